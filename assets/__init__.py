@@ -1,0 +1,1 @@
+"""Dagster assets, checks, partitions and resources."""

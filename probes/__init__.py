@@ -1,0 +1,1 @@
+"""How a vendor is asked: probes, the drivers they use, and the observations they yield."""

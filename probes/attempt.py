@@ -1,0 +1,58 @@
+"""The working state of one run of a probe."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from probes.deadline import Deadline
+from probes.drivers.base import Driver, Sandbox
+from probes.faults import OurFault
+from probes.leases import Journal, Leases
+from probes.observation import Layer, Measurement
+
+
+class Attempt:
+    """A probe notes its progress here, so that a fault or a hang is placed at the right stage."""
+
+    def __init__(
+        self, deadline: Deadline, driver: Driver | None = None, journal: Journal | None = None
+    ) -> None:
+        self.deadline = deadline
+        self.measurements: dict[str, Measurement] = {}
+        self.stage_name: str | None = None
+        self.layer: Layer | None = None
+        self.request_id: str | None = None
+        self.sandbox_id: str | None = None
+        self._driver = driver
+        self._leases = Leases(driver, journal, deadline) if driver and journal else None
+
+    @property
+    def driver(self) -> Driver:
+        if self._driver is None:
+            raise OurFault("this probe needs a driver")
+        return self._driver
+
+    @property
+    def leases(self) -> Leases:
+        if self._leases is None:
+            raise OurFault("this probe needs a driver and a journal")
+        return self._leases
+
+    @contextmanager
+    def stage(self, name: str, layer: Layer) -> Iterator[None]:
+        """Names the work under way. If it completes, its time is measured as `NAME_ms`."""
+        self.stage_name, self.layer = name, layer
+        started = time.monotonic()
+        yield
+        self.measurements[f"{name}_ms"] = round((time.monotonic() - started) * 1000, 1)
+
+    def create_sandbox(self, workspace: str | None = None) -> Sandbox:
+        sandbox = self.leases.create(workspace)
+        self.sandbox_id = sandbox.id
+        self.request_id = sandbox.request_id
+        self.measurements.update(sandbox.shape)
+        return sandbox
+
+    def clean_up(self) -> None:
+        if self._leases:
+            self._leases.clean_up()

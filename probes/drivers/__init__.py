@@ -1,0 +1,1 @@
+"""Drivers: one per way of reaching a vendor's sandboxes."""

@@ -1,0 +1,61 @@
+"""Why an attempt did not succeed, and whose fault that is."""
+
+import errno
+import ssl
+
+from probes.observation import Layer
+
+
+class Fault(Exception):
+    """Ends an attempt. `layer` overrides the layer of the stage in which it is raised."""
+
+    def __init__(
+        self, cause: str, *, layer: Layer | None = None, request_id: str | None = None
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.layer = layer
+        self.request_id = request_id
+
+
+class OurFault(Fault):
+    """A bad key, a quota, a wrong setting: the attempt says nothing about the vendor."""
+
+
+class VendorFault(Fault):
+    """The vendor answered, and the answer was a failure."""
+
+
+class Unreachable(VendorFault):
+    """No answer came. That is the vendor's fault unless the controls failed too."""
+
+
+class TimedOut(Unreachable):
+    """The attempt's deadline passed."""
+
+
+_OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL}
+_FORBIDDEN_LOCALLY = {errno.EPERM, errno.EACCES}
+_CERTIFICATE_EXPIRED = 10
+
+
+def fault_for_socket_error(error: OSError) -> Fault:
+    if isinstance(error, TimeoutError):
+        return TimedOut("timed out")
+    if isinstance(error, ssl.SSLCertVerificationError):
+        # Any other complaint may come from our trust store or a middlebox of ours.
+        blamed = Unreachable if error.verify_code == _CERTIFICATE_EXPIRED else OurFault
+        return blamed(f"certificate rejected: {error.verify_message}")
+    cause = error.strerror or str(error) or type(error).__name__
+    if not isinstance(error, ssl.SSLError) and error.errno in (
+        _OUT_OF_RESOURCES | _FORBIDDEN_LOCALLY
+    ):
+        return OurFault(f"this machine could not connect: {cause}")
+    return Unreachable(cause)
+
+
+def fault_for_status(status: int, detail: str = "", request_id: str | None = None) -> Fault:
+    """The usual meaning of an unwanted HTTP status: 5xx is the vendor's, the rest is ours."""
+    cause = f"HTTP {status} {detail}".strip()
+    blamed = VendorFault if status >= 500 else OurFault
+    return blamed(cause, request_id=request_id)

@@ -1,0 +1,64 @@
+"""The record of one attempt to use a vendor."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any
+
+Measurement = str | int | float | bool | None
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    FAILED = "failed"  # the vendor's fault
+    UNKNOWN = "unknown"  # ours or nobody's
+
+
+class Layer(StrEnum):
+    CONTROL_PLANE = "control_plane"
+    COMPUTE = "compute"
+    DATA = "data"
+    NETWORK = "network"
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """One attempt. Vendor, series, vantage and start time are its natural key."""
+
+    vendor: str
+    series: str
+    vantage: str
+    at: datetime
+    seconds: float
+    outcome: Outcome
+    # The interval and settings are copied in, so that a config edit rewrites no history.
+    every: timedelta
+    settings_hash: str = ""
+    layer: Layer | None = None
+    stage: str | None = None
+    cause: str | None = None
+    request_id: str | None = None
+    sandbox_id: str | None = None
+    # For a failure to connect: whether a control answered meanwhile. None where it is not needed.
+    corroborated: bool | None = None
+    measurements: Mapping[str, Measurement] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "vendor": self.vendor,
+            "series": self.series,
+            "vantage": self.vantage,
+            "at": self.at.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            "seconds": self.seconds,
+            "outcome": self.outcome,
+            "layer": self.layer,
+            "stage": self.stage,
+            "cause": self.cause,
+            "request_id": self.request_id,
+            "sandbox_id": self.sandbox_id,
+            "corroborated": self.corroborated,
+            "every_seconds": self.every.total_seconds(),
+            "settings_hash": self.settings_hash,
+            "measurements": dict(self.measurements),
+        }

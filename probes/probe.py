@@ -1,0 +1,69 @@
+"""What every kind of probe has in common."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from datetime import timedelta
+from functools import cached_property
+from typing import ClassVar
+
+from pydantic import field_validator
+
+from probes.attempt import Attempt
+from probes.drivers.base import Capability
+from probes.durations import Duration
+from probes.observation import Layer
+from probes.settings import Count, Settings
+
+
+class Probe(Settings, ABC):
+    """A series' settings, and the one attempt that they describe.
+
+    A kind gives `every` and `timeout` their defaults.
+    """
+
+    kind: str
+    every: Duration
+    timeout: Duration
+    was: str | None = None
+    alert_after: Count = 2
+
+    # The layer that a successful attempt vouches for.
+    vouches_for: ClassVar[Layer]
+
+    @field_validator("every")
+    @classmethod
+    def _at_least_a_second(cls, every: timedelta) -> timedelta:
+        if every < timedelta(seconds=1):
+            raise ValueError("must be 1s or more")
+        return every
+
+    @field_validator("timeout")
+    @classmethod
+    def _not_zero(cls, timeout: timedelta) -> timedelta:
+        if not timeout:
+            raise ValueError("must be more than 0s")
+        return timeout
+
+    @property
+    def needs(self) -> frozenset[Capability]:
+        """What the vendor's driver must offer. Empty for a probe that creates nothing."""
+        return frozenset()
+
+    @property
+    def main_layer(self) -> Layer:
+        return self.vouches_for
+
+    @cached_property
+    def settings_hash(self) -> str:
+        # Secrets are dumped as asterisks, so the hash cannot be used to guess one.
+        dumped = self.model_dump_json(exclude={"was", "alert_after"}) + self.subject
+        return hashlib.sha256(dumped.encode()).hexdigest()[:12]
+
+    @property
+    def subject(self) -> str:
+        """What is probed, in words fit for a claim. Holds no secret."""
+        return f"{self.kind} canary"
+
+    @abstractmethod
+    def run(self, attempt: Attempt) -> None:
+        """Tries once. Returns if all is well; otherwise raises a `Fault`."""

@@ -1,0 +1,40 @@
+"""Every kind of probe and driver, imported only when a config names it."""
+
+from importlib import import_module
+from typing import Any
+
+from probes.drivers.base import Driver
+from probes.probe import Probe
+from probes.settings import unknown_name
+
+PROBES = {
+    "http": "probes.http:HttpProbe",
+}
+
+DRIVERS: dict[str, str] = {}
+
+DRIVER_ENTRY_POINTS = "vendorwatch.drivers"
+
+
+def probe_class(kind: str) -> type[Probe]:
+    found: type[Probe] = _load("probe kind", kind, PROBES)
+    return found
+
+
+def driver_class(kind: str) -> type[Driver]:
+    known = DRIVERS if kind in DRIVERS else _installed_drivers() | DRIVERS
+    found: type[Driver] = _load("driver kind", kind, known)
+    return found
+
+
+def _installed_drivers() -> dict[str, str]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point.value for point in entry_points(group=DRIVER_ENTRY_POINTS)}
+
+
+def _load(what: str, kind: str, known: dict[str, str]) -> Any:
+    if kind not in known:
+        raise ValueError(unknown_name(what, kind, list(known)))
+    module, _, name = known[kind].partition(":")
+    return getattr(import_module(module), name)

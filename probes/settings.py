@@ -1,0 +1,106 @@
+"""The base of everything that is configured, and the value types they share."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
+from pydantic_core import PydanticCustomError
+
+
+@dataclass(frozen=True)
+class Folders:
+    """Where relative paths start, and where state may be kept. Passed as validation context."""
+
+    config: Path = field(default_factory=Path.cwd)
+    state: Path = field(default_factory=lambda: Path.cwd() / ".vendorwatch")
+
+
+def problem_at(*place: str | int, message: str) -> PydanticCustomError:
+    """An error for a model's validator to raise, so that it is reported at one of its keys."""
+    return PydanticCustomError("placed", "{message}", {"message": message, "place": place})
+
+
+def unknown_name(what: str, name: object, valid: list[str]) -> str:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(str(name).lower(), valid, n=1, cutoff=0.5)
+    if nearest:
+        return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
+    return f"unknown {what} {name!r}; " + (
+        f"expected one of: {', '.join(sorted(valid))}" if valid else "there are none"
+    )
+
+
+class Settings(BaseModel):
+    """Frozen, and strict about keys. Values from the config file arrive as text."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        if values is None:
+            return {}
+        if isinstance(values, Mapping):
+            valid = [spec.alias or name for name, spec in cls.model_fields.items()]
+            for key in values:
+                if key not in valid:
+                    raise problem_at(key, message=unknown_name("key", key, valid))
+        return values
+
+    def secrets(self) -> Iterator[str]:
+        """Every value in these settings that must never be stored or shown."""
+        return _secrets_in(list(self.__dict__.values()))
+
+
+def _secrets_in(value: object) -> Iterator[str]:
+    if isinstance(value, Settings):
+        yield from value.secrets()
+    elif isinstance(value, SecretStr):
+        text = value.get_secret_value()
+        yield text
+        yield from _secrets_in_url(text) if "://" in text else text.split()[1:]
+    elif isinstance(value, Mapping):
+        yield from _secrets_in(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for member in value:
+            yield from _secrets_in(member)
+
+
+def _secrets_in_url(url: str) -> Iterator[str]:
+    parts = urlsplit(url)
+    if parts.password:
+        yield from (parts.password, unquote(parts.password))
+    yield from (value for _, value in parse_qsl(parts.query) if len(value) >= 12)
+
+
+def url_with(*schemes: str) -> AfterValidator:
+    """Validates a `SecretStr` as a URL. URLs are secrets since they may carry credentials."""
+
+    def validate(url: SecretStr) -> SecretStr:
+        text = url.get_secret_value()
+        try:
+            parts = urlsplit(text)
+            valid = parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid or any(character.isspace() for character in text):
+            raise ValueError(f"expected a URL such as {schemes[0]}://host:port, with no spaces")
+        return url
+
+    return AfterValidator(validate)
+
+
+def public_url(url: SecretStr) -> str:
+    """The URL without its credentials and query."""
+    parts = urlsplit(url.get_secret_value())
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+HttpUrl = Annotated[SecretStr, url_with("https", "http")]
+Count = Annotated[int, Field(ge=1)]

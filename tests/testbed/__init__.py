@@ -1,0 +1,1 @@
+"""Real systems, started on loopback, that the tests run against."""

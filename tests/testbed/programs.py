@@ -1,0 +1,62 @@
+"""Finding, starting and stopping the programs that tests need."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+
+import pytest
+
+
+def missing(what):
+    """Skips the test, except in CI, where everything must be there."""
+    if os.environ.get("CI"):
+        pytest.fail(f"needs {what}")
+    pytest.skip(f"needs {what}")
+
+
+def require(program, *extra_folders):
+    folders = [*map(str, extra_folders), os.environ["PATH"], "/usr/sbin", "/sbin"]
+    return shutil.which(program, path=os.pathsep.join(folders)) or missing(program)
+
+
+def require_root():
+    if os.geteuid() != 0:
+        missing("root")
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, what, seconds=30):
+    ends = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < ends, f"waited {seconds} s for {what}"
+        time.sleep(0.05)
+    return result
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def serving(command, port, stop_signal=signal.SIGKILL, **options):
+    """Runs a server in a process group of its own until the block ends."""
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
+    process = subprocess.Popen(command, start_new_session=True, **options)
+    try:
+        wait_for(lambda: process.poll() is not None or is_listening(port), command[0], 60)
+        assert process.poll() is None, f"{command[0]} exited with {process.returncode}"
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, stop_signal)
+        process.wait()

@@ -1,0 +1,59 @@
+"""An HTTP server that can be stopped and started again on the same port."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class QuietHandler(BaseHTTPRequestHandler):
+    def reply(self, status, body=b"", headers=None):
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(body)} | (headers or {})).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *args):
+        pass
+
+
+class WebServer:
+    """Answers with `status`, or through `respond(handler)` if that is given or overridden."""
+
+    def __init__(self, respond=None):
+        self.status = 200
+        self.requests = []
+        self.port = 0
+        self._server = None
+        if respond:
+            self.respond = respond
+
+    def respond(self, handler):
+        handler.reply(self.status, b"hello", {"X-Request-Id": f"req-{len(self.requests)}"})
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}/"
+
+    def start(self):
+        def handle(handler):
+            self.requests.append(handler)
+            self.respond(handler)
+
+        methods = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+        handler = type("Handler", (QuietHandler,), {f"do_{name}": handle for name in methods})
+        self._server = ThreadingHTTPServer(("127.0.0.1", self.port), handler)
+        self.port = self._server.server_port
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def stop(self):
+        if self._server:
+            self._server.shutdown()
+            self._server.server_close()
+            self._server = None
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *exception):
+        self.stop()

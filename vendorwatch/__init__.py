@@ -1,0 +1,1 @@
+"""When to ask a vendor, and what the answers mean."""
