@@ -63,8 +63,8 @@ def _secrets_in(value: object) -> Iterator[str]:
         yield from value.secrets()
     elif isinstance(value, SecretStr):
         text = value.get_secret_value()
-        yield text
-        yield from _secrets_in_url(text) if "://" in text else text.split()[1:]
+        # In "Bearer TOKEN", the token may turn up without its first word.
+        yield from secrets_in_url(text) if "://" in text else [text, *text.split()[1:]]
     elif isinstance(value, Mapping):
         yield from _secrets_in(list(value.values()))
     elif isinstance(value, list | tuple):
@@ -72,8 +72,12 @@ def _secrets_in(value: object) -> Iterator[str]:
             yield from _secrets_in(member)
 
 
-def _secrets_in_url(url: str) -> Iterator[str]:
-    parts = urlsplit(url)
+def secrets_in_url(url: str) -> Iterator[str]:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        yield url
+        return
     if parts.password:
         yield from (parts.password, unquote(parts.password))
     yield from (value for _, value in parse_qsl(parts.query) if len(value) >= 12)
