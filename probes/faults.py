@@ -26,6 +26,10 @@ class VendorFault(Fault):
     """The vendor answered, and the answer was a failure."""
 
 
+class SandboxGone(VendorFault):
+    """The vendor says that the sandbox has ended, or never was."""
+
+
 class Unreachable(VendorFault):
     """No answer came. That is the vendor's fault unless the controls failed too."""
 
@@ -37,6 +41,14 @@ class TimedOut(Unreachable):
 _OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL}
 _FORBIDDEN_LOCALLY = {errno.EPERM, errno.EACCES}
 _CERTIFICATE_EXPIRED = 10
+
+
+def excerpt(output: bytes | str, limit: int = 200) -> str:
+    """The end of untrusted output as one short, printable line, fit for a cause."""
+    tail = output[-4 * limit :]
+    text = tail.decode(errors="replace") if isinstance(tail, bytes) else tail
+    words = "".join(letter if letter.isprintable() else " " for letter in text).split()
+    return " ".join(words)[-limit:]
 
 
 def fault_for_socket_error(error: OSError) -> Fault:

@@ -11,7 +11,10 @@ PROBES = {
     "http": "probes.http:HttpProbe",
 }
 
-DRIVERS: dict[str, str] = {}
+DRIVERS = {
+    "command": "probes.drivers.command:CommandDriver",
+    "local": "probes.drivers.local:LocalDriver",
+}
 
 DRIVER_ENTRY_POINTS = "vendorwatch.drivers"
 

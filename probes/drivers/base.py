@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import StrEnum
@@ -10,11 +11,15 @@ from typing import Any
 from pydantic import PrivateAttr
 
 from probes.deadline import Deadline
-from probes.faults import OurFault
+from probes.faults import OurFault, VendorFault
 from probes.observation import Measurement
 from probes.settings import Folders, Settings
 
 MAX_OUTPUT_BYTES = 4 * 1024 * 1024
+
+
+def too_much_output() -> VendorFault:
+    return VendorFault(f"printed more than {MAX_OUTPUT_BYTES // 2**20} MiB")
 
 
 class Capability(StrEnum):
@@ -22,6 +27,26 @@ class Capability(StrEnum):
     WORKSPACE = "workspace"  # storage that a replacement sandbox can attach
     CRASH = "crash"
     PAUSE = "pause"
+    PORT = "port"  # a port inside the sandbox can be reached from here
+    LIST = "list"
+
+
+class CrashKind(StrEnum):
+    """What `crash` really does, which bounds what surviving it can prove."""
+
+    PROCESS_KILL = "process_kill"  # the kernel and its page cache live on
+    TEARDOWN = "teardown"  # the vendor's ordinary delete, which may flush first
+    REBOOT = "reboot"  # the guest's memory is lost and its host lives on
+    POWER_CUT = "power_cut"
+    UNSTATED = "unstated"
+
+
+class Durability(StrEnum):
+    """What storage is promised to do, or is seen to do, with data that was synced."""
+
+    STANDBY_ONLY = "standby_only"  # lasts as long as its sandbox, running or paused
+    SURVIVES_REPLACEMENT = "survives_replacement"  # outlives its sandbox, if not the machine
+    FAILURE_DURABLE = "failure_durable"  # outlives the sudden loss of the machine
 
 
 @dataclass(frozen=True)
@@ -29,6 +54,7 @@ class SandboxSpec:
     name: str  # unique; the driver labels the sandbox with it, so that `find` works
     lifetime: timedelta  # after which the vendor should end the sandbox by itself
     workspace: str | None = None  # storage to attach, created on first use
+    ports: tuple[int, ...] = ()  # those that `expose` will be asked for
 
 
 @dataclass(frozen=True)
@@ -44,6 +70,14 @@ class ExecResult:
     exit_code: int
     stdout: bytes
     stderr: bytes
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where a sandbox's port answers HTTP. Both fields may hold tokens."""
+
+    url: str = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 class Driver(Settings, ABC):
@@ -64,12 +98,42 @@ class Driver(Settings, ABC):
     @abstractmethod
     def capabilities(self) -> frozenset[Capability]: ...
 
+    @property
+    def storage_promise(self) -> Durability:
+        """What the vendor promises of the folder in which `exec` runs, given a workspace."""
+        return Durability.STANDBY_ONLY
+
+    @property
+    def crash_kind(self) -> CrashKind:
+        return CrashKind.UNSTATED
+
+    @property
+    def pause_keeps_memory(self) -> bool:
+        """Whether the vendor promises that processes outlive a pause. Files always should."""
+        return True
+
+    @property
+    def requires_workspace(self) -> bool:
+        """Whether every sandbox must be given a workspace, even one that stores nothing."""
+        return False
+
+    @property
+    def longest_lifetime(self) -> timedelta | None:
+        """The most that `SandboxSpec.lifetime` may be, where the vendor has a limit."""
+        return None
+
+    @property
+    def guest_port(self) -> int:
+        """The port that a canary should listen on inside a sandbox; 0 for any free one."""
+        return 8321
+
     def problems(self) -> list[str]:
         """What would stop this driver from working, each with its fix. Creates nothing."""
         return []
 
     @abstractmethod
-    def create(self, spec: SandboxSpec, deadline: Deadline) -> Sandbox: ...
+    def create(self, spec: SandboxSpec, deadline: Deadline) -> Sandbox:
+        """Returns once the vendor calls the sandbox ready."""
 
     @abstractmethod
     def find(self, name: str, deadline: Deadline) -> list[str]:
@@ -82,18 +146,39 @@ class Driver(Settings, ABC):
     def exec(
         self, sandbox_id: str, command: str, deadline: Deadline, stdin: bytes = b""
     ) -> ExecResult:
-        """Runs a shell command in the workspace. Output past `MAX_OUTPUT_BYTES` is a fault."""
+        """Runs a shell command in the workspace, and returns as soon as it exits.
+
+        A background process that has redirected its output runs on. Output past
+        `MAX_OUTPUT_BYTES` raises `too_much_output()`; a sandbox that has ended, `SandboxGone`.
+        """
         raise self._cannot(Capability.EXEC)
 
     def crash(self, sandbox_id: str, deadline: Deadline) -> None:
-        """Ends the machine without warning. `destroy` is still called afterwards."""
+        """Ends the machine without warning. `destroy` is still called afterwards.
+
+        It must strike first and wait afterwards: each second lets unsynced data reach the disk.
+        """
         raise self._cannot(Capability.CRASH)
+
+    def revive(self, sandbox_id: str, deadline: Deadline) -> bool:
+        """Boots a crashed sandbox again on its own disk. False if it must be replaced instead."""
+        return False
 
     def pause(self, sandbox_id: str, deadline: Deadline) -> None:
         raise self._cannot(Capability.PAUSE)
 
     def resume(self, sandbox_id: str, deadline: Deadline) -> None:
         raise self._cannot(Capability.PAUSE)
+
+    def expose(
+        self, sandbox_id: str, port: int, deadline: Deadline
+    ) -> AbstractContextManager[Endpoint]:
+        """Makes a port of the sandbox reachable from here while the block lasts."""
+        raise self._cannot(Capability.PORT)
+
+    def list_sandboxes(self, deadline: Deadline) -> dict[str, str]:
+        """The name, by id, of each running or paused sandbox that vendorwatch created."""
+        raise self._cannot(Capability.LIST)
 
     def release(self, workspace: str, deadline: Deadline) -> None:
         """Deletes a workspace. One that is already gone is no fault."""
