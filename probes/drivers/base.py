@@ -23,6 +23,7 @@ def too_much_output() -> VendorFault:
 
 
 class Capability(StrEnum):
+    CREATE = "create"  # every driver has it; a probe that needs it needs a driver
     EXEC = "exec"
     WORKSPACE = "workspace"  # storage that a replacement sandbox can attach
     CRASH = "crash"

@@ -78,6 +78,7 @@ class CommandDriver(Driver):
     @property
     def capabilities(self) -> frozenset[Capability]:
         offered = {
+            Capability.CREATE: True,
             Capability.EXEC: True,
             Capability.WORKSPACE: any("{workspace}" in part for part in self.create_command),
             Capability.CRASH: self.crash_command,

@@ -42,7 +42,7 @@ def test_commands_run_in_the_configs_folder_with_their_placeholders(make, tmp_pa
         release=["./vendor", "release", "{workspace}"],
     )
     assert driver.problems() == []
-    assert driver.capabilities == {Capability.EXEC, Capability.WORKSPACE}
+    assert driver.capabilities == {Capability.CREATE, Capability.EXEC, Capability.WORKSPACE}
     driver.destroy(driver.create(SPEC, soon()).id, soon())
     driver.release("vw-disk", soon())
     calls = (tmp_path / "calls").read_text().splitlines()
