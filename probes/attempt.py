@@ -46,8 +46,10 @@ class Attempt:
         yield
         self.measurements[f"{name}_ms"] = round((time.monotonic() - started) * 1000, 1)
 
-    def create_sandbox(self, workspace: str | None = None, ports: tuple[int, ...] = ()) -> Sandbox:
-        sandbox = self.leases.create(workspace, ports)
+    def create_sandbox(
+        self, workspace: str | None = None, ports: tuple[int, ...] = (), options: object = None
+    ) -> Sandbox:
+        sandbox = self.leases.create(workspace, ports, options)
         self.sandbox_id = sandbox.id
         self.request_id = sandbox.request_id
         self.measurements.update(sandbox.shape)

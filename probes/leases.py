@@ -66,11 +66,13 @@ class Leases:
     def workspace(self) -> str:
         return self._open(LeaseKind.WORKSPACE).name
 
-    def create(self, workspace: str | None = None, ports: tuple[int, ...] = ()) -> Sandbox:
+    def create(
+        self, workspace: str | None = None, ports: tuple[int, ...] = (), options: object = None
+    ) -> Sandbox:
         if workspace is None and self._driver.requires_workspace:
             workspace = self.workspace()
         lease = self._open(LeaseKind.SANDBOX)
-        spec = SandboxSpec(lease.name, self._lifetime, workspace, ports)
+        spec = SandboxSpec(lease.name, self._lifetime, workspace, ports, options)
         sandbox = self._driver.create(spec, self._deadline)
         self._hold(replace(lease, sandbox_id=sandbox.id))
         return sandbox

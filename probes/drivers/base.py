@@ -30,6 +30,8 @@ class Capability(StrEnum):
     PAUSE = "pause"
     PORT = "port"  # a port inside the sandbox can be reached from here
     LIST = "list"
+    BROWSER = "browser"  # the driver is also a `Browsers`
+    FILES = "files"  # the driver is also a `FileStore`
 
 
 class CrashKind(StrEnum):
@@ -56,6 +58,7 @@ class SandboxSpec:
     lifetime: timedelta  # after which the vendor should end the sandbox by itself
     workspace: str | None = None  # storage to attach, created on first use
     ports: tuple[int, ...] = ()  # those that `expose` will be asked for
+    options: object = field(default=None, repr=False)  # for one capability, as `BrowserOptions`
 
 
 @dataclass(frozen=True)
@@ -131,6 +134,9 @@ class Driver(Settings, ABC):
     def problems(self) -> list[str]:
         """What would stop this driver from working, each with its fix. Creates nothing."""
         return []
+
+    def prepare(self) -> None:
+        """Does slow work of our own, such as loading an SDK. Call it before any clock starts."""
 
     @abstractmethod
     def create(self, spec: SandboxSpec, deadline: Deadline) -> Sandbox:

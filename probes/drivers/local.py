@@ -41,7 +41,7 @@ class LocalDriver(Driver):
 
     @property
     def capabilities(self) -> frozenset[Capability]:
-        return frozenset(Capability)
+        return frozenset(Capability) - {Capability.BROWSER, Capability.FILES}
 
     @property
     def storage_promise(self) -> Durability:
