@@ -8,7 +8,11 @@ from probes.probe import Probe
 from probes.settings import unknown_name
 
 PROBES = {
+    "crash_resume": "probes.crash_resume:CrashResumeProbe",
+    "fsync": "probes.fsync:FsyncProbe",
     "http": "probes.http:HttpProbe",
+    "lifecycle": "probes.lifecycle:LifecycleProbe",
+    "tunnel": "probes.tunnel:TunnelProbe",
 }
 
 DRIVERS = {
