@@ -1,0 +1,1 @@
+"""Intervals and terms in, a statement out. Nothing here reads a clock, a file or a database."""

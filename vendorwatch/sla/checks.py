@@ -1,0 +1,68 @@
+"""From single checks to time up and time down."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from probes.observation import Outcome
+from vendorwatch.instants import HOUR, MINUTE, Instant
+from vendorwatch.sla.spans import Spans
+from vendorwatch.sla.timeline import Timeline
+
+SPARSEST_INTERVAL = 5 * MINUTE
+LONE_FAILURE = MINUTE
+LONGEST_BRIDGE = HOUR
+_LONGEST_DURATION = 15 * MINUTE
+
+# No check affects time further from it than this, which lets each day be rolled up alone.
+INFLUENCE = 3 * HOUR
+
+
+class Check(NamedTuple):
+    at: Instant
+    duration: int
+    every: int
+    outcome: str
+    corroborated: bool | None = None
+
+
+def timeline_of(checks: Sequence[Check]) -> Timeline:
+    """The timeline of one series from one vantage, given its checks in order of time."""
+    checks = [check for check in checks if 0 < check.every <= SPARSEST_INTERVAL]
+    up, down, bridged, uncorroborated = [], [], [], []
+    for run in _unbroken_runs(checks):
+        ends = [check.at for check in run[1:]] + [run[-1].at + run[-1].every]
+        accompanied: set[int] = set()
+        for first, second in _neighbouring_failures(run):
+            accompanied.update((first, second))
+            bridged.append((ends[first], run[second].at))
+        for index, (check, end) in enumerate(zip(run, ends, strict=True)):
+            if check.outcome == Outcome.OK:
+                up.append((check.at, end))
+            elif check.outcome == Outcome.FAILED:
+                until = end if index in accompanied else min(end, check.at + LONE_FAILURE)
+                down.append((check.at, until))
+                if check.corroborated is False:
+                    uncorroborated.append((check.at, until))
+    return Timeline(Spans(up), Spans(down), Spans(bridged), Spans(uncorroborated))
+
+
+def _unbroken_runs(checks: Sequence[Check]) -> Iterator[Sequence[Check]]:
+    """Splits wherever a check came too late for the one before to speak until then."""
+    start = 0
+    for index, check in enumerate(checks, 1):
+        reach = max(check.every, min(check.duration, _LONGEST_DURATION)) * 5 // 2
+        if index == len(checks) or checks[index].at - check.at > reach:
+            yield checks[start:index]
+            start = index
+
+
+def _neighbouring_failures(run: Sequence[Check]) -> Iterator[tuple[int, int]]:
+    """Pairs of failures with nothing between them, or only a bounded stretch of unknowns."""
+    previous = None
+    for index, check in enumerate(run):
+        if check.outcome == Outcome.OK:
+            previous = None
+        elif check.outcome == Outcome.FAILED:
+            if previous is not None and check.at - run[previous + 1].at <= LONGEST_BRIDGE:
+                yield previous, index
+            previous = index

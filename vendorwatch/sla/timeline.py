@@ -1,0 +1,91 @@
+"""When something was up and when it was down, and how several such accounts combine."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from probes.observation import Outcome
+from vendorwatch.sla.spans import Span, Spans
+
+_NEVER = Spans()
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Time that is neither `up` nor `down` is unknown."""
+
+    up: Spans = _NEVER
+    down: Spans = _NEVER
+    # Unknown time between two failures: it joins them into one outage, and is no downtime.
+    bridged: Spans = _NEVER
+    # The part of `down` that a fault in our own network could explain.
+    uncorroborated: Spans = _NEVER
+
+    @property
+    def seen(self) -> Spans:
+        return self.up | self.down
+
+    def outages(self) -> list[Spans]:
+        """The downtime of each whole outage."""
+        downtimes = (self.down.within(whole) for whole in self.down | self.bridged)
+        return [downtime for downtime in downtimes if downtime]
+
+    def within(self, bounds: Span) -> "Timeline":
+        return Timeline(**{name: spans.within(bounds) for name, spans in vars(self).items()})
+
+    def corrected(self, span: Span, outcome: Outcome) -> "Timeline":
+        """With a person's word for `span`. Their word alone does not corroborate downtime."""
+        stated = Spans([span])
+        up = stated if outcome is Outcome.OK else _NEVER
+        down = stated if outcome is Outcome.FAILED else _NEVER
+        return Timeline(
+            up=(self.up - stated) | up,
+            down=(self.down - stated) | down,
+            bridged=self.bridged - stated,
+            uncorroborated=(self.uncorroborated - stated) | (down - self.corroborated),
+        )
+
+    @property
+    def corroborated(self) -> Spans:
+        return self.down - self.uncorroborated
+
+    def to_json(self) -> dict[str, list[Span]]:
+        return {name: list(spans) for name, spans in vars(self).items()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, list[list[int]]]) -> "Timeline":
+        return cls(**{name: Spans(intervals) for name, intervals in stored.items()})
+
+
+def down_if_any(timelines: Iterable[Timeline]) -> Timeline:
+    """Down when any is down; otherwise up when any is up."""
+    timelines = list(timelines)
+    down = Spans.union(each.down for each in timelines)
+    return Timeline(
+        up=Spans.union(each.up for each in timelines) - down,
+        down=down,
+        bridged=Spans.union(each.bridged for each in timelines) - down,
+        uncorroborated=down - Spans.union(each.corroborated for each in timelines),
+    )
+
+
+def by_majority(vantages: Sequence[Timeline]) -> Timeline:
+    """What a strict majority of the vantages that reported saw. A tie is unknown."""
+    if len(vantages) == 1:
+        return vantages[0]
+    shifts: Counter[int] = Counter()
+    for vantage in vantages:
+        for spans, vote in ((vantage.down, 1), (vantage.up, -1)):
+            for start, end in spans:
+                shifts[start] += vote
+                shifts[end] -= vote
+    lead, ups, downs = 0, [], []
+    for start, end in pairwise(sorted(shifts)):
+        lead += shifts[start]
+        if lead > 0:
+            downs.append((start, end))
+        elif lead < 0:
+            ups.append((start, end))
+    up, down, combined = Spans(ups), Spans(downs), down_if_any(vantages)
+    return Timeline(up, down, combined.bridged - up, combined.uncorroborated & down)

@@ -1,0 +1,71 @@
+"""The kinds of value that terms are written in."""
+
+import re
+from datetime import date, datetime
+from decimal import Decimal
+from difflib import get_close_matches
+from fractions import Fraction
+from typing import Annotated
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
+
+from vendorwatch.instants import datetime_of, instant_of
+from vendorwatch.sla.money import Money
+
+
+def zone_named(name: str) -> ZoneInfo:
+    # Looking the name up first would read the whole database, which is slow.
+    if re.fullmatch(r"UTC|[A-Z][\w+-]*(/[A-Z][\w+-]*)+", name):
+        try:
+            return ZoneInfo(name)
+        except (KeyError, OSError, ValueError):
+            pass
+    known = {zone.lower(): zone for zone in available_timezones() - {"localtime"}}
+    if name.lower() in known:
+        return ZoneInfo(known[name.lower()])
+    nearest = get_close_matches(name.lower(), known, n=1, cutoff=0.5)
+    hint = f"did you mean {known[nearest[0]]!r}?" if nearest else "expected one like Europe/Berlin"
+    raise ValueError(f"unknown time zone {name!r}; {hint}")
+
+
+def ratio(percentage: Decimal) -> Fraction:
+    return Fraction(percentage) / 100
+
+
+def _percentage(value: object) -> str:
+    text = str(value).strip().removesuffix("%").strip().replace(",", ".")
+    if not re.fullmatch(r"\d{1,3}(\.\d{1,12})?", text):
+        raise ValueError("expected a percentage, such as 99.9")
+    return text
+
+
+def _moment(value: object) -> datetime:
+    try:
+        moment = datetime.fromisoformat(re.sub(r"\s*UTC$", "Z", str(value).strip()))
+    except ValueError:
+        raise ValueError("expected a time such as 2026-03-08T02:00:00Z") from None
+    if moment.tzinfo is None:
+        raise ValueError("this time has no zone; add Z or an offset such as -05:00")
+    return datetime_of(instant_of(moment))
+
+
+def _day(value: object) -> date:
+    try:
+        day = date.fromisoformat(str(value).strip().replace("/", "-"))
+    except ValueError:
+        raise ValueError("expected a date such as 2026-01-31") from None
+    # The far ends of the calendar mean "always", and would overflow the arithmetic.
+    return min(max(day, date(1971, 1, 1)), date(8999, 12, 31))
+
+
+Percent = Annotated[
+    Decimal,
+    Field(ge=0, le=100),
+    BeforeValidator(_percentage),
+    PlainSerializer(lambda value: f"{value.normalize():f}", when_used="json"),
+]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+Day = Annotated[date, BeforeValidator(_day)]
+ZoneName = Annotated[str, AfterValidator(lambda name: zone_named(name).key)]
+Amount = Annotated[Money, PlainValidator(Money.parse), PlainSerializer(str)]
