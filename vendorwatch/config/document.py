@@ -1,0 +1,112 @@
+"""A YAML file as plain data that remembers the line of every key.
+
+Scalars stay text, so YAML cannot turn account 0123 into a number or 99.9 into a float.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from vendorwatch.errors import InputError
+from vendorwatch.files import MEGABYTE, read_text
+
+MAX_BYTES = 2 * MEGABYTE
+_MAX_VALUES = 200_000
+_MAX_DEPTH = 30
+_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
+
+Place = tuple[str | int, ...]
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.from_environment: set[str] = set()
+        self._lines: dict[Place, int] = {(): 1}
+        self._values = 0
+        root = self._parse(read_text(path, MAX_BYTES))
+        if not isinstance(root, MappingNode):
+            raise self.error((), "expected keys and values, such as `version: 1`")
+        self.data: dict[str, Any] = self._plain(root, ())
+
+    def error(self, place: Sequence[str | int], message: str) -> InputError:
+        """An error at that key, or at the nearest one above it that the file has."""
+        nearest = tuple(place)
+        while nearest not in self._lines:
+            nearest = nearest[:-1]
+        path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in place).lstrip(".")
+        return InputError(
+            f"{self.path}, line {self._lines[nearest]}: {path + ': ' if path else ''}{message}"
+        )
+
+    def _parse(self, text: str) -> Node | None:
+        try:
+            root: Node | None = YAML(typ="safe", pure=True).compose(text)
+        except MarkedYAMLError as error:
+            # The library's own message quotes the line, which may hold a secret.
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            hint = _hint_for(text.splitlines()[line - 1 : line])
+            raise InputError(f"{self.path}, line {line}: {error.problem}{hint}") from None
+        except (YAMLError, RecursionError):
+            raise InputError(f"{self.path}: not a YAML file") from None
+        return root
+
+    def _plain(self, node: Node, place: Place) -> Any:
+        self._lines.setdefault(place, node.start_mark.line + 1)
+        self._values += 1
+        if self._values > _MAX_VALUES or len(place) > _MAX_DEPTH:
+            raise self.error(place[:1], "too many values, or nested too deeply")
+        if isinstance(node, MappingNode):
+            return self._mapping(node, place)
+        if isinstance(node, SequenceNode):
+            return [self._plain(item, (*place, index)) for index, item in enumerate(node.value)]
+        if str(node.tag).endswith(":null"):
+            return None
+        return _VARIABLE.sub(lambda match: self._variable(match, place), node.value)
+
+    def _mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key_node, value in node.value:
+            if not isinstance(key_node, ScalarNode):
+                raise self.error(place, "a key must be a plain name")
+            key = key_node.value
+            first_line = self._lines.get((*place, key))
+            self._lines[(*place, key)] = key_node.start_mark.line + 1
+            if key in own:
+                raise self.error((*place, key), f"given twice; also on line {first_line}")
+            if key == "<<":
+                merged = self._merged(value, (*place, key)) | merged
+            else:
+                own[key] = self._plain(value, (*place, key))
+        return merged | own
+
+    def _merged(self, node: Node, place: Place) -> dict[str, Any]:
+        value = self._plain(node, place)
+        sources = value if isinstance(value, list) else [value]
+        if not all(isinstance(source, dict) for source in sources):
+            raise self.error(place, "can only merge keys and values")
+        return {key: item for source in reversed(sources) for key, item in source.items()}
+
+    def _variable(self, match: re.Match[str], place: Place) -> str:
+        escaped, name = match.groups()
+        if escaped:
+            return match[0][1:]
+        if name not in os.environ:
+            raise self.error(place, f"the environment variable {name} is not set")
+        self.from_environment.add(os.environ[name])
+        return os.environ[name]
+
+
+def _hint_for(lines: list[str]) -> str:
+    if any(line.lstrip(" ").startswith("\t") for line in lines):
+        return "; indent with spaces, not tabs"
+    if any(re.search(r"[\[{].*[\s\[]\$\{", line) for line in lines):
+        return '; inside [ ] or { }, put quotes around "${NAME}"'
+    return ""

@@ -1,0 +1,54 @@
+"""Finding the config file and reading it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from probes.settings import Folders, secrets_in_url
+from vendorwatch.config.document import Document
+from vendorwatch.config.model import Config
+from vendorwatch.config.scrubber import Scrubber
+from vendorwatch.config.validation import validated
+from vendorwatch.errors import InputError
+
+FILE_NAME = "vendorwatch.yaml"
+CONFIG_VARIABLE = "VENDORWATCH_CONFIG"
+HOME_VARIABLE = "VENDORWATCH_HOME"
+
+
+@dataclass(frozen=True)
+class LoadedConfig:
+    path: Path
+    folders: Folders
+    config: Config
+    scrubber: Scrubber
+
+
+def config_path(given: Path | None = None) -> Path:
+    return (given or Path(os.environ.get(CONFIG_VARIABLE) or FILE_NAME)).expanduser()
+
+
+def load_config(given: Path | None = None, home: Path | None = None) -> LoadedConfig:
+    path = config_path(given)
+    if not path.exists():
+        raise InputError(f"{path}: no such file; `vendorwatch init` writes a starter config")
+    document = Document(path)
+    folder = path.absolute().parent
+    home = home or Path(os.environ.get(HOME_VARIABLE) or folder / ".vendorwatch")
+    folders = Folders(config=folder, state=home.expanduser().absolute())
+    from_environment = [
+        secret for value in document.from_environment for secret in _possible_secrets(value)
+    ]
+    try:
+        config = validated(Config, document, folders)
+    except InputError as error:
+        raise InputError(Scrubber(from_environment).scrub(str(error))) from None
+    scrubber = Scrubber([*config.secrets(), *from_environment])
+    return LoadedConfig(path.absolute(), folders, config, scrubber)
+
+
+def _possible_secrets(value: str) -> list[str]:
+    """People keep secrets in the environment, so any longer value from there is taken for one."""
+    if "://" in value:
+        return list(secrets_in_url(value))
+    return [value] if len(value) >= 8 else []

@@ -1,0 +1,30 @@
+"""Names and addresses, held to forms that are safe in keys, paths and mail headers."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator
+
+STATUS_PAGE = "status_page"
+
+
+def checked_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", name):
+        raise ValueError("a name is up to 63 letters, digits, dots, hyphens and underscores")
+    return name
+
+
+def identifier(name: str) -> str:
+    """The name as Dagster's groups, ops and checks must spell it."""
+    return re.sub(r"\W", "_", name)
+
+
+def _address(address: str) -> str:
+    if not re.fullmatch(r"[\w.!#$%&'*+/=?^`{|}~-]+@[A-Za-z0-9.-]+", address, re.ASCII):
+        raise ValueError("expected one mail address, such as billing@vendor.example")
+    return address
+
+
+Name = Annotated[str, AfterValidator(checked_name)]
+Address = Annotated[str, AfterValidator(_address)]
+ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)

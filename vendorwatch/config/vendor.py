@@ -1,0 +1,73 @@
+"""One vendor's part of the config."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
+
+from probes.drivers.base import Driver
+from probes.probe import Probe
+from probes.registry import driver_class, probe_class
+from probes.settings import HttpUrl, Settings, problem_at
+from vendorwatch.config.contract import Contract
+from vendorwatch.config.names import ONE_OR_MANY, STATUS_PAGE, Name
+
+Impact = Literal["none", "minor", "major", "critical"]
+
+
+def _by_kind(class_for: Callable[[str], type[Settings]]) -> PlainValidator:
+    def validate(value: Any, info: ValidationInfo) -> Settings:
+        if isinstance(value, Settings):
+            return value
+        if not isinstance(value, dict) or not isinstance(value.get("kind"), str):
+            raise ValueError("expected keys and values, with a `kind`")
+        try:
+            settings_class = class_for(value["kind"])
+        except ValueError as error:
+            raise problem_at("kind", message=str(error)) from None
+        return settings_class.model_validate(value, context=info.context)
+
+    return PlainValidator(validate)
+
+
+class StatusPage(Settings):
+    url: HttpUrl | None = None
+    impacts: Annotated[tuple[Impact, ...], ONE_OR_MANY] = ("major", "critical")
+    components: Annotated[tuple[str, ...], ONE_OR_MANY] = ()
+
+
+class Vendor(Settings):
+    account: str | None = None
+    driver: Annotated[Driver, _by_kind(driver_class)] | None = None
+    probes: dict[Name, Annotated[Probe, _by_kind(probe_class)]] = Field(default_factory=dict)
+    status_page: StatusPage = Field(default_factory=StatusPage)
+    contracts: dict[Name, Contract] = Field(default_factory=dict)
+
+    @field_validator("probes", mode="before")
+    @classmethod
+    def _kind_defaults_to_the_key(cls, probes: Any) -> Any:
+        if not isinstance(probes, dict):
+            return probes
+        return {
+            name: {"kind": name} | (probe or {}) if isinstance(probe, dict | None) else probe
+            for name, probe in probes.items()
+        }
+
+    @model_validator(mode="after")
+    def _probes_can_run(self) -> Self:
+        former_names = [probe.was for probe in self.probes.values()]
+        for name, probe in self.probes.items():
+            if name == STATUS_PAGE:
+                raise problem_at("probes", name, message="that name is kept for the status page")
+            if probe.was and (probe.was in self.probes or former_names.count(probe.was) > 1):
+                raise problem_at("probes", name, "was", message="another probe has that name")
+            if probe.needs and self.driver is None:
+                raise problem_at("probes", name, message="needs the vendor to have a `driver`")
+            if self.driver and (lacking := probe.needs - self.driver.capabilities):
+                raise problem_at(
+                    "probes",
+                    name,
+                    message=f"needs {' and '.join(sorted(lacking))}, "
+                    f"which this {self.driver.kind} driver does not offer",
+                )
+        return self

@@ -1,0 +1,79 @@
+"""One config with its ledger: what every command, asset and sensor works on."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import select
+
+from vendorwatch.config.loading import LoadedConfig, load_config
+from vendorwatch.errors import InputError
+from vendorwatch.evidence.ledger import Ledger, insert_new
+from vendorwatch.evidence.renames import SeriesNames
+from vendorwatch.evidence.schema import contracts
+from vendorwatch.instants import Instant, wall_clock
+
+UI_VARIABLE = "VENDORWATCH_UI_URL"
+DEFAULT_PORT = 3000
+
+
+class Deployment:
+    def __init__(self, loaded: LoadedConfig, clock: Callable[[], Instant] = wall_clock) -> None:
+        self.config = loaded.config
+        self.config_path = loaded.path
+        self.folders = loaded.folders
+        self.scrubber = loaded.scrubber
+        self.now = clock
+        try:
+            self.folders.state.mkdir(parents=True, exist_ok=True, mode=0o700)
+        except OSError as error:
+            raise InputError(
+                f"cannot keep state in {self.folders.state}: {error.strerror}"
+            ) from None
+        database = self.config.storage.database
+        self.ledger = (
+            Ledger(database.get_secret_value(), self.folders.config)
+            if database
+            else Ledger("sqlite:///ledger.db", self.folders.state)
+        )
+        self.first_seen = self._register_contracts()
+        self.series_names = {
+            name: SeriesNames.load(self.ledger, name, vendor.probes, clock())
+            for name, vendor in self.config.vendors.items()
+        }
+
+    @classmethod
+    def open(cls, path: Path | None = None, clock: Callable[[], Instant] = wall_clock) -> Self:
+        return cls(load_config(path), clock)
+
+    @property
+    def ui_url(self) -> str:
+        url = self.config.dagster.url or os.environ.get(UI_VARIABLE)
+        return (url or f"http://127.0.0.1:{DEFAULT_PORT}").rstrip("/")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.ledger.close()
+
+    def _register_contracts(self) -> dict[tuple[str, str], Instant]:
+        """When each contract was first seen. Windows that closed before then need approval."""
+
+        def known() -> dict[tuple[str, str], Instant]:
+            return {
+                (r.vendor, r.contract): r.first_seen for r in self.ledger.rows(select(contracts))
+            }
+
+        seen = known()
+        fresh = [
+            {"vendor": vendor, "contract": name, "first_seen": self.now()}
+            for vendor, name, _ in self.config.contracts()
+            if (vendor, name) not in seen
+        ]
+        if not fresh:
+            return seen
+        with self.ledger.transaction() as connection:
+            insert_new(connection, contracts, fresh)
+        return known()

@@ -1,0 +1,1 @@
+"""What was seen: the ledger, its daily roll-ups, validation and the sealed archive."""

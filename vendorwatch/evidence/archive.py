@@ -1,0 +1,173 @@
+"""Sealing finished days into the archive, under a chain of SHA-256 manifests."""
+
+import json
+import lzma
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Executable, insert, select, update
+
+from vendorwatch.errors import Unavailable
+from vendorwatch.evidence import schema
+from vendorwatch.evidence.ledger import Ledger
+from vendorwatch.evidence.observations import Record, Stream, select_records
+from vendorwatch.evidence.rollups import span_of_day
+from vendorwatch.evidence.schema import bundles, days, manifests, observations
+from vendorwatch.evidence.stores import Store
+from vendorwatch.hashing import canonical_json, sha256
+from vendorwatch.instants import DAY, Instant, date_of, iso
+
+FORMAT = 1
+_SMALL_TABLES = (
+    schema.imports,
+    schema.periods,
+    schema.incidents,
+    schema.annotations,
+    schema.quarantine,
+    schema.claim_events,
+)
+
+
+@dataclass
+class _Part:
+    folder: str
+    suffix: str
+    content: bytes
+    rows: int
+    marks: list[Executable] = field(default_factory=list)  # note in the ledger what it holds
+
+    @property
+    def key(self) -> str:
+        return f"{self.folder}/{sha256(self.content)[:16]}{self.suffix}"
+
+
+def manifest_key(number: int) -> str:
+    return f"manifests/{number:08}.json"
+
+
+def seal(ledger: Ledger, store: Store, now: Instant) -> int:
+    """Archives whatever is finished and not yet sealed, and counts the new parts."""
+    with ledger.lock("archive"):
+        _store_manifests(ledger, store)
+        last = ledger.first(select(manifests).order_by(manifests.c.number.desc()).limit(1))
+        number = last.number + 1 if last else 1
+        entries, marks = [], []
+        for part in [*_small_parts(ledger, number), *_bundle_parts(ledger, number)]:
+            entries.append(_put(store, part))
+            marks += part.marks
+        for part in _day_parts(ledger, now):
+            entries += [_put(store, part)] if part.rows else []
+            marks += part.marks
+        if entries:
+            manifest = {
+                "format": FORMAT,
+                "number": number,
+                "sealed_at": iso(now),
+                "previous": sha256(last.body.encode()) if last else None,
+                "parts": entries,
+            }
+            body = json.dumps(manifest, indent=1)
+            marks.append(insert(manifests).values(number=number, body=body, stored=False))
+        # The ledger commits to the manifest first, so a crash cannot leave two of one number.
+        with ledger.transaction() as connection:
+            for mark in marks:
+                connection.execute(mark)
+        _store_manifests(ledger, store)
+        return len(entries)
+
+
+def verify_archive(ledger: Ledger, store: Store) -> tuple[int, list[str]]:
+    """Counts the parts that are intact, and names everything that is missing or altered."""
+    intact, problems = 0, []
+    for row in ledger.rows(
+        select(manifests).where(manifests.c.stored).order_by(manifests.c.number)
+    ):
+        expected = {manifest_key(row.number): sha256(row.body.encode())}
+        expected |= {part["key"]: part["sha256"] for part in json.loads(row.body)["parts"]}
+        for key, digest in expected.items():
+            content = store.get(key)
+            if content is None or sha256(content) != digest:
+                problems.append(f"{key} is {'missing' if content is None else 'altered'}")
+            else:
+                intact += 1
+    return intact, problems
+
+
+def _put(store: Store, part: _Part) -> dict[str, Any]:
+    _put_exactly(store, part.key, part.content)
+    return {"key": part.key, "sha256": sha256(part.content), "rows": part.rows}
+
+
+def _put_exactly(store: Store, key: str, content: bytes) -> None:
+    # A key that is taken may hold our own earlier attempt.
+    if not store.put_new(key, content) and store.get(key) != content:
+        raise Unavailable(
+            f"the archive already holds a different {key}; does it belong to another ledger?"
+        )
+
+
+def _store_manifests(ledger: Ledger, store: Store) -> None:
+    for row in ledger.rows(
+        select(manifests).where(~manifests.c.stored).order_by(manifests.c.number)
+    ):
+        _put_exactly(store, manifest_key(row.number), row.body.encode())
+        ledger.execute(update(manifests).filter_by(number=row.number).values(stored=True))
+
+
+def _lines(rows: Iterable[object]) -> bytes:
+    return lzma.compress("".join(f"{canonical_json(row)}\n" for row in rows).encode())
+
+
+def _day_parts(ledger: Ledger, now: Instant) -> Iterator[_Part]:
+    due = ledger.rows(
+        select(days.c.vendor, days.c.series, days.c.vantage)
+        .add_columns(days.c.day, days.c.changes, days.c.sealed_through_id)
+        .where(days.c.sealed < days.c.changes, days.c.day < now // DAY)
+        .order_by(days.c.vendor, days.c.day, days.c.series, days.c.vantage)
+    )
+    for (vendor, day), stream_days in groupby(due, key=lambda each: (each.vendor, each.day)):
+        records: list[Record] = []
+        marks: list[Executable] = []
+        for each in stream_days:
+            stream = Stream(*each[:3])
+            rows = ledger.rows(
+                select_records(stream, span_of_day(day))
+                .add_columns(observations.c.id)
+                .where(observations.c.id > each.sealed_through_id)
+                .order_by(observations.c.at)
+            )
+            records += (Record._make(row[:-1]) for row in rows)
+            through = max((row.id for row in rows), default=each.sealed_through_id)
+            marks.append(
+                update(days)
+                .where(stream.matches(days), days.c.day == day)
+                .values(sealed=each.changes, sealed_through_id=through)
+            )
+        content = _lines(record.to_json() for record in records)
+        folder = f"observations/{vendor}/{date_of(day * DAY)}"
+        yield _Part(folder, ".jsonl.xz", content, len(records), marks)
+
+
+def _small_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
+    for table in _SMALL_TABLES:
+        [key] = table.primary_key
+        said = [column for column in table.c if column.name != "sealed_in"]
+        rows = ledger.rows(select(*said).where(table.c.sealed_in.is_(None)).order_by(key))
+        if rows:
+            ids = [getattr(row, key.name) for row in rows]
+            marks: list[Executable] = [
+                update(table).where(key.in_(ids[start : start + 500])).values(sealed_in=number)
+                for start in range(0, len(ids), 500)
+            ]
+            content = _lines(row._asdict() for row in rows)
+            yield _Part(
+                table.name.removeprefix(schema.PREFIX), ".jsonl.xz", content, len(rows), marks
+            )
+
+
+def _bundle_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
+    for row in ledger.rows(select(bundles).where(bundles.c.sealed_in.is_(None))):
+        mark = update(bundles).filter_by(claim_id=row.claim_id).values(sealed_in=number)
+        yield _Part(f"claims/{row.claim_id}", ".zip", row.zip, 1, [mark])

@@ -1,0 +1,57 @@
+"""One vendor's day, series by series."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from fractions import Fraction
+
+from sqlalchemy import select
+
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.ledger import Ledger
+from vendorwatch.evidence.rollups import Rollup, rollups_over, span_of_day
+from vendorwatch.evidence.schema import days
+from vendorwatch.evidence.sources import source_over
+from vendorwatch.instants import millis
+from vendorwatch.sla.checks import SPARSEST_INTERVAL
+from vendorwatch.sla.spans import Span
+from vendorwatch.sla.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class SeriesHealth:
+    series: str
+    timeline: Timeline
+    coverage: Fraction | None  # None unless a probe ticks often enough to measure uptime
+    counts: Counter[str]
+    p50_ms: float | None  # from the slowest vantage
+    p95_ms: float | None
+
+
+def day_health(deployment: Deployment, vendor: str, day: int) -> list[SeriesHealth]:
+    span = span_of_day(day)
+    elapsed = Span(span.start, max(span.start + 1, min(span.end, deployment.now())))
+    probes = deployment.config.vendor(vendor).probes
+    rollups: dict[str, list[Rollup]] = defaultdict(list, {name: [] for name in probes})
+    for rollup in rollups_over(deployment.ledger, vendor, span):
+        if rollup.counts:
+            rollups[deployment.series_names[vendor].current(rollup.stream.series)].append(rollup)
+    health = []
+    for series, parts in rollups.items():
+        timeline = source_over(deployment, vendor, series, span).timeline.within(elapsed)
+        continuous = series in probes and millis(probes[series].every) <= SPARSEST_INTERVAL
+        health.append(
+            SeriesHealth(
+                series,
+                timeline,
+                coverage=Fraction(timeline.seen.length, elapsed.length) if continuous else None,
+                counts=sum((Counter(part.counts) for part in parts), Counter()),
+                p50_ms=max((p.p50_ms for p in parts if p.p50_ms), default=None),
+                p95_ms=max((p.p95_ms for p in parts if p.p95_ms), default=None),
+            )
+        )
+    return health
+
+
+def days_with_evidence(ledger: Ledger, vendor: str | None = None) -> list[int]:
+    query = select(days.c.day).distinct().order_by(days.c.day)
+    return [row.day for row in ledger.rows(query.filter_by(vendor=vendor) if vendor else query)]

@@ -1,0 +1,1 @@
+"""Evidence from other monitors' files."""

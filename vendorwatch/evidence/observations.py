@@ -1,0 +1,177 @@
+"""Storing observations and reading them back."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, false, or_, select
+
+from probes.observation import Observation, Outcome
+from vendorwatch.evidence.ledger import Ledger, insert_into, insert_new
+from vendorwatch.evidence.schema import days, observations, quarantine
+from vendorwatch.hashing import canonical_json
+from vendorwatch.instants import DAY, SECOND, Instant, from_iso, instant_of, iso, millis
+from vendorwatch.sla.checks import INFLUENCE, Check
+from vendorwatch.sla.spans import Span
+
+IMPORT_VANTAGE = "import"
+
+
+class Stream(NamedTuple):
+    """One series as one vantage saw it."""
+
+    vendor: str
+    series: str
+    vantage: str
+
+    def matches(self, table: Any) -> ColumnElement[bool]:
+        """The SQL condition for this stream's rows in a table that has the three columns."""
+        condition: ColumnElement[bool] = (
+            (table.c.vendor == self.vendor)
+            & (table.c.series == self.series)
+            & (table.c.vantage == self.vantage)
+        )
+        return condition
+
+
+class Record(NamedTuple):
+    """An observation as stored. Nothing here is trusted to be valid until it is validated.
+
+    Evidence hashes cover these fields in this order, so both are part of the stored format.
+    """
+
+    vendor: str
+    series: str
+    vantage: str
+    at: Instant
+    seconds: float
+    outcome: str
+    every: int
+    settings_hash: str = ""
+    layer: str | None = None
+    stage: str | None = None
+    cause: str | None = None
+    request_id: str | None = None
+    sandbox_id: str | None = None
+    corroborated: bool | None = None
+    measurements: str = "{}"  # canonical JSON
+    quarantined: str | None = None  # the reason
+
+    @classmethod
+    def of(cls, observation: Observation) -> "Record":
+        return cls._make([*(getattr(observation, name) for name in _COLUMNS), None])._replace(
+            at=instant_of(observation.at),
+            seconds=float(observation.seconds),
+            every=millis(observation.every),
+            measurements=canonical_json(dict(observation.measurements)),
+        )
+
+    @property
+    def stream(self) -> Stream:
+        return Stream(self.vendor, self.series, self.vantage)
+
+    @property
+    def measured(self) -> dict[str, Any]:
+        try:
+            values = json.loads(self.measurements)
+        except ValueError:
+            return {}
+        return values if isinstance(values, dict) else {}
+
+    @property
+    def judged(self) -> str:
+        """The outcome that counts."""
+        return Outcome.UNKNOWN if self.quarantined else self.outcome
+
+    def as_check(self) -> Check:
+        duration = 0 if self.quarantined else round(self.seconds * SECOND)
+        return Check(self.at, duration, self.every, self.judged, self.corroborated)
+
+    def to_json(self) -> dict[str, Any]:
+        shown = self._asdict() | {"at": iso(self.at), "measurements": self.measured}
+        del shown["every"]
+        return shown | {"every_seconds": self.every / SECOND}
+
+    @classmethod
+    def from_json(cls, shown: dict[str, Any]) -> "Record":
+        fields: dict[str, Any] = shown | {
+            "at": from_iso(shown["at"]),
+            "every": round(shown["every_seconds"] * SECOND),
+            "measurements": canonical_json(shown["measurements"]),
+        }
+        del fields["every_seconds"]
+        return cls(**fields)
+
+
+_COLUMNS = Record._fields[:-1]
+
+
+def store(
+    connection: Connection, records: Sequence[Record], now: Instant, import_id: int | None = None
+) -> int:
+    """Adds the records that are new, and counts them."""
+    # Marking the days first locks them, so that a day's rows are numbered in order of commit.
+    mark_changed(connection, ((record.stream, record.at) for record in records))
+    rows = [
+        dict(zip(_COLUMNS, record, strict=False), recorded_at=now, import_id=import_id)
+        for record in records
+    ]
+    return insert_new(connection, observations, rows)
+
+
+def days_touched_by(at: Instant) -> set[int]:
+    return {(at - INFLUENCE) // DAY, (at + INFLUENCE) // DAY}
+
+
+def mark_changed(connection: Connection, moments: Iterable[tuple[Stream, Instant]]) -> None:
+    touched = {(*stream, day) for stream, at in moments for day in days_touched_by(at)}
+    if touched:
+        connection.execute(
+            insert_into(connection, days).on_conflict_do_update(
+                index_elements=list(days.primary_key), set_={"changes": days.c.changes + 1}
+            ),
+            [
+                dict(zip(days.primary_key.columns.keys(), key, strict=True), changes=1)
+                for key in sorted(touched)
+            ],
+        )
+
+
+def select_records(stream: Stream, span: Span | None = None) -> Select[Any]:
+    query = (
+        select(*(observations.c[name] for name in _COLUMNS), quarantine.c.reason)
+        .outerjoin_from(observations, quarantine, quarantine.c.observation_id == observations.c.id)
+        .where(stream.matches(observations))
+    )
+    if span:
+        query = query.where(observations.c.at >= span.start, observations.c.at < span.end)
+    return query
+
+
+def records_of(ledger: Ledger, stream: Stream, span: Span | None = None) -> list[Record]:
+    """Oldest first."""
+    rows = ledger.rows(select_records(stream, span).order_by(observations.c.at))
+    return list(map(Record._make, rows))
+
+
+def latest_of(ledger: Ledger, stream: Stream, count: int = 1) -> list[Record]:
+    """Newest first."""
+    rows = ledger.rows(select_records(stream).order_by(observations.c.at.desc()).limit(count))
+    return list(map(Record._make, rows))
+
+
+def streams_of(ledger: Ledger, vendor: str, series: Iterable[str] | None = None) -> list[Stream]:
+    query = select(days.c.vendor, days.c.series, days.c.vantage).where(days.c.vendor == vendor)
+    if series is not None:
+        query = query.where(days.c.series.in_(list(series)))
+    return sorted(map(Stream._make, ledger.rows(query.distinct())))
+
+
+def scan(ledger: Ledger, streams: Iterable[Stream]) -> Iterator[Record]:
+    """Every record of the streams, oldest first, holding one day in memory at a time."""
+    streams = list(streams)
+    held = or_(false(), *(stream.matches(days) for stream in streams))
+    for row in ledger.rows(select(days.c.day).where(held).distinct().order_by(days.c.day)):
+        span = Span(row.day * DAY, (row.day + 1) * DAY)
+        records = (record for stream in streams for record in records_of(ledger, stream, span))
+        yield from sorted(records, key=lambda record: record.at)

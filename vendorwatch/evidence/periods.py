@@ -1,0 +1,100 @@
+"""Evidence that comes as stretches of time: reported periods and people's corrections."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sqlalchemy import Connection, Select, Table, insert, select
+
+from probes.observation import Outcome
+from vendorwatch.evidence.ledger import Ledger, insert_new
+from vendorwatch.evidence.schema import annotations, periods
+from vendorwatch.instants import Instant, from_iso, iso
+from vendorwatch.sla.spans import Span
+
+
+@dataclass(frozen=True)
+class Period:
+    """`failed` is an outage. `ok` is time for which the list of outages is complete."""
+
+    span: Span
+    outcome: Outcome
+    note: str = ""
+    author: str | None = None  # of a correction
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "start": iso(self.span.start),
+            "end": iso(self.span.end),
+            "outcome": self.outcome,
+            "note": self.note,
+            "author": self.author,
+        }
+
+    @classmethod
+    def from_json(cls, shown: dict[str, Any]) -> Self:
+        span = Span(from_iso(shown["start"]), from_iso(shown["end"]))
+        return cls(span, Outcome(shown["outcome"]), shown["note"], shown["author"])
+
+
+def store_periods(
+    connection: Connection,
+    vendor: str,
+    series: str,
+    reported: Iterable[Period],
+    import_id: int | None = None,
+) -> int:
+    rows = [
+        _columns(vendor, series, period) | {"note": period.note, "import_id": import_id}
+        for period in reported
+    ]
+    return insert_new(connection, periods, rows)
+
+
+def periods_over(ledger: Ledger, vendor: str, series: Iterable[str], span: Span) -> list[Period]:
+    query = _overlapping(periods, vendor, series, span)
+    return [
+        Period(Span(row.starts, row.ends), Outcome(row.outcome), row.note)
+        for row in ledger.rows(query.order_by(periods.c.starts, periods.c.ends, periods.c.outcome))
+    ]
+
+
+def annotate(ledger: Ledger, vendor: str, series: str, correction: Period, now: Instant) -> None:
+    ledger.execute(
+        insert(annotations).values(
+            **_columns(vendor, series, correction),
+            reason=correction.note,
+            author=correction.author,
+            recorded_at=now,
+        )
+    )
+
+
+def annotations_over(
+    ledger: Ledger, vendor: str, series: Iterable[str], span: Span
+) -> list[Period]:
+    """In the order made, since a later correction overrules an earlier one."""
+    query = _overlapping(annotations, vendor, series, span).order_by(annotations.c.id)
+    return [
+        Period(Span(row.starts, row.ends), Outcome(row.outcome), row.reason, row.author)
+        for row in ledger.rows(query)
+    ]
+
+
+def _columns(vendor: str, series: str, period: Period) -> dict[str, Any]:
+    return {
+        "vendor": vendor,
+        "series": series,
+        "starts": period.span.start,
+        "ends": period.span.end,
+        "outcome": period.outcome,
+    }
+
+
+def _overlapping(table: Table, vendor: str, series: Iterable[str], span: Span) -> Select[Any]:
+    return select(table).where(
+        table.c.vendor == vendor,
+        table.c.series.in_(list(series)),
+        table.c.starts < span.end,
+        table.c.ends > span.start,
+    )

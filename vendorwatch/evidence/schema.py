@@ -1,0 +1,245 @@
+"""The ledger's tables. Instants and lengths of time are milliseconds; days count from 1970."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+PREFIX = "vw_"
+VERSION_TABLE = f"{PREFIX}alembic_version"
+
+metadata = MetaData()
+
+
+def _serial() -> Column[int]:
+    # SQLite numbers rows by itself only for a column declared INTEGER.
+    return Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+
+
+def _key(*names: str) -> list[Column[str]]:
+    return [Column(name, Text, primary_key=True) for name in names]
+
+
+def _texts(*names: str, nullable: bool = False) -> list[Column[str]]:
+    return [Column(name, Text, nullable=nullable) for name in names]
+
+
+def _numbers(*names: str, nullable: bool = False) -> list[Column[int]]:
+    return [Column(name, BigInteger, nullable=nullable) for name in names]
+
+
+def _counters(*names: str) -> list[Column[int]]:
+    return [Column(name, BigInteger, nullable=False, server_default="0") for name in names]
+
+
+def _sealed_in() -> Column[int]:
+    """The number of the archive manifest that holds the row, once one does."""
+    return Column("sealed_in", BigInteger)
+
+
+# Evidence. Rows are added, and what they say is never changed.
+
+observations = Table(
+    "vw_observations",
+    metadata,
+    _serial(),
+    *_texts("vendor", "series", "vantage", "outcome", "settings_hash", "measurements"),
+    *_numbers("at", "every", "recorded_at"),
+    Column("seconds", Double, nullable=False),
+    *_texts("layer", "stage", "cause", "request_id", "sandbox_id", nullable=True),
+    Column("corroborated", Boolean),
+    *_numbers("import_id", nullable=True),
+    UniqueConstraint("vendor", "series", "vantage", "at", name="vw_observations_natural_key"),
+)
+
+quarantine = Table(
+    "vw_quarantine",
+    metadata,
+    Column("observation_id", BigInteger, primary_key=True, autoincrement=False),
+    *_texts("vendor", "series", "vantage", "reason"),
+    *_numbers("at"),
+    _sealed_in(),
+)
+
+periods = Table(
+    "vw_periods",
+    metadata,
+    _serial(),
+    *_texts("vendor", "series", "outcome", "note"),
+    *_numbers("starts", "ends"),
+    *_numbers("import_id", nullable=True),
+    _sealed_in(),
+    UniqueConstraint(
+        "vendor", "series", "starts", "ends", "outcome", name="vw_periods_natural_key"
+    ),
+)
+
+annotations = Table(
+    "vw_annotations",
+    metadata,
+    _serial(),
+    *_texts("vendor", "series", "outcome", "reason", "author"),
+    *_numbers("starts", "ends", "recorded_at"),
+    _sealed_in(),
+)
+
+incidents = Table(
+    "vw_incidents",
+    metadata,
+    _serial(),
+    *_texts("vendor", "incident_id", "digest"),
+    *_numbers("revised_at", "recorded_at"),
+    Column("body", JSON, nullable=False),
+    _sealed_in(),
+    UniqueConstraint("vendor", "incident_id", "digest", name="vw_incidents_natural_key"),
+)
+
+imports = Table(
+    "vw_imports",
+    metadata,
+    _serial(),
+    *_texts("vendor", "series", "file_name", "sha256", "shape", "author"),
+    *_numbers("recorded_at"),
+    _sealed_in(),
+)
+
+# What is derived from the evidence.
+
+# `changes` rises whenever a row that bears on the day arrives. Each kind of follow-up work notes
+# the value that it saw, so whatever lags behind `changes` is due.
+days = Table(
+    "vw_days",
+    metadata,
+    *_key("vendor", "series", "vantage"),
+    Column("day", Integer, primary_key=True, autoincrement=False),
+    *_counters("changes", "rolled", "validated", "sealed", "sealed_through_id"),
+    Column("rollup", JSON),
+)
+
+manifests = Table(
+    "vw_manifests",
+    metadata,
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    *_texts("body"),
+    Column("stored", Boolean, nullable=False),
+)
+
+statements = Table(
+    "vw_statements",
+    metadata,
+    *_key("vendor", "contract", "window_label"),
+    Column("revision", Integer, primary_key=True, autoincrement=False),
+    *_texts("terms_hash", "evidence_hash"),
+    *_numbers("recorded_at"),
+    Column("moved_by_edit", Boolean, nullable=False),
+    Column("body", JSON, nullable=False),
+)
+
+# What the config has said before.
+
+contracts = Table("vw_contracts", metadata, *_key("vendor", "contract"), *_numbers("first_seen"))
+
+renames = Table(
+    "vw_renames", metadata, *_key("vendor", "old_name", "new_name"), *_numbers("recorded_at")
+)
+
+# Claims.
+
+claims = Table(
+    "vw_claims",
+    metadata,
+    *_key("id"),
+    *_texts("vendor", "contract", "window_label", "timezone", "state"),
+    Column("first_day", Date, nullable=False),
+    *_numbers("window_start", "window_end", "revision"),
+    *_texts("percent", "amount", "currency", "paid", "reference", "announced_by", nullable=True),
+    Column("deadline", Date),
+    Column("waits_because", JSON, nullable=False),
+)
+
+claim_events = Table(
+    "vw_claim_events",
+    metadata,
+    _serial(),
+    *_texts("claim_id", "action", "author", "note"),
+    *_numbers("at"),
+    _sealed_in(),
+    Index("vw_claim_events_by_claim", "claim_id"),
+)
+
+bundles = Table(
+    "vw_bundles",
+    metadata,
+    *_key("claim_id"),
+    Column("zip", LargeBinary, nullable=False),
+    _sealed_in(),
+)
+
+# Side effects.
+
+alerts = Table(
+    "vw_alerts",
+    metadata,
+    _serial(),
+    *_texts("key", "kind", "title", "detail", "action"),
+    *_texts("vendor", "page", "thread", nullable=True),
+    *_numbers("raised_at"),
+    UniqueConstraint("key", name="vw_alerts_key"),
+)
+
+outbox = Table(
+    "vw_outbox",
+    metadata,
+    _serial(),
+    *_texts("key", "channel", "state"),
+    Column("payload", JSON, nullable=False),
+    *_numbers("queued_at"),
+    *_counters("attempts", "not_before"),
+    *_numbers("sent_at", nullable=True),
+    *_texts("receipt", "problem", nullable=True),
+    UniqueConstraint("key", name="vw_outbox_key"),
+    Index("vw_outbox_by_state", "state", "channel"),
+)
+
+series_states = Table(
+    "vw_series_states",
+    metadata,
+    *_key("vendor", "series", "vantage"),
+    Column("state", JSON, nullable=False),
+)
+
+mutes = Table("vw_mutes", metadata, *_key("vendor"), *_numbers("until"), *_texts("author"))
+
+# The watch.
+
+shifts = Table(
+    "vw_shifts",
+    metadata,
+    *_key("vantage", "vendor"),
+    *_texts("watcher"),
+    *_numbers("reserved_until"),
+)
+
+leases = Table(
+    "vw_leases",
+    metadata,
+    *_key("name"),
+    *_texts("vendor", "series", "vantage", "kind", "holder"),
+    *_texts("sandbox_id", nullable=True),
+    *_numbers("opened_at", "expires"),
+    *_numbers("closed_at", nullable=True),
+    Column("kept", Boolean, nullable=False),
+    Column("notes", JSON, nullable=False),
+    Index("vw_leases_by_closing", "closed_at"),
+)

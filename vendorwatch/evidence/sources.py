@@ -1,0 +1,139 @@
+"""All the evidence for one contract and window, gathered from the ledger."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlalchemy import select
+
+from probes.observation import Outcome
+from probes.settings import unknown_name
+from vendorwatch.config.contract import Contract
+from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.deployment import Deployment
+from vendorwatch.errors import InputError
+from vendorwatch.evidence.observations import IMPORT_VANTAGE, streams_of
+from vendorwatch.evidence.periods import Period, annotations_over, periods_over
+from vendorwatch.evidence.rollups import Rollup, rollups_over, span_of_day
+from vendorwatch.evidence.schema import days, imports
+from vendorwatch.hashing import digest
+from vendorwatch.instants import DAY, date_of, millis
+from vendorwatch.sla.checks import LONGEST_BRIDGE
+from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.timeline import Timeline, by_majority, down_if_any
+from vendorwatch.sla.windows import Window
+from vendorwatch.status.history import latest_incidents
+from vendorwatch.status.incidents import Incident, timeline_of_incidents
+
+_LONGEST_LOOK_BACK = 64 * DAY
+
+
+@dataclass(frozen=True)
+class Source:
+    """One entry of a contract's `evidence`, over a stretch of time."""
+
+    reach: Span
+    rollups: list[Rollup]
+    periods: list[Period]
+    corrections: list[Period]
+    incidents: list[Incident]
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        by_vantage = defaultdict(list)
+        for rollup in self.rollups:
+            by_vantage[rollup.stream.vantage].append(rollup.timeline)
+        reported = Timeline(
+            up=Spans(each.span for each in self.periods if each.outcome is Outcome.OK),
+            down=Spans(each.span for each in self.periods if each.outcome is Outcome.FAILED),
+        )
+        by_vantage[IMPORT_VANTAGE].append(
+            timeline_of_incidents(self.incidents, reported, self.reach)
+        )
+        timeline = by_majority([down_if_any(parts) for parts in by_vantage.values()])
+        for correction in self.corrections:
+            timeline = timeline.corrected(correction.span, correction.outcome)
+        return timeline
+
+    def digest(self, window: Span) -> str:
+        """Names what bears on the window, whatever the order it came in or the series' name."""
+        rows = sorted(r.digest for r in self.rollups if r.digest and r.span.overlaps(window))
+        reported = [
+            each.to_json()
+            for each in [*self.periods, *self.corrections]
+            if each.span.overlaps(window) and (each.outcome is Outcome.FAILED or each.author)
+        ]
+        admitted = [(each.id, each.admitted) for each in self.incidents if each.bears_on(window)]
+        return digest([rows, reported, admitted, self.timeline.within(window).to_json()])
+
+
+def source_over(deployment: Deployment, vendor: str, name: str, reach: Span) -> Source:
+    ledger = deployment.ledger
+    names = deployment.series_names[vendor].all_of(name)
+    page = deployment.config.vendor(vendor).status_page
+    posted = latest_incidents(ledger, vendor) if name == STATUS_PAGE else []
+    return Source(
+        reach,
+        rollups_over(ledger, vendor, reach, names),
+        periods_over(ledger, vendor, names, reach),
+        annotations_over(ledger, vendor, names, reach),
+        [each for each in posted if each.counts_under(page) and each.bears_on(reach)],
+    )
+
+
+def gather(
+    deployment: Deployment, vendor: str, contract: Contract, window: Window
+) -> dict[str, Source]:
+    """Reaches far enough past the window to see the whole of an outage that crosses an edge."""
+    look_back = look_ahead = millis(contract.min_outage) + LONGEST_BRIDGE
+    while True:
+        reach = Span(window.start - look_back, window.end + look_ahead)
+        sources = {name: source_over(deployment, vendor, name, reach) for name in contract.evidence}
+        timeline = down_if_any(source.timeline for source in sources.values())
+        calm_before = Spans([(reach.start, window.start)]) - timeline.down - timeline.bridged
+        if calm_before or look_back >= _LONGEST_LOOK_BACK:
+            return sources
+        look_back += max(look_back, DAY)
+
+
+def windows_with_evidence(deployment: Deployment, vendor: str, contract: Contract) -> list[Window]:
+    """Those in force, up to the present one, which is always among them."""
+    now, ledger = deployment.now(), deployment.ledger
+    past = Span(0, now)
+    names = [
+        old for name in contract.evidence for old in deployment.series_names[vendor].all_of(name)
+    ]
+    probed = select(days.c.day).where(days.c.vendor == vendor, days.c.series.in_(names)).distinct()
+    stated = periods_over(ledger, vendor, names, past) + annotations_over(
+        ledger, vendor, names, past
+    )
+    posted = latest_incidents(ledger, vendor) if STATUS_PAGE in names else []
+    evidenced = Spans(
+        [
+            *(span_of_day(row.day) for row in ledger.rows(probed)),
+            *(period.span for period in stated),
+            *(incident.admitted for incident in posted),
+        ]
+    )
+    windows = {}
+    for span in [*evidenced.within(past), Span(now, now + 1)]:
+        window = contract.window_holding(date_of(span.start, contract.zone))
+        while window.start < span.end:
+            windows[window.label] = window
+            window = contract.window_holding(window.day_after)
+    return [window for window in windows.values() if contract.in_force(window).length]
+
+
+def require_series(deployment: Deployment, vendor: str, name: str) -> list[str]:
+    """Every name that the series has had. Refuses one that the config and the ledger both lack."""
+    settings = deployment.config.vendor(vendor)
+    imported = deployment.ledger.rows(select(imports.c.series).filter_by(vendor=vendor).distinct())
+    known = {
+        *settings.probes,
+        *(series for contract in settings.contracts.values() for series in contract.evidence),
+        *(stream.series for stream in streams_of(deployment.ledger, vendor)),
+        *(row.series for row in imported),
+    }
+    if name not in known:
+        raise InputError(f"{vendor}: {unknown_name('series', name, sorted(known))}")
+    return deployment.series_names[vendor].all_of(name)

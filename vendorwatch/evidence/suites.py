@@ -1,0 +1,142 @@
+"""The Great Expectations suites that say whether evidence is sound. Slow to import.
+
+A failed probe is sound evidence. These look for rows that could not have been observed.
+"""
+
+import os
+
+os.environ["GX_ANALYTICS_ENABLED"] = "false"
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import great_expectations as gx
+import great_expectations.expectations as expect
+import pandas as pd
+from great_expectations.data_context.types.base import ProgressBarsConfig
+
+from probes.observation import Layer, Outcome
+from vendorwatch.evidence.observations import Record
+from vendorwatch.instants import CLOCK_SKEW, DAY
+
+
+def _suites() -> dict[str, list[Any]]:
+    """Each expectation's description is the reason given for quarantining a row."""
+    return {
+        "shape": [
+            expect.ExpectColumnValuesToBeInSet(
+                column="outcome",
+                value_set=[outcome.value for outcome in Outcome],
+                description="the outcome is not ok, failed or unknown",
+            ),
+            expect.ExpectColumnValuesToBeInSet(
+                column="layer",
+                value_set=[layer.value for layer in Layer],
+                description="the layer is not one of the four",
+            ),
+            expect.ExpectColumnValuesToMatchRegex(
+                column="measurements",
+                regex=r"^\{.*\}$",
+                description="the measurements are not named values",
+            ),
+        ],
+        "ranges": [
+            expect.ExpectColumnValuesToBeBetween(
+                column="seconds",
+                min_value=0,
+                max_value=DAY / 1000,
+                description="the duration is negative or longer than a day",
+            ),
+            expect.ExpectColumnValuesToBeBetween(
+                column="every", min_value=1, description="the interval is not positive"
+            ),
+            expect.ExpectColumnValuesToBeBetween(
+                column="shortest_stage_ms", min_value=0, description="a stage took negative time"
+            ),
+            expect.ExpectColumnValuesToBeBetween(
+                column="checkpoints_kept",
+                min_value=0,
+                description="more checkpoints were lost than acknowledged",
+            ),
+        ],
+        "duplicates": [
+            expect.ExpectColumnValuesToBeUnique(
+                column="attempt", description="the same request is on record from two vantages"
+            ),
+        ],
+        "clock_order": [
+            expect.ExpectColumnValuesToBeBetween(
+                column="recorded_after",
+                min_value=-CLOCK_SKEW,
+                description="it was recorded before it happened",
+            ),
+            expect.ExpectColumnValuesToBeBetween(
+                column="clock_setback",
+                max_value=CLOCK_SKEW,
+                description="the clock had been set back, so this time was already observed",
+            ),
+        ],
+    }
+
+
+class Validator:
+    def __init__(self) -> None:
+        self._context = gx.get_context(mode="ephemeral")
+        self._context.variables.progress_bars = ProgressBarsConfig(globally=False)
+        asset = self._context.data_sources.add_pandas("ledger").add_dataframe_asset("rows")
+        self._rows = asset.add_batch_definition_whole_dataframe("all")
+
+    def unsound(
+        self, records: Sequence[Record], recorded_at: Sequence[int]
+    ) -> Iterator[tuple[int, str]]:
+        """The position of each bad record, with `suite: reason`. Records come in stored order."""
+        frame = _frame(records, recorded_at)
+        for name, expectations in _suites().items():
+            for position, reason in self._violations(frame, name, expectations):
+                yield position, f"{name}: {reason}"
+
+    def thinly_covered(self, coverage: dict[str, float], least: float) -> list[str]:
+        """The series whose coverage is under `least`."""
+        rule = expect.ExpectColumnValuesToBeBetween(column="coverage", min_value=least)
+        frame = pd.DataFrame({"coverage": list(coverage.values())})
+        return [list(coverage)[row] for row, _ in self._violations(frame, "coverage", [rule])]
+
+    def _violations(
+        self, frame: pd.DataFrame, name: str, expectations: list[Any]
+    ) -> Iterator[tuple[int, str]]:
+        batch = self._rows.get_batch(batch_parameters={"dataframe": frame})
+        suite = gx.ExpectationSuite(name=name, expectations=expectations)
+        report: Any = batch.validate(
+            suite,
+            result_format={"result_format": "COMPLETE", "return_unexpected_index_query": False},
+        )
+        for result in report.results:
+            if not result.success and "unexpected_index_list" not in result.result:
+                raise RuntimeError(f"the {name} suite could not run: {result.exception_info}")
+            for position in result.result.get("unexpected_index_list") or []:
+                yield position, result.expectation_config.description
+
+
+def _frame(records: Sequence[Record], recorded_at: Sequence[int]) -> pd.DataFrame:
+    frame = pd.DataFrame(records, columns=Record._fields).assign(recorded_at=recorded_at)
+    numbers = [
+        {name: value for name, value in record.measured.items() if type(value) in (int, float)}
+        for record in records
+    ]
+    clock_high = frame.groupby(["series", "vantage"])["recorded_at"].cummax()
+    return frame.assign(
+        shortest_stage_ms=[
+            min((value for name, value in each.items() if name.endswith("_ms")), default=0)
+            for each in numbers
+        ],
+        checkpoints_kept=[
+            each["acknowledged"] - each.get("lost", 0) if "acknowledged" in each else 0
+            for each in numbers
+        ],
+        attempt=[
+            f"{r.series} {r.at} {r.seconds} {r.request_id}" if r.request_id else str(position)
+            for position, r in enumerate(records)
+        ],
+        recorded_after=frame["recorded_at"] - frame["at"],
+        clock_setback=clock_high - frame["recorded_at"],
+    )
