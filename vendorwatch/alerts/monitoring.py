@@ -1,0 +1,81 @@
+"""Alerts about vendorwatch itself: silence, leaks and failed runs."""
+
+from typing import Any
+
+from vendorwatch import asset_keys
+from vendorwatch.alerts.alert import Alert, Kind, raise_alert
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import Stream, latest_of, streams_of
+from vendorwatch.instants import HOUR, MINUTE, millis
+from vendorwatch.words import moment
+
+_SILENCE = 5 * MINUTE
+
+
+def alert_on_silence(deployment: Deployment) -> None:
+    """For each vendor that was being probed, and of which nothing has been heard for too long."""
+    for name, vendor in deployment.config.vendors.items():
+        streams = [Stream(name, series, deployment.config.vantage) for series in vendor.probes]
+        heard = [each.at for stream in streams for each in latest_of(deployment.ledger, stream)]
+        if not heard:
+            continue
+        patience = min(
+            3 * millis(each.every) + millis(each.timeout) for each in vendor.probes.values()
+        )
+        if deployment.now() - max(heard) > max(patience, _SILENCE):
+            alert = Alert(
+                f"blind/silence/{name}/{max(heard)}",
+                Kind.BLIND,
+                f"Monitoring is blind for {name}",
+                f"No canary has reported since {moment(max(heard))}.",
+                "Check that the watch is running. This time is unknown and cannot be claimed.",
+                name,
+                asset_keys.page(asset_keys.canary(name)),
+            )
+            raise_alert(deployment, alert)
+
+
+def alert_on_unfed_series(deployment: Deployment, vendor: str, contract: str) -> None:
+    """For evidence that a contract names, which a probe fed once and none feeds now."""
+    settings, names = deployment.config.vendor(vendor), deployment.series_names[vendor]
+    for series in settings.contracts[contract].evidence:
+        streams = streams_of(deployment.ledger, vendor, names.all_of(series))
+        was_probed = any(each.vantage == deployment.config.vantage for each in streams)
+        if was_probed and names.current(series) not in settings.probes:
+            alert = Alert(
+                f"blind/unfed/{vendor}/{contract}/{series}",
+                Kind.BLIND,
+                f"No probe feeds {vendor} {series} any more",
+                f"The contract {contract} is measured by it, so new outages go unseen.",
+                f"If the probe was renamed, give it `was: {series}`.",
+                vendor,
+                asset_keys.page(asset_keys.compliance(vendor, contract)),
+            )
+            raise_alert(deployment, alert)
+
+
+def alert_on_leak(deployment: Deployment, lease: Any, cause: str) -> None:
+    alert = Alert(
+        f"leak/{lease.vendor}/{deployment.now() // (24 * HOUR)}",
+        Kind.LEAK,
+        f"A {lease.kind} may be left running at {lease.vendor}",
+        f"{lease.name} (id {deployment.scrubber.clean(lease.sandbox_id or 'not known')}), created "
+        f"{moment(lease.opened_at)}, could not be removed: {cause}",
+        "Delete it in the vendor's console, or fix the cause and the reaper will.",
+        lease.vendor,
+        asset_keys.page(asset_keys.canary(lease.vendor)),
+    )
+    raise_alert(deployment, alert)
+
+
+def alert_on_failed_run(deployment: Deployment, job: str, run_id: str, cause: str) -> None:
+    """At most one an hour for each job, since a fault that lasts fails every run."""
+    alert = Alert(
+        f"run_failed/{job}/{deployment.now() // HOUR}",
+        Kind.RUN_FAILED,
+        f"A run of {job} failed",
+        deployment.scrubber.clean(cause),
+        "Read the run's log and fix the cause. The next run picks up whatever is due.",
+        page=f"/runs/{run_id}",
+    )
+    raise_alert(deployment, alert)

@@ -1,0 +1,191 @@
+"""Posting to Slack through its Web API or an incoming webhook."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from http.client import HTTPException
+from typing import Any
+from urllib.error import URLError
+
+from slack_sdk import WebClient, WebhookClient
+from slack_sdk.errors import SlackApiError, SlackClientError
+
+from vendorwatch.alerts.slack_message import slack_message
+from vendorwatch.config.model import Slack
+from vendorwatch.evidence.ledger import Ledger
+from vendorwatch.hashing import digest
+from vendorwatch.instants import CLOCK_SKEW, HOUR, SECOND
+from vendorwatch.outbox import (
+    CannotLook,
+    Message,
+    NotSent,
+    Refused,
+    ReplyLost,
+    Sender,
+    Throttled,
+    message_with,
+)
+
+EVENT_TYPE = "vendorwatch_alert"
+_TIMEOUT_SECONDS = 10
+_MAYBE_POSTED = {"internal_error", "fatal_error", "request_timeout", "service_unavailable"}
+_BAD_MESSAGE = {"invalid_blocks", "msg_too_long", "msg_blocks_too_long", "metadata_too_large"}
+_MAX_HISTORY_PAGES = 50
+_TRANSPORT_ERRORS = (OSError, HTTPException, SlackClientError, json.JSONDecodeError)
+
+
+def slack_sender(settings: Slack, ledger: Ledger) -> Sender:
+    return WebhookSender(settings) if settings.webhook_url else ApiSender(settings, ledger)
+
+
+def slack_problems(settings: Slack) -> list[str]:
+    """Reading the channel proves the token, the channel's id and the app's membership at once."""
+    hints = {
+        "channel_not_found": "give the channel's id, such as C0123456789, and not its name",
+        "not_in_channel": "invite the app to the channel",
+        "missing_scope": "create the app from the manifest, which asks to read history",
+    }
+    try:
+        _web_client(settings).conversations_history(channel=settings.channel or "", limit=1)
+    except SlackApiError as error:
+        status, code, _ = _details(error)
+        return [f"Slack answered {code or status}; {hints.get(code, 'check the token')}"]
+    except _TRANSPORT_ERRORS as error:
+        return [f"could not reach Slack: {error}"]
+    return []
+
+
+def _web_client(settings: Slack) -> WebClient:
+    # The default retry handler would post twice after a dropped connection.
+    return WebClient(
+        token=settings.token.get_secret_value() if settings.token else None,
+        base_url=settings.base_url.get_secret_value().rstrip("/") + "/",
+        timeout=_TIMEOUT_SECONDS,
+        retry_handlers=[],
+    )
+
+
+class ApiSender:
+    may_repeat = True  # only where the app may not read the channel's history
+
+    def __init__(self, settings: Slack, ledger: Ledger) -> None:
+        self._client = _web_client(settings)
+        self._channel = settings.channel or ""
+        self._ledger = ledger
+
+    def send(self, message: Message, committing: Callable[[], None]) -> str:
+        thread = self._thread_of(message)
+        committing()
+        with _outcome_of_post():
+            reply = self._client.chat_postMessage(
+                channel=self._channel,
+                thread_ts=thread,
+                # A relapse is news to people who have stopped following the thread.
+                reply_broadcast=bool(thread) and message.payload["kind"] == "outage",
+                metadata={"event_type": EVENT_TYPE, "event_payload": {"key": _mark(message)}},
+                **slack_message(message.payload),
+            )
+        return f"{self._channel} {reply['ts']}"
+
+    def look(self, message: Message) -> str | None:
+        try:
+            for post in self._history(message):
+                metadata = post.get("metadata") or {}
+                if metadata.get("event_payload", {}).get("key") == _mark(message):
+                    return f"{self._channel} {post['ts']}"
+        except SlackApiError as error:
+            status, code, headers = _details(error)
+            if status == 429:
+                raise Throttled(_retry_after(headers)) from None
+            if status >= 500 or code in _MAYBE_POSTED:
+                raise NotSent(f"Slack's history answered {code or status}") from None
+            raise CannotLook from None
+        except _TRANSPORT_ERRORS as error:
+            raise NotSent(f"could not read Slack's history: {error}") from None
+        return None
+
+    def _history(self, message: Message) -> Iterator[dict[str, Any]]:
+        thread = self._thread_of(message)
+        query: dict[str, Any] = {
+            "channel": self._channel,
+            "oldest": str((message.queued_at - CLOCK_SKEW) // SECOND),
+            "include_all_metadata": True,
+            "limit": 200,
+        }
+        for _ in range(_MAX_HISTORY_PAGES):
+            page: Any = (
+                self._client.conversations_replies(ts=thread, **query)
+                if thread
+                else self._client.conversations_history(**query)
+            )
+            yield from page.get("messages") or []
+            query["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
+            if not query["cursor"]:
+                return
+        raise CannotLook
+
+    def _thread_of(self, message: Message) -> str | None:
+        key = message.payload.get("thread")
+        opening = message_with(self._ledger, key) if key else None
+        channel, _, stamp = (opening.receipt or "" if opening else "").rpartition(" ")
+        return stamp if channel == self._channel else None
+
+
+class WebhookSender:
+    may_repeat = True
+
+    def __init__(self, settings: Slack) -> None:
+        url = settings.webhook_url.get_secret_value() if settings.webhook_url else ""
+        self._client = WebhookClient(url, timeout=_TIMEOUT_SECONDS, retry_handlers=[])
+
+    def send(self, message: Message, committing: Callable[[], None]) -> str:
+        committing()
+        with _outcome_of_post():
+            reply = self._client.send_dict(slack_message(message.payload))
+        if reply.status_code != 200:
+            raise _rejection(reply.status_code, reply.body[:100], reply.headers)
+        return "webhook"
+
+    def look(self, message: Message) -> str | None:
+        raise CannotLook
+
+
+def _mark(message: Message) -> str:
+    # With the time in it, another ledger's alert of the same key is not taken for ours.
+    return digest([message.key, message.queued_at])[:32]
+
+
+@contextmanager
+def _outcome_of_post() -> Iterator[None]:
+    try:
+        yield
+    except SlackApiError as error:
+        raise _rejection(*_details(error)) from None
+    except URLError as error:  # urllib wraps only what goes wrong before the request is written
+        raise NotSent(f"could not reach Slack: {error.reason}") from None
+    except _TRANSPORT_ERRORS as error:
+        raise ReplyLost(f"no reply from Slack: {error}") from None
+
+
+def _details(error: SlackApiError) -> tuple[int, str, dict[str, Any]]:
+    response = error.response
+    if isinstance(response, dict):  # the SDK could not parse the reply
+        return response.get("status", 500), "", response.get("headers", {})
+    code = response.data.get("error", "") if isinstance(response.data, dict) else ""
+    return response.status_code, code[:100], response.headers
+
+
+def _rejection(status: int, code: str, headers: dict[str, Any]) -> Exception:
+    if status == 429:
+        return Throttled(_retry_after(headers))
+    problem = f"Slack answered {code or status}"
+    unreadable = not code or code.startswith("Received a response")  # the SDK's words for it
+    if status >= 500 or code in _MAYBE_POSTED or (status == 200 and unreadable):
+        return ReplyLost(problem)
+    # A bad token or channel can be put right, and then the alert is still wanted.
+    return Refused(problem) if code in _BAD_MESSAGE else NotSent(problem)
+
+
+def _retry_after(headers: dict[str, Any]) -> int:
+    seconds = next((str(v) for name, v in headers.items() if name.lower() == "retry-after"), "")
+    return min(int(seconds) * SECOND, HOUR) if seconds.isdigit() else 5 * SECOND

@@ -1,0 +1,45 @@
+"""An alert laid out as Slack blocks."""
+
+from typing import Any
+
+from vendorwatch.alerts.alert import Kind
+
+_SECTION_LIMIT = 3000
+_ICONS = {
+    Kind.OUTAGE: ":red_circle:",
+    Kind.RECOVERED: ":large_green_circle:",
+    Kind.DATA_LOST: ":rotating_light:",
+    Kind.BREACH: ":rotating_light:",
+    Kind.CLAIM_READY: ":moneybag:",
+    Kind.DEADLINE: ":alarm_clock:",
+    Kind.FILED: ":outbox_tray:",
+    Kind.DIGEST: ":newspaper:",
+}
+
+
+def slack_message(alert: dict[str, Any]) -> dict[str, Any]:
+    title = ("Possible repeat: " if alert.get("possible_repeat") else "") + alert["title"]
+    icon = _ICONS.get(alert["kind"], ":warning:")
+    link = f"<{_escaped(alert['link']).replace('|', '%7C')}|Open in Dagster>"
+    return {
+        "text": _escaped(f"{title}\n{alert['detail']}\n{alert['action']}") + f"\n{link}",
+        "blocks": [
+            _section("mrkdwn", f"{icon} *{_escaped(title)}*"),
+            # The detail quotes the vendor, so it is never read as markup.
+            _section("plain_text", _escaped(alert["detail"])),
+            _section("mrkdwn", f"{_escaped(alert['action'])}\n{link}"),
+        ],
+        "unfurl_links": False,
+        "unfurl_media": False,
+    }
+
+
+def _section(kind: str, text: str) -> dict[str, Any]:
+    options = {"verbatim": True} if kind == "mrkdwn" else {"emoji": False}
+    return {"type": "section", "text": {"type": kind, "text": text, **options}}
+
+
+def _escaped(text: str) -> str:
+    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    room = _SECTION_LIMIT - 300  # leaves space for the link
+    return escaped if len(escaped) <= room else escaped[:room].rsplit(maxsplit=1)[0] + "…"

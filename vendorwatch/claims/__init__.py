@@ -1,0 +1,1 @@
+"""Credit claims, from draft to settled."""

@@ -1,0 +1,155 @@
+"""What a person can do with a claim."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from vendorwatch.claims.bundle import Bundle
+from vendorwatch.claims.channels import Letter
+from vendorwatch.claims.claim import (
+    LOCK,
+    SYSTEM,
+    UNFILED,
+    WITH_VENDOR,
+    Claim,
+    Event,
+    State,
+    get_claim,
+    save,
+)
+from vendorwatch.claims.filing import bundle_to_file, refreshed
+from vendorwatch.claims.letter import retraction_letter
+from vendorwatch.claims.rules import contract_of
+from vendorwatch.claims.sending import (
+    keep_bundle,
+    queue_retraction,
+    resolve_interrupted,
+    send_claim,
+    send_retractions,
+    stored_bundle,
+)
+from vendorwatch.compliance import Assessment
+from vendorwatch.deployment import Deployment
+from vendorwatch.errors import InputError
+
+
+@dataclass(frozen=True)
+class Desk:
+    """One person's hand on the claims. Each action is recorded with their name and note."""
+
+    deployment: Deployment
+    author: str
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        if self.author.strip() in ("", SYSTEM):
+            raise InputError("say who is acting, with --by NAME")
+
+    def approve(self, id: str) -> Claim:
+        with self._claim(id, "approved", *UNFILED) as claim:
+            return self._move(self._unchanged(claim)[0], State.APPROVED)
+
+    def hold(self, id: str) -> Claim:
+        with self._claim(id, "held", *UNFILED) as claim:
+            return self._move(claim, State.HELD)
+
+    def dispute(self, id: str) -> Claim:
+        with self._claim(id, "disputed", *WITH_VENDOR, State.DENIED) as claim:
+            return self._move(claim, State.DISPUTED)
+
+    def settle(self, id: str, amount: Decimal | None = None) -> Claim:
+        """Records what the vendor granted: by default all that was asked; 0 is a denial."""
+        with self._claim(id, "settled", *WITH_VENDOR, State.PAID, State.DENIED) as claim:
+            paid = claim.amount if amount is None else f"{amount:.2f}"
+            state = State.DENIED if amount == 0 else State.PAID
+            return self._move(replace(claim, paid=paid), state, f"{paid or 'in full'}")
+
+    def withdraw(self, id: str) -> Claim:
+        """A claim that the vendor has, or may have, is retracted through its channel."""
+        with self._claim(id, "withdrawn", *UNFILED, *WITH_VENDOR, State.EXPIRED) as claim:
+            withdrawn = replace(claim, state=State.WITHDRAWN)
+            with self.deployment.ledger.transaction() as connection:
+                save(connection, withdrawn, self._event("withdrawn"))
+                if claim.state in WITH_VENDOR and self.has_channel(claim):
+                    subject, text = retraction_letter(self.deployment, claim, self.note)
+                    letter = Letter(claim.id, subject, text, claim.reference)
+                    queue_retraction(self.deployment, connection, claim, letter)
+            send_retractions(self.deployment)
+            return withdrawn
+
+    def file(
+        self,
+        id: str,
+        *,
+        by_hand: bool = False,
+        reference: str | None = None,
+        again: bool = False,
+        late: bool = False,
+    ) -> Claim:
+        """Sends the claim now. `by_hand`, or with no channel, records that a person has sent it."""
+        allowed = (State.DRAFT, State.APPROVED, State.FILED, State.UNCERTAIN, State.EXPIRED)
+        with self._claim(id, "filed", *allowed) as claim:
+            by_hand = by_hand or reference is not None or not self.has_channel(claim)
+            if claim.state is State.FILED:
+                return claim
+            claim, bundle = self._ready_to_file(claim, by_hand or again, by_hand or late)
+            if by_hand:
+                filed = replace(claim, state=State.FILED, reference=reference or claim.reference)
+                with self.deployment.ledger.transaction() as connection:
+                    keep_bundle(connection, claim, bundle.zipped())
+                    return save(connection, filed, self._event("filed", "by hand"))
+            if claim.state is State.DRAFT:
+                claim = self._move(claim, State.APPROVED)  # so that a failed send is tried again
+            return send_claim(self.deployment, claim, bundle, self.author)
+
+    def has_channel(self, claim: Claim) -> bool:
+        contract = contract_of(self.deployment, claim)
+        return bool(contract and contract.filing)
+
+    def _ready_to_file(
+        self, claim: Claim, even_if_uncertain: bool, even_if_late: bool
+    ) -> tuple[Claim, Bundle]:
+        if claim.state is State.UNCERTAIN:
+            bundle = stored_bundle(self.deployment.ledger, claim)
+            if not even_if_uncertain or bundle is None:
+                raise InputError(
+                    f"claim {claim.id} may have arrived already; add --by-hand if it did, "
+                    "or --again if it did not"
+                )
+            return claim, bundle
+        claim, assessment = self._unchanged(claim, State.EXPIRED)
+        if claim.state is State.EXPIRED and not even_if_late:
+            raise InputError(f"claim {claim.id} expired on {claim.deadline}; add --late to file it")
+        bundle = bundle_to_file(self.deployment, claim, assessment)
+        if bundle is None:
+            raise InputError(f"new evidence is changing claim {claim.id}; look at it again")
+        return claim, bundle
+
+    def _unchanged(self, claim: Claim, *tolerated: State) -> tuple[Claim, Assessment]:
+        """A person decides on the amount that they saw, so a new one must be seen first."""
+        fresh, assessment = refreshed(self.deployment, claim)
+        if fresh.asks != claim.asks or fresh.state not in (claim.state, *tolerated):
+            raise InputError(
+                f"claim {claim.id} has just changed: it is {fresh.state} and asks for "
+                f"{fresh.asks}; look at it again"
+            )
+        return fresh, assessment
+
+    @contextmanager
+    def _claim(self, id: str, done: str, *allowed: State) -> Iterator[Claim]:
+        with self.deployment.ledger.lock(LOCK):
+            resolve_interrupted(self.deployment)
+            claim = get_claim(self.deployment.ledger, id)
+            if claim.state not in allowed:
+                raise InputError(f"claim {id} is {claim.state}, so it cannot be {done}")
+            yield claim
+
+    def _move(self, claim: Claim, state: State, detail: str = "") -> Claim:
+        with self.deployment.ledger.transaction() as connection:
+            return save(connection, replace(claim, state=state), self._event(state, detail))
+
+    def _event(self, action: str, detail: str = "") -> Event:
+        clean = self.deployment.scrubber.clean
+        note = "; ".join(filter(None, [detail, self.note]))
+        return Event(self.deployment.now(), action, clean(self.author, 100), clean(note))

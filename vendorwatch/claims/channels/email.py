@@ -1,0 +1,160 @@
+"""Filing by email over SMTP."""
+
+import ipaddress
+import smtplib
+import socket
+import ssl
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import format_datetime, make_msgid
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from sqlalchemy import select
+
+from vendorwatch.claims.channels import Letter
+from vendorwatch.config.contract import Filing
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.schema import bundles
+from vendorwatch.files import MEGABYTE
+from vendorwatch.instants import datetime_of
+from vendorwatch.outbox import CannotLook, Message, NotSent, ReplyLost
+from vendorwatch.words import one_line
+
+MAX_ATTACHMENT_BYTES = 7 * MEGABYTE  # under the common limit of 10 MB once it is encoded
+_COMMAND_SECONDS = 60
+_ACCEPTANCE_SECONDS = 600  # RFC 5321: giving up sooner tends to deliver twice
+
+
+class EmailChannel:
+    may_repeat = False
+
+    def __init__(self, deployment: Deployment, filing: Filing) -> None:
+        self._deployment = deployment
+        self._filing = filing
+        self._server = urlsplit(filing.smtp.get_secret_value())
+        contact = deployment.config.customer.contact
+        self._sender = filing.sender or contact or "vendorwatch@localhost"
+
+    def address(self, letter: Letter, bundle_zip: bytes | None) -> dict[str, Any]:
+        fits = bundle_zip is not None and len(bundle_zip) <= MAX_ATTACHMENT_BYTES
+        too_large = "\nThe evidence bundle is too large for email. We will send it on request.\n"
+        return {
+            "reference": make_msgid(domain=self._sender.rpartition("@")[2]),
+            "in_reply_to": letter.in_reply_to,
+            "from": self._sender,
+            "to": self._filing.to,
+            "cc": list(self._filing.cc),
+            "subject": one_line(letter.subject, 200),
+            "text": letter.text + (too_large if bundle_zip and not fits else ""),
+            "attach_bundle": fits,
+        }
+
+    def problems(self) -> list[str]:
+        try:
+            with self._session():
+                return []
+        except NotSent as error:
+            return [str(error)]
+
+    def send(self, message: Message, committing: Callable[[], None]) -> str:
+        mail = message.payload
+        content = self._compose(message).as_bytes()
+        with self._session() as smtp:
+            _expect(smtp.mail(mail["from"]), "the sender")
+            _expect(smtp.rcpt(mail["to"]), mail["to"])
+            for copy in mail["cc"]:
+                smtp.rcpt(copy)  # a bad copy address must not stop the claim
+            if smtp.sock:
+                smtp.sock.settimeout(_ACCEPTANCE_SECONDS)
+            committing()
+            try:
+                code, reply = smtp.data(content)
+            except smtplib.SMTPDataError:
+                raise  # refused before any of the message was sent
+            except OSError as error:
+                raise ReplyLost(f"the mail server did not confirm: {error}") from None
+            if not 200 <= code < 600:
+                raise ReplyLost("the mail server's reply could not be read")
+            _expect((code, reply), "the message")
+        return str(mail["reference"])
+
+    def look(self, message: Message) -> str | None:
+        raise CannotLook
+
+    def _compose(self, message: Message) -> EmailMessage:
+        mail = message.payload
+        email = EmailMessage(SMTP.clone(cte_type="7bit"))
+        earlier = mail["in_reply_to"] if str(mail["in_reply_to"]).startswith("<") else None
+        headers = {
+            "Message-ID": mail["reference"],
+            "Date": format_datetime(datetime_of(message.queued_at)),
+            "From": mail["from"],
+            "To": mail["to"],
+            "Cc": ", ".join(mail["cc"]),
+            "Subject": mail["subject"],
+            "In-Reply-To": earlier,
+            "References": earlier,
+        }
+        for name, value in headers.items():
+            if value:
+                email[name] = value
+        email.set_content(mail["text"])
+        if mail["attach_bundle"]:
+            query = select(bundles.c.zip).filter_by(claim_id=mail["claim"])
+            zipped, name = self._deployment.ledger.value(query), f"{mail['claim']}.zip"
+            email.add_attachment(zipped, maintype="application", subtype="zip", filename=name)
+        return email
+
+    @contextmanager
+    def _session(self) -> Iterator[smtplib.SMTP]:
+        try:
+            with closing(self._connect()) as smtp:
+                self._sign_in(smtp)
+                yield smtp
+                with suppress(OSError):  # whatever happens now, the message has been accepted
+                    if smtp.sock:
+                        smtp.sock.settimeout(5)
+                    smtp.quit()
+        except (OSError, UnicodeError) as error:
+            raise NotSent(f"the mail server at {self._server.hostname} failed: {error}") from None
+
+    def _connect(self) -> smtplib.SMTP:
+        host, port = self._server.hostname or "", self._server.port
+        options: dict[str, Any] = {
+            "timeout": _COMMAND_SECONDS,
+            "local_hostname": socket.gethostname(),
+        }
+        if self._server.scheme == "smtps":
+            return smtplib.SMTP_SSL(
+                host, port or 465, context=ssl.create_default_context(), **options
+            )
+        return smtplib.SMTP(host, port or (587 if self._server.username else 25), **options)
+
+    def _sign_in(self, smtp: smtplib.SMTP) -> None:
+        smtp.ehlo_or_helo_if_needed()
+        user = self._server.username
+        is_local = _is_loopback(self._server.hostname or "")
+        # A relay on this machine often offers TLS with a certificate that nobody has signed.
+        if self._server.scheme == "smtp" and smtp.has_extn("starttls") and (user or not is_local):
+            smtp.starttls(context=ssl.create_default_context())
+            smtp.ehlo()
+        if user:
+            if not is_local and not isinstance(smtp.sock, ssl.SSLSocket):
+                raise NotSent("the mail server offers no TLS, so the password was not sent")
+            smtp.login(unquote(user), unquote(self._server.password or ""))
+
+
+def _expect(reply: tuple[int, bytes], what: str) -> None:
+    code, text = reply
+    if not 200 <= code < 300:
+        raise NotSent(f"the mail server refused {what}: {code} {text.decode(errors='replace')}")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

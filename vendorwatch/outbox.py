@@ -1,0 +1,165 @@
+"""Side effects that must happen once: intent is stored, then sent, then confirmed.
+
+Whoever sends on a channel holds a ledger lock. So a message that is found in the state `sending`
+has lost its reply, or its sender has died, and it may or may not have arrived.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any, Protocol
+
+from sqlalchemy import Connection, select, update
+
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.ledger import Ledger, insert_into
+from vendorwatch.evidence.schema import outbox
+from vendorwatch.instants import SECOND, Instant
+
+_LOOK_AFTER = 2 * SECOND  # time for a message that was still in transit to show up
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    SENDING = "sending"
+    SENT = "sent"
+    UNCERTAIN = "uncertain"
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True)
+class Message:
+    key: str
+    channel: str
+    payload: dict[str, Any]
+    queued_at: Instant
+    state: State = State.PENDING
+    attempts: int = 0
+    not_before: Instant = 0
+    sent_at: Instant | None = None
+    receipt: str | None = None
+    problem: str | None = None
+
+
+class NotSent(Exception):
+    """The message surely did not arrive, and may be tried again."""
+
+
+class Throttled(NotSent):
+    def __init__(self, wait: int) -> None:
+        super().__init__("rate limited")
+        self.wait = wait
+
+
+class Refused(Exception):
+    """The message surely did not arrive, and never will as it is."""
+
+
+class ReplyLost(Exception):
+    """The message may have arrived."""
+
+
+class CannotLook(Exception):
+    """There is no way to learn whether the message arrived."""
+
+
+class Sender(Protocol):
+    # Whether a message that may have arrived is sent once more, as a possible repeat.
+    may_repeat: bool
+
+    def send(self, message: Message, committing: Callable[[], None]) -> str:
+        """Returns a receipt. Calls `committing` just before the step that cannot be undone."""
+
+    def look(self, message: Message) -> str | None:
+        """The receipt of an earlier send, or None if that surely did not arrive."""
+
+
+def queue(connection: Connection, message: Message) -> None:
+    """Stores the intent, in the caller's transaction. It replaces one with the same key."""
+    row = vars(message)
+    statement = insert_into(connection, outbox).values(row)
+    connection.execute(statement.on_conflict_do_update(index_elements=["key"], set_=row))
+
+
+def unsettled(ledger: Ledger, channel: str) -> list[Message]:
+    """Oldest first."""
+    waiting = outbox.c.state.in_([State.PENDING, State.SENDING])
+    query = select(outbox).filter_by(channel=channel).where(waiting).order_by(outbox.c.id)
+    return list(map(_message, ledger.rows(query)))
+
+
+def message_with(ledger: Ledger, key: str) -> Message | None:
+    row = ledger.first(select(outbox).filter_by(key=key))
+    return _message(row) if row else None
+
+
+def advance(
+    deployment: Deployment,
+    message: Message,
+    sender: Sender,
+    settle: Callable[[Connection, Message], None] = lambda connection, message: None,
+) -> Message:
+    """Takes one step: looks for a message in doubt, or sends a pending one.
+
+    `settle` records what follows from the step, in the same transaction as the step itself.
+    """
+    in_doubt = message.state is State.SENDING
+    message = _look(deployment, message, sender) if in_doubt else _send(deployment, message, sender)
+    with deployment.ledger.transaction() as connection:
+        _save(connection, message)
+        settle(connection, message)
+    return message
+
+
+def _look(deployment: Deployment, message: Message, sender: Sender) -> Message:
+    try:
+        receipt = sender.look(message)
+    except CannotLook:
+        if sender.may_repeat and not message.payload.get("possible_repeat"):
+            payload = message.payload | {"possible_repeat": True}
+            return replace(message, state=State.PENDING, payload=payload, problem=None)
+        return replace(message, state=State.UNCERTAIN)
+    except NotSent as error:
+        return _failed(deployment, message, State.SENDING, error)
+    if receipt is None:
+        return replace(message, state=State.PENDING, problem=None)
+    return _sent(deployment, message, receipt)
+
+
+def _send(deployment: Deployment, message: Message, sender: Sender) -> Message:
+    message = replace(message, attempts=message.attempts + 1)
+
+    def committing() -> None:
+        with deployment.ledger.transaction() as connection:
+            _save(connection, replace(message, state=State.SENDING))
+
+    try:
+        return _sent(deployment, message, sender.send(message, committing))
+    except NotSent as error:
+        return _failed(deployment, message, State.PENDING, error)
+    except Refused as error:
+        return _failed(deployment, message, State.REFUSED, error)
+    except ReplyLost as error:
+        return _failed(deployment, message, State.SENDING, error)
+
+
+def _sent(deployment: Deployment, message: Message, receipt: str) -> Message:
+    return replace(
+        message, state=State.SENT, sent_at=deployment.now(), receipt=receipt, problem=None
+    )
+
+
+def _failed(deployment: Deployment, message: Message, state: State, error: Exception) -> Message:
+    wait = error.wait if isinstance(error, Throttled) else _LOOK_AFTER
+    problem = deployment.scrubber.clean(error)
+    return replace(message, state=state, problem=problem, not_before=deployment.now() + wait)
+
+
+def _save(connection: Connection, message: Message) -> None:
+    connection.execute(update(outbox).filter_by(key=message.key).values(vars(message)))
+
+
+def _message(row: Any) -> Message:
+    fields: dict[str, Any] = row._asdict() | {"state": State(row.state)}
+    del fields["id"]
+    return Message(**fields)

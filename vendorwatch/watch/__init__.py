@@ -1,0 +1,1 @@
+"""The canary loop, its controls and the reaper."""

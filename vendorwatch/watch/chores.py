@@ -1,0 +1,41 @@
+"""Work that the watch does beside its ticks, each kind on a thread so that none delays one."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from vendorwatch.config.scrubber import Scrubber
+
+_log = logging.getLogger(__name__)
+
+
+class Chore:
+    """Repeats its work until stopped. A failure is logged once, and the work is tried again."""
+
+    def __init__(
+        self, name: str, work: Callable[[], object], every: float, scrubber: Scrubber
+    ) -> None:
+        self._name = name
+        self._work = work
+        self._every = every
+        self._scrubber = scrubber
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._repeat, name=name, daemon=True)
+        self._thread.start()
+
+    def stop(self, patience: float) -> None:
+        self._stopping.set()
+        self._thread.join(patience)
+
+    def _repeat(self) -> None:
+        last_problem = None
+        while not self._stopping.is_set():
+            try:
+                self._work()
+                last_problem = None
+            except Exception as error:
+                problem = self._scrubber.clean(error)
+                if problem != last_problem:
+                    _log.warning("Could not %s; will keep trying: %s", self._name, problem)
+                last_problem = problem
+            self._stopping.wait(self._every)

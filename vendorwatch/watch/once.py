@@ -1,0 +1,47 @@
+"""Probing once, outside the watch loop."""
+
+from collections.abc import Iterable
+
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import Record, Stream, latest_of
+from vendorwatch.watch.controls import CONTROLS, control_probes
+from vendorwatch.watch.reaper import reap
+from vendorwatch.watch.recorder import record
+from vendorwatch.watch.runner import Runner
+from vendorwatch.watch.series import Series, series_of
+
+
+def probe_once(deployment: Deployment, series: Iterable[Series]) -> list[Record]:
+    """One stored observation of each series, taken side by side."""
+    runner = Runner(deployment, deployment.config.vantage)
+    for each in series:
+        runner.start(each)
+    observations = []
+    try:
+        while runner.is_busy:
+            observations += runner.collect(1)
+        return record(deployment, observations)
+    finally:
+        runner.await_cleanup()
+
+
+def probe_all(deployment: Deployment, vendors: list[str] | None = None) -> list[Record]:
+    """Reaps, then probes everything. Sandboxes cost money, so those probes run only when due."""
+    reap(deployment, vendors)
+    due = [
+        series
+        for series in series_of(deployment.config, vendors)
+        if not series.probe.needs or is_overdue(deployment, series, deployment.config.vantage)
+    ]
+    return probe_once(deployment, due + control_series(deployment))
+
+
+def control_series(deployment: Deployment) -> list[Series]:
+    probes = control_probes(deployment.config.controls)
+    return [Series(CONTROLS, name, probe) for name, probe in probes.items()]
+
+
+def is_overdue(deployment: Deployment, series: Series, vantage: str) -> bool:
+    """Whether the series has no observation since its last tick."""
+    latest = latest_of(deployment.ledger, Stream(series.vendor, series.name, vantage))
+    return not latest or latest[0].at < series.tick_from(deployment.now()) - series.every

@@ -1,0 +1,73 @@
+"""The state of each series right now."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+
+from probes.observation import Layer, Outcome
+from vendorwatch.alerts.outages import state_key
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import Record, Stream, latest_of
+from vendorwatch.evidence.schema import series_states
+from vendorwatch.instants import Instant, iso, millis
+from vendorwatch.watch.series import Series
+
+_WORST_FIRST = (Outcome.FAILED, Outcome.OK, Outcome.UNKNOWN)
+
+
+@dataclass(frozen=True)
+class Reading:
+    series: Series
+    outcome: str
+    layer: str
+    since: Instant | None
+    cause: str | None
+    latest: Record | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "series": self.series.name,
+            "state": self.outcome,
+            "layer": self.layer,
+            "since": iso(self.since) if self.since else None,
+            "cause": self.cause,
+        }
+
+
+def reading_of(deployment: Deployment, series: Series) -> Reading:
+    """A series that has gone quiet is unknown, whatever it said last."""
+    stream = Stream(series.vendor, series.name, deployment.config.vantage)
+    layer = series.probe.main_layer
+    latest = next(iter(latest_of(deployment.ledger, stream)), None)
+    if latest is None:
+        return Reading(series, Outcome.UNKNOWN, layer, None, "not probed yet", None)
+    if deployment.now() - latest.at > 2.5 * latest.every + millis(series.probe.timeout):
+        silence = f"no recent observation; the last was {latest.judged}"
+        return Reading(series, Outcome.UNKNOWN, layer, latest.at, silence, latest)
+    query = select(series_states.c.state).where(
+        state_key(deployment, stream).matches(series_states)
+    )
+    since = (deployment.ledger.value(query) or {}).get("since", latest.at)
+    cause = latest.quarantined or latest.cause
+    return Reading(series, latest.judged, latest.layer or layer, since, cause, latest)
+
+
+def by_layer(readings: list[Reading]) -> dict[str, Reading]:
+    """The reading that speaks for each layer: a failure if there is one, and the oldest such."""
+    ranked = sorted(readings, key=lambda r: (_WORST_FIRST.index(Outcome(r.outcome)), r.since or 0))
+    return {
+        layer: speakers[0]
+        for layer in Layer
+        if (speakers := [reading for reading in ranked if reading.layer == layer])
+    }
+
+
+def whose_fault(canaries: list[Reading], controls: list[Reading]) -> str:
+    """`us`, `them`, `nobody` or `unknown`."""
+    if controls and all(reading.outcome == Outcome.FAILED for reading in controls):
+        return "us"
+    outcomes = {reading.outcome for reading in canaries}
+    if Outcome.FAILED in outcomes:
+        return "them"
+    return "nobody" if outcomes == {Outcome.OK} else "unknown"

@@ -1,0 +1,75 @@
+"""Removes the sandboxes and workspaces that outlived their run, and nothing else."""
+
+import logging
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from sqlalchemy import select, update
+
+from probes.deadline import Deadline
+from probes.leases import CLEANUP_SECONDS, LeaseKind, remove
+from vendorwatch.alerts.monitoring import alert_on_leak
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.schema import leases
+from vendorwatch.instants import HOUR
+from vendorwatch.watch.journal import lease_from, may_be_alive
+
+_log = logging.getLogger(__name__)
+_ALERT_AFTER = HOUR
+
+
+def reap(
+    deployment: Deployment, vendors: Iterable[str] | None = None, vantage: str | None = None
+) -> int:
+    """Counts the leases that it closed. Vendors are visited side by side, as one may hang."""
+    # Another vantage may reach its sandboxes by means that this one lacks.
+    query = select(leases).filter_by(closed_at=None, vantage=vantage or deployment.config.vantage)
+    if vendors is not None:
+        query = query.where(leases.c.vendor.in_(list(vendors)))
+    by_vendor: dict[str, list[Any]] = {}
+    # Sandboxes come first, since a workspace that is attached cannot be deleted.
+    for row in deployment.ledger.rows(query.order_by(leases.c.kind, leases.c.opened_at)):
+        if _is_abandoned(deployment, row):
+            by_vendor.setdefault(row.vendor, []).append(row)
+    with ThreadPoolExecutor(max(1, len(by_vendor))) as pool:
+        return sum(pool.map(lambda rows: _reap_vendor(deployment, rows), by_vendor.values()))
+
+
+def _is_abandoned(deployment: Deployment, row: Any) -> bool:
+    if row.expires <= deployment.now():
+        return True
+    vendor = deployment.config.vendors.get(row.vendor)
+    if row.kept and vendor:
+        return deployment.series_names[row.vendor].current(row.series) not in vendor.probes
+    return not may_be_alive(row.holder)
+
+
+def _reap_vendor(deployment: Deployment, rows: list[Any]) -> int:
+    closed, unsettled = 0, set()
+    for row in rows:
+        # A create that comes through late would bring its workspace back, so both stay on watch.
+        if not _remove(deployment, row):
+            unsettled.add(row.series)
+        elif row.kind == LeaseKind.SANDBOX or row.series not in unsettled:
+            closed += deployment.ledger.execute(
+                update(leases).filter_by(name=row.name).values(closed_at=deployment.now())
+            )
+    return closed
+
+
+def _remove(deployment: Deployment, row: Any) -> bool:
+    """Whether the lease is settled: its subject is gone and cannot still appear."""
+    vendor = deployment.config.vendors.get(row.vendor)
+    if vendor is None or vendor.driver is None:
+        alert_on_leak(deployment, row, "its vendor no longer has a driver in the config")
+        return False
+    try:
+        found = remove(vendor.driver, lease_from(row), Deadline(CLEANUP_SECONDS))
+    except Exception as error:  # a driver's own bug must not shelter other sandboxes
+        cause = deployment.scrubber.clean(error)
+        _log.warning("Could not remove %s %s at %s: %s", row.kind, row.name, row.vendor, cause)
+        if deployment.now() > row.expires + _ALERT_AFTER:
+            alert_on_leak(deployment, row, cause)
+        return False
+    return found or bool(row.expires <= deployment.now())

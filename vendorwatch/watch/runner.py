@@ -1,0 +1,183 @@
+"""Runs attempts side by side, and turns each into exactly one observation."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
+
+from probes.attempt import Attempt
+from probes.deadline import Deadline
+from probes.faults import Fault, OurFault, Unreachable, VendorFault
+from probes.leases import CLEANUP_SECONDS
+from probes.observation import Measurement, Observation, Outcome
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import Stream
+from vendorwatch.instants import SECOND, Instant, datetime_of
+from vendorwatch.watch.controls import CONTROLS, Controls
+from vendorwatch.watch.journal import LedgerJournal
+from vendorwatch.watch.series import Series
+
+_log = logging.getLogger(__name__)
+
+_GRACE_SECONDS = 2.0  # past its deadline, an attempt that has not ended is taken to hang
+_CLOCK_DRIFT_SECONDS = 2.0
+_STALL_SECONDS = 2.0
+_MAX_MEASUREMENTS = 100
+
+
+@dataclass(eq=False)
+class _Flight:
+    series: Series
+    attempt: Attempt
+    journal: LedgerJournal | None
+    at: Instant
+    started: float
+    concluded: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Runner:
+    """One thread drives it, and calls `collect` at least once a second while attempts run."""
+
+    def __init__(self, deployment: Deployment, vantage: str) -> None:
+        self._deployment = deployment
+        self._vantage = vantage
+        self.controls = Controls(deployment.config.controls)
+        self._flights: dict[Series, _Flight] = {}
+        self._finished: SimpleQueue[tuple[Series, Observation]] = SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._last_beat = time.monotonic()
+        self._last_stall = float("-inf")
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._flights)
+
+    def start(self, series: Series) -> None:
+        """Begins an attempt, unless the series' last one is still under way."""
+        if series in self._flights:
+            return
+        stream = Stream(series.vendor, series.name, self._vantage)
+        journal = LedgerJournal(self._deployment, stream) if series.driver else None
+        attempt = Attempt(Deadline(series.probe.timeout.total_seconds()), series.driver, journal)
+        flight = _Flight(series, attempt, journal, self._deployment.now(), time.monotonic())
+        self._flights[series] = flight
+        self._spawn(threading.Thread(target=self._fly, args=(flight,), daemon=True))
+
+    def collect(self, wait: float) -> list[Observation]:
+        """The observations that are ready, waiting up to `wait` seconds for the first."""
+        now = time.monotonic()
+        if now - self._last_beat > 1 + _STALL_SECONDS:
+            self._last_stall = now
+        self._last_beat = now
+        for flight in self._flights.values():
+            if (
+                flight.attempt.deadline.overdue_by() > _GRACE_SECONDS
+                and not flight.concluded.locked()
+            ):
+                hung = (flight, flight.attempt.deadline.timed_out())
+                self._spawn(threading.Thread(target=self._conclude, args=hung, daemon=True))
+        ready: list[Observation] = []
+        try:
+            while True:
+                series, observation = self._finished.get(timeout=0 if ready else min(wait, 1))
+                del self._flights[series]
+                ready.append(observation)
+        except Empty:
+            return ready
+
+    def await_cleanup(self) -> None:
+        deadline = time.monotonic() + CLEANUP_SECONDS + _GRACE_SECONDS
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _spawn(self, thread: threading.Thread) -> None:
+        thread.start()
+        if len(self._threads) > 2 * len(self._flights) + 16:
+            self._threads = [each for each in self._threads if each.is_alive()]
+        self._threads.append(thread)
+
+    def _fly(self, flight: _Flight) -> None:
+        try:
+            flight.series.probe.run(flight.attempt)
+            fault = None
+        except Fault as raised:
+            fault = raised
+        except Exception as error:
+            fault = OurFault(f"vendorwatch failed: {type(error).__name__}: {error}")
+        self._conclude(flight, fault)
+        try:
+            try:
+                flight.attempt.clean_up()
+            finally:
+                if flight.journal:
+                    flight.journal.let_go()
+        except Exception as error:
+            _log.warning("Left to the reaper: %s", self._deployment.scrubber.clean(error))
+
+    def _conclude(self, flight: _Flight, fault: Fault | None) -> None:
+        if not flight.concluded.acquire(blocking=False):
+            return
+        seconds = time.monotonic() - flight.started
+        fault = self._our_machines_fault(flight, seconds, fault) or fault
+        outcome, cause, corroborated = self._judge(flight, fault)
+        series, attempt, clean = flight.series, flight.attempt, self._deployment.scrubber.clean
+        request_id = (fault and fault.request_id) or attempt.request_id
+        observation = Observation(
+            vendor=series.vendor,
+            series=series.name,
+            vantage=self._vantage,
+            at=datetime_of(flight.at),
+            seconds=round(seconds, 4),
+            outcome=outcome,
+            every=series.probe.every,
+            settings_hash=series.probe.settings_hash,
+            layer=(fault and (fault.layer or attempt.layer)) or series.probe.main_layer,
+            stage=attempt.stage_name if fault else None,
+            cause=cause and clean(cause),
+            request_id=request_id and clean(request_id, 200),
+            sandbox_id=attempt.sandbox_id and clean(attempt.sandbox_id, 200),
+            corroborated=corroborated,
+            measurements=self._storable(attempt.measurements.copy()),
+        )
+        self._finished.put((series, observation))
+
+    def _our_machines_fault(
+        self, flight: _Flight, seconds: float, fault: Fault | None
+    ) -> Fault | None:
+        wall_seconds = (self._deployment.now() - flight.at) / SECOND
+        if abs(wall_seconds - seconds) > _CLOCK_DRIFT_SECONDS:
+            return OurFault("this machine slept, or its clock was set, during the attempt")
+        stalled_now = time.monotonic() - self._last_beat > 1 + _STALL_SECONDS
+        if isinstance(fault, VendorFault) and (stalled_now or self._last_stall > flight.started):
+            return OurFault(f"vendorwatch was stalled during the attempt ({fault.cause})")
+        return None
+
+    def _judge(
+        self, flight: _Flight, fault: Fault | None
+    ) -> tuple[Outcome, str | None, bool | None]:
+        """The outcome, its cause, and whether the controls bore it out."""
+        if fault is None:
+            return Outcome.OK, None, None
+        if not isinstance(fault, VendorFault):
+            return Outcome.UNKNOWN, fault.cause, None
+        if flight.series.vendor == CONTROLS:
+            self.controls.note_failure(flight.series.name)
+            return Outcome.FAILED, fault.cause, None
+        if not isinstance(fault, Unreachable):
+            return Outcome.FAILED, fault.cause, None
+        if not self.controls.probes:
+            return Outcome.FAILED, fault.cause, False
+        if self.controls.answered_since(flight.started):
+            return Outcome.FAILED, fault.cause, True
+        return Outcome.UNKNOWN, f"the controls failed too ({fault.cause})", False
+
+    def _storable(self, measurements: Mapping[str, Measurement]) -> dict[str, Measurement]:
+        stored: dict[str, Measurement] = {}
+        for name, value in list(measurements.items())[:_MAX_MEASUREMENTS]:
+            if isinstance(value, str):
+                value = self._deployment.scrubber.clean(value, 200)
+            stored[name] = None if isinstance(value, float) and not math.isfinite(value) else value
+        return stored

@@ -1,0 +1,44 @@
+"""A probe at its vendor, and the fixed grid on which it ticks."""
+
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from probes.drivers.base import Driver
+from probes.probe import Probe
+from probes.settings import unknown_name
+from vendorwatch.config.model import Config
+from vendorwatch.errors import InputError
+from vendorwatch.instants import Instant, millis
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    vendor: str
+    name: str
+    probe: Probe
+    driver: Driver | None = None
+
+    @property
+    def every(self) -> int:
+        return millis(self.probe.every)
+
+    def tick_from(self, instant: Instant) -> Instant:
+        """The first tick at or after `instant`. The offset spreads series over their interval."""
+        offset = zlib.crc32(f"{self.vendor}/{self.name}".encode())
+        return instant + (offset - instant) % self.every
+
+
+def series_of(config: Config, vendors: Iterable[str] | None = None) -> list[Series]:
+    return [
+        Series(vendor, name, probe, config.vendor(vendor).driver)
+        for vendor in (config.vendors if vendors is None else vendors)
+        for name, probe in config.vendor(vendor).probes.items()
+    ]
+
+
+def series_named(config: Config, vendor: str, name: str) -> Series:
+    known = {series.name: series for series in series_of(config, [vendor])}
+    if name not in known:
+        raise InputError(f"{vendor}: {unknown_name('probe', name, list(known))}")
+    return known[name]
