@@ -1,0 +1,133 @@
+"""The canaries: one asset for each vendor, with a check for each probe, all run by one watch."""
+
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+import dagster as dg
+
+from assets.metadata import Metadata, present, table
+from assets.resources import DeploymentResource
+from probes.observation import Outcome
+from vendorwatch import asset_keys
+from vendorwatch.config.model import Config
+from vendorwatch.config.names import identifier
+from vendorwatch.deployment import Deployment
+from vendorwatch.instants import SECOND, iso
+from vendorwatch.watch.loop import Watch
+from vendorwatch.watch.once import probe_all
+from vendorwatch.watch.present import Reading, reading_of
+from vendorwatch.watch.series import series_of
+
+OP_NAME = "canaries"
+_LEAST_SECONDS_BETWEEN_REPORTS = 5
+
+
+class CanaryConfig(dg.Config):
+    watch_minutes: float = 0
+    """How long to keep watch unless a successor takes over. 0 probes everything once."""
+
+
+def canary_assets(config: Config) -> dg.AssetsDefinition:
+    vendors = {
+        dg.AssetKey(asset_keys.canary(name)): name
+        for name, each in config.vendors.items()
+        if each.probes
+    }
+
+    @dg.multi_asset(
+        name=OP_NAME,
+        can_subset=True,
+        specs=[
+            dg.AssetSpec(
+                key,
+                group_name=identifier(vendor),
+                description=f"Live observations of {vendor}. Each probe is a check.",
+            )
+            for key, vendor in vendors.items()
+        ],
+        check_specs=[
+            dg.AssetCheckSpec(
+                identifier(series.name),
+                asset=asset_keys.canary(series.vendor),
+                description=f"The latest {series.probe.kind} observation is ok.",
+            )
+            for series in series_of(config)
+        ],
+    )
+    def canaries(
+        context: dg.AssetExecutionContext, config: CanaryConfig, vendorwatch: DeploymentResource
+    ) -> Iterator[Any]:
+        checks = context.selected_asset_check_keys
+        keys = context.selected_asset_keys | {check.asset_key for check in checks}
+        with vendorwatch.opened() as deployment:
+            chosen = [vendors[key] for key in sorted(keys)]
+            if config.watch_minutes:
+                yield from _keep_watch(deployment, chosen, timedelta(minutes=config.watch_minutes))
+            else:
+                probe_all(deployment, chosen)
+            for vendor in chosen:
+                key, readings = (
+                    dg.AssetKey(asset_keys.canary(vendor)),
+                    _readings(deployment, vendor),
+                )
+                if key in context.selected_asset_keys:
+                    yield dg.MaterializeResult(asset_key=key, metadata=_summary(readings))
+                for reading in readings:
+                    if dg.AssetCheckKey(key, identifier(reading.series.name)) in checks:
+                        yield dg.AssetCheckResult(**_check(reading))
+
+    return canaries
+
+
+def _keep_watch(deployment: Deployment, vendors: list[str], length: timedelta) -> Iterator[Any]:
+    """Reports as the watch goes, but only changes, so that the event log stays small."""
+    reported: dict[tuple[str, str], str] = {}
+    changed, next_report = set(), 0.0
+    for records in Watch(deployment, vendors).run(length):
+        changed |= {r.vendor for r in records if reported.get((r.vendor, r.series)) != r.outcome}
+        if time.monotonic() < next_report:
+            continue
+        for vendor in sorted(changed.intersection(vendors)):
+            readings = _readings(deployment, vendor)
+            yield dg.AssetMaterialization(asset_keys.canary(vendor), metadata=_summary(readings))
+            for reading in readings:
+                if (
+                    reading.latest
+                    and reported.get((vendor, reading.series.name)) != reading.outcome
+                ):
+                    reported[vendor, reading.series.name] = reading.outcome
+                    yield dg.AssetCheckEvaluation(**_check(reading))
+            next_report = time.monotonic() + _LEAST_SECONDS_BETWEEN_REPORTS
+        changed.clear()
+
+
+def _readings(deployment: Deployment, vendor: str) -> list[Reading]:
+    return [reading_of(deployment, series) for series in series_of(deployment.config, [vendor])]
+
+
+def _summary(readings: list[Reading]) -> Metadata:
+    return {
+        "probes": table([reading.to_json() for reading in readings]),
+        "failing": sum(reading.outcome == Outcome.FAILED for reading in readings),
+    } | {
+        f"{reading.series.name}_ms": round(reading.latest.seconds * SECOND, 1)
+        for reading in readings
+        if reading.latest and reading.outcome == Outcome.OK
+    }
+
+
+def _check(reading: Reading) -> dict[str, Any]:
+    latest = reading.latest
+    details = {"outcome": str(reading.outcome), "cause": reading.cause, "layer": str(reading.layer)}
+    if latest:
+        details |= {"at": iso(latest.at), "stage": latest.stage, **latest.measured}
+    is_theirs = reading.outcome != Outcome.UNKNOWN
+    return {
+        "asset_key": dg.AssetKey(asset_keys.canary(reading.series.vendor)),
+        "check_name": identifier(reading.series.name),
+        "passed": reading.outcome == Outcome.OK,
+        "severity": dg.AssetCheckSeverity.ERROR if is_theirs else dg.AssetCheckSeverity.WARN,
+        "metadata": present(details),
+    }

@@ -1,0 +1,149 @@
+"""Each contract's monthly statement, and the claim that follows from it."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date
+from typing import Any
+
+import dagster as dg
+
+from assets.metadata import Metadata, plotted, present, table, verbatim
+from assets.partitions import Partitions, month_asked_for
+from assets.resources import DeploymentResource
+from vendorwatch import asset_keys
+from vendorwatch.claims.claim import UNFILED, Claim, history_of
+from vendorwatch.claims.filing import bundle_of
+from vendorwatch.claims.rules import contract_of, next_step
+from vendorwatch.compliance import Assessment
+from vendorwatch.config.contract import Contract
+from vendorwatch.config.names import identifier
+from vendorwatch.deployment import Deployment
+from vendorwatch.hashing import digest
+from vendorwatch.instants import MINUTE
+from vendorwatch.passes import measure_contract, prepare_contract
+from vendorwatch.sla.statement import Verdict
+from vendorwatch.words import moment, percent
+
+_LISTED_OUTAGES = 100
+
+
+def compliance_asset(
+    vendor: str, name: str, contract: Contract, partitions: Partitions
+) -> dg.AssetsDefinition:
+    key = dg.AssetKey(asset_keys.compliance(vendor, name))
+    # A status page or an outage list reaches back to months in which no day was probed.
+    days_if_any = dg.TimeWindowPartitionMapping(allow_nonexistent_upstream_partitions=True)
+
+    @dg.asset(
+        key=key,
+        deps=[dg.AssetDep(asset_keys.daily_health(vendor), partition_mapping=days_if_any)],
+        group_name=identifier(vendor),
+        partitions_def=partitions.months,
+        description=f"The statement of {name}: {contract.commitment}% a {contract.window}.",
+        check_specs=[dg.AssetCheckSpec("sla_holds", asset=key, description="Not breached.")],
+    )
+    def compliance(
+        context: dg.AssetExecutionContext, vendorwatch: DeploymentResource
+    ) -> Iterator[Any]:
+        own_window = contract.window_holding(date.fromisoformat(context.partition_key))
+        with vendorwatch.opened() as deployment:
+            found = measure_contract(deployment, vendor, name, month_asked_for(context, deployment))
+        by_month = {each.statement.window.first_day: each for each in found}
+        own = by_month.pop(own_window.first_day, None)
+        for month in _changed(context, {month: each.to_json() for month, each in by_month.items()}):
+            yield dg.AssetMaterialization(
+                key, partition=str(month), metadata=_statement(by_month[month])
+            )
+        holds = own is None or own.statement.verdict is not Verdict.BREACHED
+        yield dg.MaterializeResult(
+            metadata=_statement(own) if own else {"verdict": "not in force"},
+            check_results=[dg.AssetCheckResult(check_name="sla_holds", passed=holds)],
+        )
+
+    return compliance
+
+
+def claim_asset(
+    vendor: str, name: str, contract: Contract, partitions: Partitions
+) -> dg.AssetsDefinition:
+    key = dg.AssetKey(asset_keys.claim(vendor, name))
+
+    @dg.asset(
+        key=key,
+        deps=[asset_keys.compliance(vendor, name)],
+        group_name=identifier(vendor),
+        partitions_def=partitions.months,
+        description="The credit claim, if one is earned. Approve or hold it under Jobs.",
+    )
+    def claim(context: dg.AssetExecutionContext, vendorwatch: DeploymentResource) -> Iterator[Any]:
+        own_window = contract.window_holding(date.fromisoformat(context.partition_key))
+        with vendorwatch.opened() as deployment:
+            found = prepare_contract(deployment, vendor, name, month_asked_for(context, deployment))
+            by_month = {each.first_day: each for each in found}
+            own = by_month.pop(own_window.first_day, None)
+            for month in _changed(
+                context, {month: each.to_json() for month, each in by_month.items()}
+            ):
+                metadata = _claim(deployment, by_month[month])
+                yield dg.AssetMaterialization(key, partition=str(month), metadata=metadata)
+            yield dg.MaterializeResult(
+                metadata=_claim(deployment, own) if own else {"state": "no claim"}
+            )
+
+    return claim
+
+
+def _changed(context: dg.AssetExecutionContext, contents: Mapping[date, object]) -> Iterator[date]:
+    """The months whose contents differ from what the UI last showed for them."""
+    for month, content in contents.items():
+        wanted = dg.AssetRecordsFilter(context.asset_key, asset_partitions=[str(month)])
+        records = context.instance.fetch_materializations(wanted, limit=1).records
+        shown = records[0].asset_materialization if records else None
+        version = shown.metadata.get("version") if shown else None
+        if version is None or version.value != _version(content):
+            yield month
+
+
+def _version(content: object) -> str:
+    return digest(content)[:12]
+
+
+def _statement(assessment: Assessment) -> Metadata:
+    statement, shown = assessment.statement, assessment.to_json()
+    return present(
+        {
+            "verdict": str(statement.verdict),
+            "window": f"{statement.window.label} ({statement.terms.timezone})",
+            "commitment": percent(statement.commitment),
+            "achieved_percent": plotted(statement.achieved),
+            "worst_case_percent": plotted(statement.worst_case),
+            "coverage_percent": plotted(statement.coverage),
+            "downtime_minutes": round(statement.downtime / MINUTE, 2),
+            "budget_left_minutes": round(statement.budget_left / MINUTE, 2),
+            "credit": statement.credit and str(statement.credit),
+            "credit_percent": plotted(statement.credit_share),
+            "deadline": shown["claim_deadline"],
+            "outages": table(shown["outages"][-_LISTED_OUTAGES:]) if shown["outages"] else None,
+            "revision": str(assessment.revision),
+            "version": _version(shown),
+        }
+    )
+
+
+def _claim(deployment: Deployment, claim: Claim) -> Metadata:
+    is_unfiled = claim.state in UNFILED and contract_of(deployment, claim)
+    history = [
+        {"when": moment(event.at), "what": event.action, "who": event.author, "note": event.note}
+        for event in history_of(deployment.ledger, claim.id)
+    ]
+    return present(
+        {
+            "id": claim.id,
+            "state": str(claim.state),
+            "asks_for": claim.asks,
+            "deadline": claim.deadline and str(claim.deadline),
+            "next_step": next_step(deployment, claim) if is_unfiled else None,
+            "letter": verbatim(bundle_of(deployment, claim).letter) if is_unfiled else None,
+            "history": table(history),
+            "version": _version(claim.to_json()),
+        }
+    )

@@ -1,0 +1,42 @@
+"""Shaping results for the UI. Outside text goes into tables and code blocks, never into markup."""
+
+import base64
+import re
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import dagster as dg
+
+from vendorwatch.words import percent_digits
+
+Metadata = dict[str, Any]
+
+
+def table(rows: Sequence[Mapping[str, Any]]) -> dg.TableMetadataValue:
+    columns = [dg.TableColumn(name) for name in (rows[0] if rows else {})]
+    records = [
+        dg.TableRecord({name: "" if cell is None else cell for name, cell in row.items()})
+        for row in rows
+    ]
+    return dg.MetadataValue.table(records, dg.TableSchema(columns))
+
+
+def picture(svg: str) -> dg.MarkdownMetadataValue:
+    return dg.MetadataValue.md(
+        f"![](data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()})"
+    )
+
+
+def verbatim(text: str) -> dg.MarkdownMetadataValue:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return dg.MetadataValue.md(f"{fence}text\n{text}\n{fence}")
+
+
+def plotted(share: Fraction | None) -> float | None:
+    """A percentage as a number, so that Dagster plots it."""
+    return None if share is None else float(percent_digits(share))
+
+
+def present(metadata: Metadata) -> Metadata:
+    return {name: value for name, value in metadata.items() if value is not None}

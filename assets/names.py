@@ -1,0 +1,8 @@
+"""The names of the jobs, which the sensors and the code location share."""
+
+WATCH = "vendorwatch_watch"
+HEALTH = "vendorwatch_health"
+STATEMENTS = "vendorwatch_statements"
+FILING = "vendorwatch_filing"
+
+RUN_TAGS = {"vendorwatch/run": "true"}

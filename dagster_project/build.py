@@ -1,0 +1,68 @@
+"""Dagster's definitions, built from the config."""
+
+import dagster as dg
+
+from assets import names
+from assets.alerts import alerts_asset
+from assets.canaries import canary_assets
+from assets.contracts import claim_asset, compliance_asset
+from assets.health import archive_asset, daily_health_asset
+from assets.partitions import Partitions
+from assets.resources import DeploymentResource
+from dagster_project.jobs import approve_job, digest_job, filing_job, hold_job
+from dagster_project.schedules import schedules_by_job
+from sensors.alerts import vendorwatch_alerts, vendorwatch_run_failed
+from sensors.claims import vendorwatch_due_claims
+from sensors.evidence import vendorwatch_new_day, vendorwatch_new_evidence
+from sensors.watch import vendorwatch_keep_watch
+from vendorwatch.deployment import Deployment
+
+_SENSORS = {
+    names.WATCH: vendorwatch_keep_watch,
+    names.HEALTH: vendorwatch_new_day,
+    names.STATEMENTS: vendorwatch_new_evidence,
+    names.FILING: vendorwatch_due_claims,
+}
+
+
+def build_definitions(deployment: Deployment) -> dg.Definitions:
+    assets = _assets_by_job(deployment)
+    asset_jobs = [
+        dg.define_asset_job(name, selection, description=description, tags=names.RUN_TAGS)
+        for name, (description, selection) in assets.items()
+        if selection
+    ]
+    jobs = [*asset_jobs, filing_job, digest_job, approve_job, hold_job]
+    present = {job.name for job in asset_jobs} | {filing_job.name, digest_job.name}
+    return dg.Definitions(
+        assets=[alerts_asset, *(asset for _, selection in assets.values() for asset in selection)],
+        jobs=jobs,  # type: ignore[arg-type]
+        schedules=[s for job, s in schedules_by_job(deployment.config).items() if job in present],
+        sensors=[
+            *(sensor for job, sensor in _SENSORS.items() if job in present),
+            vendorwatch_alerts,
+            vendorwatch_run_failed,
+        ],
+        resources={"vendorwatch": DeploymentResource(config_path=str(deployment.config_path))},
+        # A process for each step would cost more than the step.
+        executor=dg.in_process_executor,
+    )
+
+
+def _assets_by_job(deployment: Deployment) -> dict[str, tuple[str, list[dg.AssetsDefinition]]]:
+    config, partitions = deployment.config, Partitions.of(deployment)
+    has_probes = any(vendor.probes for vendor in config.vendors.values())
+    health = [daily_health_asset(config, vendor, partitions) for vendor in config.vendors]
+    statements = []
+    for vendor, name, contract in config.contracts():
+        statements.append(compliance_asset(vendor, name, contract, partitions))
+        if contract.credits:
+            statements.append(claim_asset(vendor, name, contract, partitions))
+    return {
+        names.WATCH: ("Runs the canaries.", [canary_assets(config)] if has_probes else []),
+        names.HEALTH: (
+            "Validates and seals evidence.",
+            health and [*health, archive_asset(config)],
+        ),
+        names.STATEMENTS: ("Draws up statements and prepares claims.", statements),
+    }

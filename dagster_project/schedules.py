@@ -1,0 +1,55 @@
+"""The schedules. They set the pace; what is due is always read from the ledger."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+import dagster as dg
+
+from assets import names
+from assets.partitions import day_key, month_key
+from assets.resources import DeploymentResource
+from dagster_project.jobs import digest_job
+from sensors.runs import is_under_way, watch_request
+from vendorwatch.config.model import Config
+from vendorwatch.deployment import Deployment
+
+
+def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
+    pace = config.dagster
+
+    def measuring(job: str, key: Callable[[Deployment], str]) -> dg.ScheduleDefinition:
+        def request(
+            context: dg.ScheduleEvaluationContext, vendorwatch: DeploymentResource
+        ) -> dg.RunRequest | dg.SkipReason:
+            if is_under_way(context.instance, job, 3 * pace.measure_every.total_seconds()):
+                return dg.SkipReason("The last run is still under way.")
+            with vendorwatch.opened() as deployment:
+                return dg.RunRequest(partition_key=key(deployment))
+
+        return _schedule(job, _cron(pace.measure_every), request)
+
+    return {
+        names.WATCH: _schedule(names.WATCH, _cron(pace.watch_every), lambda: watch_request(config)),
+        names.HEALTH: measuring(names.HEALTH, day_key),
+        names.STATEMENTS: measuring(names.STATEMENTS, month_key),
+        digest_job.name: _schedule(
+            digest_job.name, f"0 {pace.digest_hour} * * *", lambda: dg.RunRequest()
+        ),
+    }
+
+
+def _schedule(
+    job: str, cron: str, request: Callable[..., dg.RunRequest | dg.SkipReason]
+) -> dg.ScheduleDefinition:
+    return dg.schedule(
+        cron,
+        name=f"{job}_schedule",
+        job_name=job,
+        execution_timezone="UTC",
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )(request)
+
+
+def _cron(every: timedelta) -> str:
+    minutes = every // timedelta(minutes=1)
+    return "0 * * * *" if minutes == 60 else f"*/{minutes} * * * *"

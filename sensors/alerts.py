@@ -1,0 +1,46 @@
+"""Alerts that no run can raise, and showing every alert in the UI."""
+
+import dagster as dg
+
+from assets.alerts import alert_event
+from assets.resources import DeploymentResource
+from vendorwatch.alerts.alert import alerts_after
+from vendorwatch.alerts.monitoring import alert_on_failed_run, alert_on_silence
+
+
+@dg.sensor(
+    minimum_interval_seconds=15,
+    default_status=dg.DefaultSensorStatus.RUNNING,
+    description="Notices silence, delivers alerts that are waiting, and shows them in the UI.",
+)
+def vendorwatch_alerts(
+    context: dg.SensorEvaluationContext, vendorwatch: DeploymentResource
+) -> dg.SensorResult:
+    with vendorwatch.opened() as deployment:
+        alert_on_silence(deployment)
+        fresh = alerts_after(deployment.ledger, int(context.cursor or 0))
+    cursor = str(fresh[-1].id) if fresh else context.cursor
+    return dg.SensorResult(asset_events=[alert_event(alert) for alert in fresh], cursor=cursor)
+
+
+# With no jobs named, it sees the runs of this code location and of no other.
+@dg.run_failure_sensor(
+    default_status=dg.DefaultSensorStatus.RUNNING, description="Alerts when a run of ours fails."
+)
+def vendorwatch_run_failed(
+    context: dg.RunFailureSensorContext, vendorwatch: DeploymentResource
+) -> None:
+    events = [*context.get_step_failure_events(), context.failure_event]
+    cause = failure_cause(events)
+    if "DagsterExecutionInterruptedError" not in cause:  # someone stopped it on purpose
+        with vendorwatch.opened() as deployment:
+            alert_on_failed_run(
+                deployment, context.dagster_run.job_name, context.dagster_run.run_id, cause
+            )
+
+
+def failure_cause(events: list[dg.DagsterEvent]) -> str:
+    for event in events:
+        if error := getattr(event.event_specific_data, "error", None):
+            return str((error.cause or error).message)
+    return next((event.message for event in events if event.message), "no cause was recorded")

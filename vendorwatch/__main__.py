@@ -1,0 +1,3 @@
+from vendorwatch.cli.main import main
+
+main()

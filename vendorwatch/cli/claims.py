@@ -1,0 +1,199 @@
+"""Commands for a claim's life."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vendorwatch.cli.common import By, Json, Month, author, deliver, month_from, opened, parsed
+from vendorwatch.cli.output import print_json, print_table, warn
+from vendorwatch.errors import InputError
+from vendorwatch.instants import iso
+from vendorwatch.words import moment, one_line
+
+if TYPE_CHECKING:
+    from vendorwatch.claims.actions import Desk
+    from vendorwatch.claims.claim import Claim
+
+commands = typer.Typer(help="Prepare, review, file and settle claims.", no_args_is_help=True)
+
+Note = Annotated[str, typer.Option("--note", "--reason", help="Kept in the claim's history.")]
+
+
+def print_claims(claims: "list[Claim]", empty: str = "No claims.") -> None:
+    rows = [(claim.id, claim.state, claim.asks, claim.deadline) for claim in claims]
+    print_table(["Claim", "State", "Asks for", "Deadline"], rows, empty)
+
+
+def _show_all(claims: "list[Claim]", json: bool) -> None:
+    if json:
+        print_json([claim.to_json() for claim in claims])
+    else:
+        print_claims(claims)
+
+
+def _act(action: "Callable[[Desk], Claim]", by: str | None, note: str, json: bool) -> "Claim":
+    from vendorwatch.claims.actions import Desk
+    from vendorwatch.claims.claim import UNFILED
+    from vendorwatch.claims.rules import next_step
+
+    with opened() as deployment:
+        try:
+            claim = action(Desk(deployment, author(by), note))
+        finally:
+            deliver(deployment)
+        step = next_step(deployment, claim) if claim.state in UNFILED else ""
+    if json:
+        print_json(claim.to_json())
+    else:
+        print(f"Claim {claim.id} is {claim.state}.", step, sep="\n" if step else "")
+    return claim
+
+
+@commands.command()
+def prepare(month: Month = None, json: Json = False) -> None:
+    """Draft or revise the claims for a month; by default, for every window with evidence."""
+    from vendorwatch.passes import prepare_contract
+
+    first_day = month_from("--month", month) if month else None
+    with opened() as deployment:
+        claims = [
+            claim
+            for vendor, name, _ in deployment.config.contracts()
+            for claim in prepare_contract(deployment, vendor, name, first_day)
+        ]
+        deliver(deployment)
+    _show_all(claims, json)
+
+
+@commands.command("list")
+def list_(json: Json = False) -> None:
+    """List every claim."""
+    from vendorwatch.claims.claim import all_claims
+
+    with opened() as deployment:
+        _show_all(all_claims(deployment.ledger), json)
+
+
+@commands.command()
+def show(id: str, json: Json = False) -> None:
+    """Show a claim's letter, and who did what and when."""
+    from vendorwatch.claims.claim import UNFILED, get_claim, history_of
+    from vendorwatch.claims.filing import bundle_of
+    from vendorwatch.claims.rules import next_step
+
+    with opened() as deployment:
+        claim = get_claim(deployment.ledger, id)
+        try:
+            bundle = bundle_of(deployment, claim)
+            letter = f"Subject: {bundle.subject}\n\n{bundle.letter}"
+        except InputError as error:
+            letter = None
+            warn(str(error))
+        claim, history = get_claim(deployment.ledger, id), history_of(deployment.ledger, id)
+        step = next_step(deployment, claim) if claim.state in UNFILED else None
+    if json:
+        events = [asdict(event) | {"at": iso(event.at)} for event in history]
+        print_json(claim.to_json() | {"next_step": step, "history": events, "letter": letter})
+        return
+    print(letter or "")
+    rows = [(moment(event.at), event.action, event.author, event.note) for event in history]
+    print_table(["When", "What", "Who", "Note"], rows)
+    print(f"\nClaim {claim.id} is {claim.state}. {step or ''}")
+
+
+@commands.command()
+def approve(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
+    """Approve a claim at its present amount. The next pass files it."""
+    _act(lambda desk: desk.approve(id), by, note, json)
+
+
+@commands.command()
+def hold(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
+    """Keep a claim from being filed until someone approves it."""
+    _act(lambda desk: desk.hold(id), by, note, json)
+
+
+@commands.command()
+def file(
+    id: str,
+    by_hand: Annotated[bool, typer.Option("--by-hand", help="Record that you sent it.")] = False,
+    reference: Annotated[
+        str | None, typer.Option(help="The vendor's ticket number. Implies --by-hand.")
+    ] = None,
+    again: Annotated[bool, typer.Option("--again", help="Resend an uncertain claim.")] = False,
+    late: Annotated[bool, typer.Option("--late", help="Send it past its deadline.")] = False,
+    note: Note = "",
+    by: By = None,
+    json: Json = False,
+) -> None:
+    """Send a claim now. With no filing channel, record that you have sent it."""
+    ticket = reference and one_line(reference, 200)
+    claim = _act(
+        lambda desk: desk.file(id, by_hand=by_hand, reference=ticket, again=again, late=late),
+        by,
+        note,
+        json,
+    )
+    raise typer.Exit(claim.state != "filed")
+
+
+@commands.command()
+def withdraw(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
+    """Drop a claim. If it was filed, the vendor is sent a retraction that gives the note."""
+    _act(lambda desk: desk.withdraw(id), by, note, json)
+
+
+@commands.command()
+def dispute(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
+    """Record that the vendor contests a filed claim."""
+    _act(lambda desk: desk.dispute(id), by, note, json)
+
+
+@commands.command()
+def settle(
+    id: str,
+    amount: Annotated[
+        str | None, typer.Option(metavar="N", help="What was granted; 0 is a denial. Default: all.")
+    ] = None,
+    note: Note = "",
+    by: By = None,
+    json: Json = False,
+) -> None:
+    """Record the vendor's answer."""
+    from vendorwatch.sla.money import parse_amount
+
+    granted = None if amount is None else parsed("--amount", amount, parse_amount)
+    _act(lambda desk: desk.settle(id, granted), by, note, json)
+
+
+@commands.command()
+def export(
+    id: str, folder: Annotated[Path, typer.Argument(metavar="DIR")], json: Json = False
+) -> None:
+    """Write a claim's letter and evidence bundle to a new folder."""
+    from vendorwatch.claims.claim import get_claim
+    from vendorwatch.claims.filing import bundle_of
+
+    with opened() as deployment:
+        bundle = bundle_of(deployment, get_claim(deployment.ledger, id))
+    bundle.write_to(folder)
+    if json:
+        print_json({"folder": str(folder), "files": sorted(bundle.files)})
+    else:
+        print(f"Wrote {len(bundle.files)} files to {folder}.")
+
+
+@commands.command()
+def verify(path: Annotated[Path, typer.Argument(metavar="DIR")], json: Json = False) -> None:
+    """Recompute a claim from its bundle (folder or zip) alone. Exits with 1 if it was altered."""
+    from vendorwatch.claims import verification
+
+    problems = verification.verify(verification.read_bundle(path))
+    if json:
+        print_json({"verified": not problems, "problems": problems})
+    else:
+        print("\n".join(problems) or "Every hash matches, and the claim follows from its evidence.")
+    raise typer.Exit(bool(problems))

@@ -1,0 +1,79 @@
+"""What the commands share: options, reading their values, and opening the deployment."""
+
+import getpass
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from vendorwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from vendorwatch.deployment import Deployment
+
+Value = TypeVar("Value")
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. Default: your login.")]
+Month = Annotated[str | None, typer.Option(metavar="YYYY-MM", help="A month, such as 2026-03.")]
+Zone = Annotated[
+    str | None, typer.Option("--timezone", metavar="ZONE", help="For times that name no zone.")
+]
+
+
+@contextmanager
+def opened() -> Iterator["Deployment"]:
+    from sqlalchemy.exc import DBAPIError
+
+    from vendorwatch.config.loading import load_config
+    from vendorwatch.deployment import Deployment
+
+    loaded = load_config()
+    try:
+        with loaded.scrubber.scrubbing_errors(), Deployment(loaded) as deployment:
+            yield deployment
+    except DBAPIError as error:
+        raise InputError(f"cannot use the ledger: {loaded.scrubber.clean(error.orig)}") from None
+
+
+def deliver(deployment: "Deployment") -> None:
+    from vendorwatch.alerts.delivery import PATIENCE, deliver_alerts
+
+    deliver_alerts(deployment, PATIENCE)
+
+
+def author(by: str | None) -> str:
+    from vendorwatch.words import one_line
+
+    if by is not None:
+        return one_line(by, 100)
+    try:
+        return f"user {login}" if (login := getpass.getuser()) == "vendorwatch" else login
+    except (KeyError, OSError):
+        return "unknown user"
+
+
+def parsed(option: str, text: str, parse: Callable[[str], Value]) -> Value:
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise InputError(f"{option}: {error}") from None
+
+
+def month_from(option: str, text: str) -> date:
+    match = re.fullmatch(r"(2\d{3})[-/](0?[1-9]|1[0-2])", text.strip())
+    if not match:
+        raise InputError(f"{option}: expected a month such as 2026-03, not {text!r}")
+    return date(int(match[1]), int(match[2]), 1)
+
+
+def duration_from(option: str, text: str, least: timedelta = timedelta(seconds=1)) -> timedelta:
+    from probes.durations import format_duration, parse_duration
+
+    duration = parsed(option, text, parse_duration)
+    if duration < least:
+        raise InputError(f"{option}: must be {format_duration(least)} or more")
+    return duration

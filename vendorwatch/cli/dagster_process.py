@@ -1,0 +1,140 @@
+"""Starting Dagster as a process, and stopping all of it again."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+
+import psutil
+
+from vendorwatch.config.loading import CONFIG_VARIABLE, HOME_VARIABLE
+from vendorwatch.deployment import UI_VARIABLE, Deployment
+from vendorwatch.errors import InputError
+from vendorwatch.files import exclusively
+from vendorwatch.watch.reaper import reap
+
+# -P keeps a user's own `assets` folder, in the working directory, from shadowing ours.
+_PYTHON = [sys.executable, "-P", "-m"]
+_STOP_SECONDS = 20
+
+
+def run_one_pass(deployment: Deployment) -> bool:
+    home = _dagster_home(deployment)
+    with exclusively(home / "run.lock"):
+        command = [*_PYTHON, "dagster_project.one_pass"]
+        return not subprocess.call(command, env=_environment(deployment, home), stdout=2)
+
+
+def serve(deployment: Deployment, host: str, port: int, open_browser: bool = False) -> int:
+    """Runs the UI and the daemon until a signal comes, and returns an exit status."""
+    home = _dagster_home(deployment)
+    with exclusively(home / "up.lock", wait=False) as alone:
+        if not alone:
+            raise InputError(f"vendorwatch is already up on {deployment.folders.state}")
+        _refuse_busy_port(host, port)
+        url = f"http://{'127.0.0.1' if host in ('0.0.0.0', '::') else host}:{port}"
+        stopping = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: stopping.set())
+        options = ["--host", host, "--port", str(port), "--log-level", "warning"]
+        dagster = subprocess.Popen(
+            [*_PYTHON, "dagster", "dev", "--workspace", str(_workspace(home)), *options],
+            env=_environment(deployment, home) | {UI_VARIABLE: url},
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        try:
+            _attend(dagster, stopping, (host, port), url, open_browser and sys.stdout.isatty())
+        finally:
+            _stop(dagster)
+    reap(deployment)
+    return 0 if stopping.is_set() else 1
+
+
+def _attend(
+    dagster: subprocess.Popen[bytes],
+    stopping: threading.Event,
+    address: tuple[str, int],
+    url: str,
+    open_browser: bool,
+) -> None:
+    announced = False
+    while dagster.poll() is None and not stopping.wait(0.5):
+        if not announced:
+            with suppress(OSError), socket.create_connection(address, 1):
+                announced = True
+                print(f"The UI is at {url}/assets. Ctrl-C stops everything.", flush=True)
+                if open_browser:
+                    webbrowser.open(f"{url}/assets")
+
+
+def _stop(dagster: subprocess.Popen[bytes]) -> None:
+    """Interrupts the whole group, as a terminal would, so that runs can clean up after them."""
+    with suppress(ProcessLookupError):
+        os.killpg(dagster.pid, signal.SIGINT)
+    gives_up = time.monotonic() + _STOP_SECONDS
+    while _members(dagster.pid) and time.monotonic() < gives_up:
+        time.sleep(0.2)
+    for process in _members(dagster.pid):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    dagster.wait()
+
+
+def _members(session: int) -> list[psutil.Process]:
+    members = []
+    for process in psutil.process_iter():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(process.pid) == session and process.status() != psutil.STATUS_ZOMBIE:
+                members.append(process)
+    return members
+
+
+def _refuse_busy_port(host: str, port: int) -> None:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        raise InputError(f"cannot listen on {host}:{port} ({cause}); try --port") from None
+
+
+def _dagster_home(deployment: Deployment) -> Path:
+    home = deployment.folders.state / "dagster"
+    home.mkdir(exist_ok=True)
+    # Written once, so that a user's changes to it last.
+    with exclusively(home / "setup.lock"):
+        if not (home / "dagster.yaml").exists():
+            defaults = files("dagster_project").joinpath("dagster.yaml").read_text()
+            (home / "dagster.yaml").write_text(defaults)
+    return home
+
+
+def _workspace(home: Path) -> Path:
+    location = {
+        "module_name": "dagster_project.definitions",
+        "location_name": "vendorwatch",
+        "working_directory": str(home),
+    }
+    path = home / "workspace.yaml"
+    path.write_text(json.dumps({"load_from": [{"python_module": location}]}))
+    return path
+
+
+def _environment(deployment: Deployment, home: Path) -> dict[str, str]:
+    return os.environ | {
+        CONFIG_VARIABLE: str(deployment.config_path),
+        HOME_VARIABLE: str(deployment.folders.state),
+        "DAGSTER_HOME": str(home),
+        "DAGSTER_DISABLE_TELEMETRY": "1",
+        "PYTHONSAFEPATH": "1",
+        "PYTHONWARNINGS": os.environ.get("PYTHONWARNINGS", "ignore"),
+    }

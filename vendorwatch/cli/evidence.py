@@ -1,0 +1,165 @@
+"""Commands that show, add to or correct the evidence."""
+
+import json as json_format
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from probes.observation import Outcome
+from vendorwatch.cli.common import By, Json, Zone, author, duration_from, month_from, opened, parsed
+from vendorwatch.cli.output import print_json, warn
+from vendorwatch.errors import InputError
+from vendorwatch.instants import iso
+from vendorwatch.times import DateOrder, TimeReader
+from vendorwatch.words import moment, one_line, plural
+
+if TYPE_CHECKING:
+    from vendorwatch.evidence.observations import Record
+
+commands = typer.Typer()
+status = typer.Typer(help="A vendor's status-page history.", no_args_is_help=True)
+archive = typer.Typer(help="The sealed archive.", no_args_is_help=True)
+commands.add_typer(status, name="status")
+commands.add_typer(archive, name="archive")
+
+Vendor = Annotated[str, typer.Option(metavar="NAME", help="The vendor, as the config names it.")]
+
+
+def observation_line(record: "Record") -> str:
+    where = f" at {record.stage}" if record.stage else ""
+    notes = [record.cause, record.quarantined and f"quarantined ({record.quarantined})"]
+    return one_line(
+        f"{iso(record.at):24} {record.vendor} {record.series} {record.outcome}{where} "
+        f"({record.seconds:.3f} s) {'; '.join(filter(None, notes))}",
+        1000,
+    )
+
+
+@commands.command()
+def observations(vendor: str, series: str, json: Json = False) -> None:
+    """List a series' stored observations, oldest first."""
+    from vendorwatch.evidence.observations import scan, streams_of
+    from vendorwatch.evidence.sources import require_series
+
+    with opened() as deployment:
+        names = require_series(deployment, vendor, series)
+        records = scan(deployment.ledger, streams_of(deployment.ledger, vendor, names))
+        if not json:
+            for record in records:
+                print(observation_line(record))
+            return
+        # A year is millions of rows, so the list is written as it is read.
+        print("[", end="")
+        for index, record in enumerate(records):
+            print("," * bool(index), json_format.dumps(record.to_json()), sep="\n  ", end="")
+        print("\n]")
+
+
+@commands.command("import")
+def import_(
+    file: Path,
+    vendor: Vendor,
+    series: Annotated[str, typer.Option(metavar="NAME", help="The series to add to.")],
+    every: Annotated[
+        str | None, typer.Option(metavar="60s", help="The checks' interval. Default: their gaps.")
+    ] = None,
+    zone: Zone = None,
+    date_order: Annotated[DateOrder | None, typer.Option(help="For dates like 03/04/2026.")] = None,
+    complete_for: Annotated[
+        list[str] | None,
+        typer.Option(metavar="YYYY-MM", help="The list has every outage of this month."),
+    ] = None,
+    by: By = None,
+    json: Json = False,
+) -> None:
+    """Import checks (time,status) or outages (start,end): all of the file, or nothing."""
+    from vendorwatch.evidence.imports.importing import ImportOptions, import_file
+    from vendorwatch.sla.values import zone_named
+
+    options = ImportOptions(
+        every=duration_from("--every", every) if every else None,
+        zone=parsed("--timezone", zone, zone_named) if zone else None,
+        date_order=date_order,
+        complete_for=tuple(month_from("--complete-for", month) for month in complete_for or ()),
+    )
+    with opened() as deployment:
+        report = import_file(deployment, file, vendor, series, options, author(by))
+    for warning in report.warnings:
+        warn(warning)
+    if json:
+        print_json(asdict(report))
+    else:
+        print(f"Read {plural(report.rows, 'row')} of {report.shape}; {report.added:,} new.")
+
+
+@commands.command()
+def annotate(
+    vendor: str,
+    series: str,
+    start: Annotated[str, typer.Option("--from", metavar="TIME")],
+    end: Annotated[str, typer.Option("--to", metavar="TIME")],
+    outcome: Annotated[Outcome, typer.Option("--as", help="What that time should count as.")],
+    reason: Annotated[str, typer.Option(help="Why. It is shown in any claim for that time.")],
+    zone: Zone = None,
+    by: By = None,
+    json: Json = False,
+) -> None:
+    """Correct evidence without changing it."""
+    from vendorwatch.evidence import periods
+    from vendorwatch.evidence.sources import require_series
+    from vendorwatch.sla.spans import Span
+    from vendorwatch.sla.values import zone_named
+
+    times = TimeReader(parsed("--timezone", zone, zone_named) if zone else None)
+    span = Span(parsed("--from", start, times.read), parsed("--to", end, times.read))
+    if span.length <= 0:
+        raise InputError("--to must be after --from")
+    if not reason.strip():
+        raise InputError("--reason must say why")
+    with opened() as deployment:
+        require_series(deployment, vendor, series)
+        if outcome is not Outcome.UNKNOWN and span.end > deployment.now():
+            raise InputError(f"--to: time that is still to come cannot be known as {outcome}")
+        correction = periods.Period(span, outcome, deployment.scrubber.clean(reason), author(by))
+        periods.annotate(deployment.ledger, vendor, series, correction, deployment.now())
+    if json:
+        print_json(correction.to_json())
+    else:
+        print(f"{moment(span.start)} to {moment(span.end)} now counts as {outcome}.")
+
+
+@status.command("import")
+def import_status(file: Path, vendor: Vendor, json: Json = False) -> None:
+    """Import a status page's history from a file."""
+    from vendorwatch.status.history import read_feed, store_feed
+
+    with opened() as deployment:
+        deployment.config.vendor(vendor)
+        feed = read_feed(file)
+        added = store_feed(deployment.ledger, vendor, feed, deployment.now())
+    if json:
+        covers = feed.covers and [iso(edge) for edge in feed.covers]
+        print_json({"incidents": len(feed.incidents), "added": added, "covers": covers})
+        return
+    print(f"Read {plural(len(feed.incidents), 'incident')}; {added:,} new or changed.")
+    if feed.covers:
+        print(
+            f"The list is complete from {moment(feed.covers.start)} to {moment(feed.covers.end)}."
+        )
+
+
+@archive.command("verify")
+def verify_archive(json: Json = False) -> None:
+    """Check every sealed file against its hash. Exits with 1 if one is missing or altered."""
+    from vendorwatch.evidence import archive
+    from vendorwatch.evidence.stores import store_of
+
+    with opened() as deployment:
+        intact, problems = archive.verify_archive(deployment.ledger, store_of(deployment))
+    if json:
+        print_json({"intact": intact, "problems": problems})
+    else:
+        print(*problems, f"{plural(intact, 'file')} intact.", sep="\n")
+    raise typer.Exit(bool(problems))

@@ -1,0 +1,68 @@
+"""The `vendorwatch` command."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vendorwatch.cli import claims, evidence, running, setup, statements, watching
+from vendorwatch.errors import InputError, Unavailable
+
+app = typer.Typer(
+    name="vendorwatch",
+    help="Canaries on your sandbox vendors, SLA statements, and credit claims filed on time.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, secrets among them
+)
+for module in (setup, running, watching, evidence, statements):
+    app.add_typer(module.commands)
+app.add_typer(claims.commands, name="claims")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"vendorwatch {version('vendorwatch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    config: Annotated[
+        Path | None,
+        typer.Option(help="The config file. Default: $VENDORWATCH_CONFIG, or ./vendorwatch.yaml."),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    if config:
+        os.environ["VENDORWATCH_CONFIG"] = str(config)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logging.basicConfig(format="%(message)s\n", level=logging.WARNING)
+    try:
+        app(_in_order(sys.argv[1:] if arguments is None else arguments), prog_name="vendorwatch")
+    except (InputError, Unavailable) as error:
+        typer.echo(f"vendorwatch: {error}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _in_order(arguments: list[str]) -> list[str]:
+    """Lets `--config` and `--json` stand before or after the command's name."""
+    config, rest, remaining = [], [], iter(arguments)
+    for argument in remaining:
+        if argument == "--config":
+            config = [argument, next(remaining, "")]
+        elif argument.startswith("--config="):
+            config = [argument]
+        else:
+            rest.append(argument)
+    return config + (rest[1:] + rest[:1] if rest[:1] == ["--json"] else rest)

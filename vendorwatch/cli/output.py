@@ -1,0 +1,41 @@
+"""Printing. Every string is shown as it is, never read as markup."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+
+_COLOURS = {
+    word: colour
+    for colour, words in {
+        "green": "ok met paid filed sent",
+        "red": "failed breached problem expired denied uncertain refused",
+        "yellow": "unknown inconclusive warning draft held disputed pending",
+    }.items()
+    for word in words.split()
+}
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = (Column(heading, overflow="fold") for heading in headings)
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        cells = ("–" if cell is None else str(cell) for cell in row)
+        table.add_row(*(Text(cell, style=_COLOURS.get(cell, "")) for cell in cells))
+    if table.row_count:
+        # In a pipe, a row stays on one line.
+        Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+    elif empty:
+        print(empty)
+
+
+def warn(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Two local vendors to try vendorwatch on, one of which really goes down."""
