@@ -19,7 +19,6 @@ from probes.observation import Layer
 from probes.probe import Probe
 from probes.stats import percentiles_ms
 
-MOST_CHECKPOINTS = 100_000
 _SECOND_LOOK_SECONDS = 1.0
 _REPLACEMENT_CHECKPOINTS = 20
 
@@ -30,7 +29,7 @@ class CrashResumeProbe(Probe):
     kind: str = "crash_resume"
     every: Duration = timedelta(hours=6)
     timeout: Duration = timedelta(minutes=10)
-    checkpoints: Annotated[int, Field(ge=1, le=MOST_CHECKPOINTS)] = 5000
+    checkpoints: Annotated[int, Field(ge=1, le=100_000)] = 5000
     storage_promise: Durability | None = None
 
     vouches_for = Layer.DATA

@@ -21,5 +21,9 @@ class Deadline:
             raise self.timed_out()
         return left
 
+    def expire(self) -> None:
+        """Brings the deadline forward to now, so that the work which obeys it stops."""
+        self._ends = time.monotonic()
+
     def timed_out(self) -> TimedOut:
-        return TimedOut(f"timed out after {self.seconds:g} s")
+        return TimedOut(f"timed out after {round(self.seconds, 2):g} s")

@@ -13,6 +13,7 @@ from probes.faults import Fault
 from probes.observation import Measurement
 
 CLEANUP_SECONDS = 30.0
+_WORKSPACE = "workspace"  # the note in which a sandbox's lease names its workspace
 
 
 class LeaseKind(StrEnum):
@@ -67,19 +68,47 @@ class Leases:
         return self._open(LeaseKind.WORKSPACE).name
 
     def create(
-        self, workspace: str | None = None, ports: tuple[int, ...] = (), options: object = None
+        self,
+        workspace: str | None = None,
+        ports: tuple[int, ...] = (),
+        options: object = None,
+        lifetime: timedelta | None = None,
     ) -> Sandbox:
+        """`lifetime` is for a sandbox that will be kept; any other need only last the attempt."""
         if workspace is None and self._driver.requires_workspace:
             workspace = self.workspace()
         lease = self._open(LeaseKind.SANDBOX)
-        spec = SandboxSpec(lease.name, self._lifetime, workspace, ports, options)
+        lifetime = min(lifetime or self._lifetime, self._driver.longest_lifetime or timedelta.max)
+        spec = SandboxSpec(lease.name, lifetime, workspace, ports, options)
         sandbox = self._driver.create(spec, self._deadline)
-        self._hold(replace(lease, sandbox_id=sandbox.id))
+        self._hold(replace(lease, sandbox_id=sandbox.id, notes={_WORKSPACE: workspace}))
         return sandbox
 
     def destroy(self, sandbox: Sandbox) -> None:
         self._driver.destroy(sandbox.id, self._deadline)
-        self._close(next(held for held in self._held.values() if held.sandbox_id == sandbox.id))
+        self._close(self._lease_of(sandbox))
+
+    def keep(self, sandbox: Sandbox, expires: datetime, notes: Mapping[str, Measurement]) -> None:
+        """Lets a sandbox and its workspace outlive the attempt."""
+        lease = self._lease_of(sandbox)
+        workspace = self._held.get(str(lease.notes[_WORKSPACE]))
+        for each in filter(None, (workspace, replace(lease, notes={**lease.notes, **notes}))):
+            self._journal.write(replace(each, kept=True, expires=expires))
+            del self._held[each.name]
+
+    def kept(self) -> list[Lease]:
+        """The sandboxes that earlier attempts kept, oldest first."""
+        return [lease for lease in self._journal.kept() if lease.kind is LeaseKind.SANDBOX]
+
+    def note(self, kept: Lease, notes: Mapping[str, Measurement]) -> None:
+        if kept.name in [lease.name for lease in self.kept()]:
+            self._journal.write(replace(kept, notes={**kept.notes, **notes}))
+
+    def discard(self, kept: Lease) -> None:
+        """Takes a kept sandbox and its workspace back, for `clean_up` to remove."""
+        workspace = [each for each in self._journal.kept() if each.name == kept.notes[_WORKSPACE]]
+        for lease in (*workspace, kept):
+            self._hold(replace(lease, kept=False))
 
     def clean_up(self) -> None:
         """Removes what is still held, newest first. Whatever resists is left to the reaper."""
@@ -93,6 +122,9 @@ class Leases:
             # A create that comes through late would bring its workspace back.
             if settled:
                 self._close(lease)
+
+    def _lease_of(self, sandbox: Sandbox) -> Lease:
+        return next(held for held in self._held.values() if held.sandbox_id == sandbox.id)
 
     def _open(self, kind: LeaseKind) -> Lease:
         lease = Lease(f"vw-{secrets.token_hex(8)}", kind, datetime.now(UTC) + self._lifetime)

@@ -12,6 +12,8 @@ PROBES = {
     "fsync": "probes.fsync:FsyncProbe",
     "http": "probes.http:HttpProbe",
     "lifecycle": "probes.lifecycle:LifecycleProbe",
+    "pause_resume": "probes.pause_resume:PauseResumeProbe",
+    "survival": "probes.survival:SurvivalProbe",
     "tunnel": "probes.tunnel:TunnelProbe",
 }
 

@@ -22,7 +22,7 @@ from probes.drivers.base import (
     Sandbox,
     SandboxSpec,
 )
-from probes.drivers.command_faults import fault_for_exit, refused_us, says_gone
+from probes.drivers.command_faults import fault_for_exec, fault_for_exit, says_gone
 from probes.drivers.receipts import Receipts, printed_id
 from probes.faults import OurFault, excerpt
 from probes.settings import problem_at, unknown_name
@@ -143,8 +143,8 @@ class CommandDriver(Driver):
     ) -> ExecResult:
         arguments = [*self._arguments("exec", id=sandbox_id), command]
         result = pipes.run(arguments, deadline, stdin, self._folders.config)
-        if result.exit_code and not result.stdout and refused_us(result):
-            raise fault_for_exit("exec", result)
+        if fault := fault_for_exec(result):
+            raise fault
         return result
 
     def destroy(self, sandbox_id: str, deadline: Deadline) -> None:

@@ -46,7 +46,7 @@ def commit(path: Path, data: bytes) -> None:
 
 
 def make_folder(folder: str) -> None:
-    Path(folder, "checkpoints").mkdir(parents=True)
+    Path(folder, "checkpoints").mkdir(parents=True, exist_ok=True)
     sync_folder(Path(folder))
     sync_folder(Path())
 

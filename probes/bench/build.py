@@ -1,0 +1,82 @@
+"""A C build that is crashed several times, and what the crashes cost it."""
+
+import time
+from dataclasses import dataclass, field
+
+from probes.attempt import Attempt
+from probes.bench.settings import BenchSettings
+from probes.bench.workload import Progress, Workload
+from probes.crashes import Victim
+from probes.drivers.base import Capability
+from probes.faults import OurFault, VendorFault
+from probes.guest.c_build import compile_up_to, constants, link_and_run
+from probes.guest.checkpoints import make_folder
+from probes.guests import LONGEST_CALL_SECONDS, Guest, new_folder_name, workspace_if_offered
+from probes.observation import Layer
+
+
+def known_checksum(modules: int) -> str:
+    """What the program must print, worked out with no compiler."""
+    value = 1
+    for module in range(modules):
+        for factor in constants(module):
+            value = (value ^ (value >> 29)) * factor % 2**64
+    return f"{value:016x}"
+
+
+@dataclass
+class _Build:
+    folder: str = field(default_factory=new_folder_name)
+    compiled: set[int] = field(default_factory=set)
+    wasted: int = 0
+    lost_seconds: float = 0.0
+
+    def advance(self, guest: Guest, count: int) -> None:
+        complete = False
+        while not complete:
+            compiled, complete = guest.call(compile_up_to, self.folder, count, LONGEST_CALL_SECONDS)
+            repeated = self.compiled.intersection(compiled)
+            self.wasted += len(repeated)
+            self.lost_seconds += sum(compiled[module] for module in repeated)
+            self.compiled.update(module for module in compiled if module in range(count))
+
+
+def run(attempt: Attempt, settings: BenchSettings, progress: Progress) -> None:
+    workspace, build = workspace_if_offered(attempt), _Build()
+    guest = Guest.create(attempt, workspace)
+    legs = settings.crashes + 1
+    for leg in range(1, legs):
+        with attempt.stage("compile", Layer.COMPUTE):
+            guest.call(make_folder, build.folder)
+            victim = Victim(attempt, guest, workspace, build.folder)
+            build.advance(guest, settings.modules * leg // legs)
+        struck = time.monotonic()
+        recovery = victim.crash_and_recover()
+        if not recovery.replaced:
+            raise OurFault("the old machine outlived its crash, so nothing was tested")
+        build.lost_seconds += recovery.crashed_at - struck + recovery.seconds
+        guest, progress.done = recovery.guest, leg / legs
+    with attempt.stage("compile", Layer.COMPUTE):
+        guest.call(make_folder, build.folder)
+        build.advance(guest, settings.modules)
+    with attempt.stage("link", Layer.COMPUTE):
+        printed = guest.call(link_and_run, build.folder, settings.modules)
+    right = printed == known_checksum(settings.modules)
+    attempt.measurements.update(
+        modules=settings.modules,
+        crashes=settings.crashes,
+        crash_kind=attempt.driver.crash_kind.value,
+        compiles_wasted=build.wasted,
+        seconds_per_interruption=round(build.lost_seconds / settings.crashes, 3),
+        checksum_ok=right,
+    )
+    guest.tidy(build.folder)
+    if not right:
+        raise VendorFault("the program that was built prints the wrong checksum")
+
+
+WORKLOAD = Workload(
+    run,
+    frozenset({Capability.EXEC, Capability.CRASH}),
+    lambda settings: (settings.crashes + 1) * (180 + settings.modules),
+)
