@@ -8,9 +8,15 @@ from probes.probe import Probe
 from probes.settings import unknown_name
 
 PROBES = {
+    "browser": "probes.browser:BrowserProbe",
+    "browser_tunnel": "probes.browser_tunnel:BrowserTunnelProbe",
+    "control_plane": "probes.control_plane:ControlPlaneProbe",
+    "cookies": "probes.browser:CookiesProbe",
     "crash_resume": "probes.crash_resume:CrashResumeProbe",
+    "files": "probes.files:FilesProbe",
     "fsync": "probes.fsync:FsyncProbe",
     "http": "probes.http:HttpProbe",
+    "idle_expiry": "probes.idle_expiry:IdleExpiryProbe",
     "lifecycle": "probes.lifecycle:LifecycleProbe",
     "pause_resume": "probes.pause_resume:PauseResumeProbe",
     "survival": "probes.survival:SurvivalProbe",
@@ -18,8 +24,19 @@ PROBES = {
 }
 
 DRIVERS = {
+    "blaxel": "probes.drivers.blaxel:BlaxelDriver",
     "command": "probes.drivers.command:CommandDriver",
+    "daytona": "probes.drivers.daytona:DaytonaDriver",
+    "e2b": "probes.drivers.e2b:E2BDriver",
+    "gke": "probes.drivers.kubernetes:GkeDriver",
+    "kubernetes": "probes.drivers.kubernetes:KubernetesDriver",
     "local": "probes.drivers.local:LocalDriver",
+    "modal": "probes.drivers.modal:ModalDriver",
+    "nirvana": "probes.drivers.kubernetes:NirvanaDriver",
+    "openai": "probes.drivers.openai:OpenAIDriver",
+    "space": "probes.drivers.space:SpaceDriver",
+    "ssh": "probes.drivers.ssh:SshDriver",
+    "steel": "probes.drivers.steel:SteelDriver",
 }
 
 DRIVER_ENTRY_POINTS = "vendorwatch.drivers"

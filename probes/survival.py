@@ -72,7 +72,7 @@ class SurvivalProbe(Probe):
         safe_until = datetime.now(UTC) + self.timeout
         current = None
         for lease in attempt.leases.kept():
-            ours = lease.notes.get("driver") == _identity(attempt.driver)
+            ours = lease.notes.get("driver") == identity(attempt.driver)
             if current is None and ours and lease.expires > safe_until:
                 current = lease
             else:
@@ -98,7 +98,7 @@ class SurvivalProbe(Probe):
             guest = Guest(attempt.driver, sandbox, attempt.deadline)
             keeper = start_keeper(guest, name, 0, lifetime.total_seconds())
         now = time.time()
-        life = _Life(name, keeper.port, _identity(attempt.driver), born=now, seen=now, asked=now)
+        life = _Life(name, keeper.port, identity(attempt.driver), born=now, seen=now, asked=now)
         attempt.leases.keep(sandbox, expires, {**sandbox.shape, **asdict(life)})
 
     def _check(self, attempt: Attempt, lease: Lease) -> None:
@@ -158,7 +158,7 @@ class SurvivalProbe(Probe):
             return False
 
 
-def _identity(driver: Driver) -> str:
+def identity(driver: Driver) -> str:
     """Changes with the driver's settings, under which an old id may mean nothing."""
     # Too short to confirm a guess at a key.
     settings = driver.model_dump_json() + "".join(sorted(driver.secrets()))

@@ -73,6 +73,7 @@ def sshd(folder):
     options = [
         f"ListenAddress=127.0.0.1:{port}",
         f"AuthorizedKeysFile={folder}/user.pub",
+        f"SetEnv=HOME={folder}",  # away from the user's slow shell start-up files
         *("StrictModes=no", "PidFile=none", "KexAlgorithms=curve25519-sha256"),
     ]
     command = [require("sshd"), "-D", "-e", "-f", "/dev/null", "-h", folder / "host"]

@@ -25,6 +25,7 @@ _log = logging.getLogger(__name__)
 _GRACE_SECONDS = 2.0  # past its deadline, an attempt that has not ended is taken to hang
 _CLOCK_DRIFT_SECONDS = 2.0
 _STALL_SECONDS = 2.0
+_PREPARING_SECONDS = 150.0
 _MAX_MEASUREMENTS = 100
 
 
@@ -35,6 +36,7 @@ class _Flight:
     journal: LedgerJournal | None
     at: Instant
     started: float
+    prepared: bool = False
     concluded: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -61,7 +63,7 @@ class Runner:
             return
         stream = Stream(series.vendor, series.name, self._vantage)
         journal = LedgerJournal(self._deployment, stream) if series.driver else None
-        attempt = Attempt(Deadline(series.probe.timeout.total_seconds()), series.driver, journal)
+        attempt = Attempt(Deadline(_PREPARING_SECONDS))
         flight = _Flight(series, attempt, journal, self._deployment.now(), time.monotonic())
         self._flights[series] = flight
         self._spawn(threading.Thread(target=self._fly, args=(flight,), daemon=True))
@@ -101,6 +103,7 @@ class Runner:
 
     def _fly(self, flight: _Flight) -> None:
         try:
+            self._prepare(flight)
             flight.series.probe.run(flight.attempt)
             fault = None
         except Fault as raised:
@@ -116,6 +119,15 @@ class Runner:
                     flight.journal.let_go()
         except Exception as error:
             _log.warning("Left to the reaper: %s", self._deployment.scrubber.clean(error))
+
+    def _prepare(self, flight: _Flight) -> None:
+        """The attempt's clock starts afterwards: loading an SDK is not the vendor's time."""
+        probe, driver = flight.series.probe, flight.series.driver
+        if driver and probe.needs:
+            driver.prepare()
+            flight.at, flight.started = self._deployment.now(), time.monotonic()
+        flight.attempt = Attempt(Deadline(probe.timeout.total_seconds()), driver, flight.journal)
+        flight.prepared = True
 
     def _conclude(self, flight: _Flight, fault: Fault | None) -> None:
         if not flight.concluded.acquire(blocking=False):
@@ -147,6 +159,8 @@ class Runner:
     def _our_machines_fault(
         self, flight: _Flight, seconds: float, fault: Fault | None
     ) -> Fault | None:
+        if isinstance(fault, VendorFault) and not flight.prepared:
+            return OurFault(f"the driver could not get ready: {fault.cause}")
         wall_seconds = (self._deployment.now() - flight.at) / SECOND
         if abs(wall_seconds - seconds) > _CLOCK_DRIFT_SECONDS:
             return OurFault("this machine slept, or its clock was set, during the attempt")

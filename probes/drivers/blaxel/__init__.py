@@ -1,0 +1,46 @@
+"""Blaxel's sandboxes, whose root file system is in memory."""
+
+from probes.drivers.base import Capability, CrashKind, Durability
+from probes.drivers.hosted.driver import HostedDriver
+from probes.drivers.hosted.keys import Key, from_environment, reveal
+from probes.settings import Count, HttpUrl
+
+
+class BlaxelDriver(HostedDriver):
+    client = "probes.drivers.blaxel.client:BlaxelClient"
+    offers = (
+        Capability.EXEC,
+        Capability.WORKSPACE,
+        Capability.CRASH,
+        Capability.PAUSE,
+        Capability.PORT,
+    )
+    sdk = "blaxel"
+    required = ("api_key", "workspace")
+    variable_prefix = "BL_"
+
+    kind: str = "blaxel"
+    api_key: Key | None = from_environment("BL_API_KEY")
+    workspace: str | None = from_environment("BL_WORKSPACE")  # Blaxel's word for an account
+    region: str = from_environment("BL_REGION", "us-pdx-1")
+    api_url: HttpUrl | None = None
+    image: str = "blaxel/base-image:latest"
+    memory_mb: Count = 2048
+    volume_mb: Count = 1024
+
+    def sdk_environment(self) -> dict[str, str]:
+        return {
+            "BL_API_KEY": reveal(self.api_key),
+            "BL_WORKSPACE": self.workspace or "",
+            "BL_ENABLE_OPENTELEMETRY": "false",
+            "BL_SANDBOX_READ_RETRIES": "0",
+            "BL_FS_PART_RETRIES": "0",
+        }
+
+    @property
+    def storage_promise(self) -> Durability:
+        return Durability.SURVIVES_REPLACEMENT
+
+    @property
+    def crash_kind(self) -> CrashKind:
+        return CrashKind.TEARDOWN

@@ -1,0 +1,52 @@
+"""E2B's Firecracker sandboxes."""
+
+from datetime import timedelta
+from typing import Literal
+
+from probes.deadline import Deadline
+from probes.drivers.base import Capability, CrashKind, Durability
+from probes.drivers.hosted.driver import HostedDriver
+from probes.drivers.hosted.keys import Key, from_environment
+from probes.settings import HttpUrl
+
+
+class E2BDriver(HostedDriver):
+    client = "probes.drivers.e2b.client:E2BClient"
+    offers = (Capability.EXEC, Capability.CRASH, Capability.PAUSE, Capability.PORT)
+    sdk = "e2b"
+    required = ("api_key",)
+    variable_prefix = "E2B_"  # with E2B_DEBUG, for one, the SDK would only pretend to delete
+
+    kind: str = "e2b"
+    api_key: Key | None = from_environment("E2B_API_KEY")
+    domain: str = from_environment("E2B_DOMAIN", "e2b.app")
+    api_url: HttpUrl | None = from_environment("E2B_API_URL")
+    sandbox_url: HttpUrl | None = from_environment("E2B_SANDBOX_URL")
+    template: str = "base"
+    plan: Literal["hobby", "pro"] = "hobby"
+    volumes: bool = False  # E2B turns them on team by team
+
+    def sdk_environment(self) -> dict[str, str]:
+        # A connection that sat idle for minutes may have died on our side of the network.
+        return {"E2B_CONNECTION_RETRIES": "0", "E2B_KEEPALIVE_EXPIRY": "5"}
+
+    @property
+    def capabilities(self) -> frozenset[Capability]:
+        return super().capabilities | ({Capability.WORKSPACE} if self.volumes else set())
+
+    @property
+    def storage_promise(self) -> Durability:
+        return Durability.SURVIVES_REPLACEMENT if self.volumes else Durability.STANDBY_ONLY
+
+    @property
+    def crash_kind(self) -> CrashKind:
+        return CrashKind.TEARDOWN if self.volumes else CrashKind.REBOOT
+
+    @property
+    def longest_lifetime(self) -> timedelta:
+        return timedelta(hours=1 if self.plan == "hobby" else 24)
+
+    def revive(self, sandbox_id: str, deadline: Deadline) -> bool:
+        if not self.volumes:
+            self._call("reboot", deadline, sandbox_id)
+        return not self.volumes

@@ -1,0 +1,75 @@
+"""The side of a hosted driver that calls the vendor. It lives in the worker."""
+
+import ssl
+import time
+from collections.abc import Iterator
+from typing import Any, Generic, TypeVar
+
+from probes.deadline import Deadline
+from probes.faults import Fault, OurFault, excerpt, fault_for_socket_error
+
+DriverT = TypeVar("DriverT")
+
+
+class Client(Generic[DriverT]):
+    """Has a method for each call of its driver, which takes the deadline first."""
+
+    def __init__(self, driver: DriverT) -> None:
+        self.driver = driver
+
+    def blame(self, error: Exception) -> Fault | None:
+        """Whose fault one of the SDK's errors is, by the vendor's own meaning."""
+        return None
+
+    def carry_out(self, method: str, arguments: tuple[Any, ...], deadline: Deadline) -> object:
+        """The call's result, or the `Fault` that ended it."""
+        try:
+            return getattr(self, method)(deadline, *arguments)
+        except Fault as fault:
+            return fault
+        except Exception as error:
+            blamed = self.blame(error) or network_fault(error)
+            if deadline.overdue_by() > -0.01 and not (blamed and blamed.request_id):
+                return deadline.timed_out()
+            # What we cannot read may be a bug of ours, so it is never held against the vendor.
+            return blamed or OurFault(f"unexpected {type(error).__name__}: {describe(error)}")
+
+
+def describe(error: object) -> str:
+    """The start of an error's text, where SDKs put what matters."""
+    return excerpt(str(error)[:200])
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(20):
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def network_fault(error: BaseException) -> Fault | None:
+    """Looks through the wrappers that SDKs put around a failure to connect."""
+    chain = list(causes(error))
+    if any(type(cause).__name__ == "ProxyError" for cause in chain):
+        return OurFault(f"our own proxy failed: {describe(error)}")
+    failures = [cause for cause in chain if isinstance(cause, OSError)]
+    for failure in failures:
+        if isinstance(failure, ssl.SSLCertVerificationError) and hasattr(failure, "verify_code"):
+            return fault_for_socket_error(failure)
+        if isinstance(failure, FileNotFoundError):
+            return OurFault(f"cannot read {failure.filename}")
+    # An SDK with a TLS stack of its own gives only words.
+    if any("certificate" in str(failure).lower() for failure in failures):
+        return OurFault(f"certificate rejected: {describe(failures[-1])}")
+    return fault_for_socket_error(failures[-1]) if failures else None
+
+
+def polls(deadline: Deadline, least_pause: float = 0.05) -> Iterator[None]:
+    """Paces a wait for a change of state, finely enough to time it to within 5%."""
+    started = time.monotonic()
+    while True:
+        deadline.remaining()
+        yield
+        pause = min(max(least_pause, (time.monotonic() - started) / 20), max(least_pause, 2))
+        time.sleep(min(pause, deadline.remaining()))

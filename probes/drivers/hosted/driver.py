@@ -1,0 +1,131 @@
+"""A driver whose calls are carried out by a client in a worker process."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from importlib.util import find_spec
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from probes.deadline import Deadline
+from probes.drivers.base import Capability, Driver, Endpoint, ExecResult, Sandbox, SandboxSpec
+from probes.drivers.hosted.workers import Launch, Workers
+from probes.faults import OurFault
+
+LABEL = "vendorwatch"
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class HostedDriver(Driver):
+    """Holds the settings and imports no SDK, so a config loads quickly and without the extra."""
+
+    client: ClassVar[str]  # "module:Class", a `Client`
+    offers: ClassVar[tuple[Capability, ...]]  # besides creating and listing
+    sdk: ClassVar[str | None] = None  # the module that the extra installs
+    extra: ClassVar[str | None] = None  # where it is not named after the kind
+    required: ClassVar[tuple[str, ...]] = ()  # settings without which no call can work
+    # The SDK sees no variable with this prefix but those from `sdk_environment`.
+    variable_prefix: ClassVar[str | None] = None
+
+    stated_guest_port: Port = Field(8321, alias="guest_port")
+
+    @property
+    def guest_port(self) -> int:
+        return self.stated_guest_port
+
+    @property
+    def capabilities(self) -> frozenset[Capability]:
+        return frozenset({Capability.CREATE, Capability.LIST, *self.offers})
+
+    def sdk_environment(self) -> dict[str, str]:
+        return {}
+
+    def problems(self) -> list[str]:
+        found = []
+        if self.sdk and not find_spec(self.sdk):
+            found.append(
+                f"the {self.kind} driver's SDK is not installed; "
+                f"in vendorwatch's folder, run: pip install '.[{self.extra or self.kind}]'"
+            )
+        for name in self.required:
+            if not getattr(self, name):
+                source: Any = type(self).model_fields[name].json_schema_extra
+                found.append(f"no {name}; set {source['variable']}, or `{name}` under `driver`")
+        return found
+
+    def prepare(self) -> None:
+        self._refuse_problems()
+        self._workers.refresh()
+
+    def close(self) -> None:
+        """Ends the worker. It also ends with this process, and the next call starts another."""
+        self._workers.close()
+
+    def create(self, spec: SandboxSpec, deadline: Deadline) -> Sandbox:
+        sandbox: Sandbox = self._call("create", deadline, spec)
+        return sandbox
+
+    def find(self, name: str, deadline: Deadline) -> list[str]:
+        return list(self._call("find", deadline, name))
+
+    def list_sandboxes(self, deadline: Deadline) -> dict[str, str]:
+        return dict(self._call("list_sandboxes", deadline))
+
+    def destroy(self, sandbox_id: str, deadline: Deadline) -> None:
+        self._call("destroy", deadline, sandbox_id)
+
+    def exec(
+        self, sandbox_id: str, command: str, deadline: Deadline, stdin: bytes = b""
+    ) -> ExecResult:
+        result: ExecResult = self._use(
+            Capability.EXEC, "exec", deadline, sandbox_id, command, stdin
+        )
+        return result
+
+    def crash(self, sandbox_id: str, deadline: Deadline) -> None:
+        self._use(Capability.CRASH, "crash", deadline, sandbox_id)
+
+    def pause(self, sandbox_id: str, deadline: Deadline) -> None:
+        self._use(Capability.PAUSE, "pause", deadline, sandbox_id)
+
+    def resume(self, sandbox_id: str, deadline: Deadline) -> None:
+        self._use(Capability.PAUSE, "resume", deadline, sandbox_id)
+
+    @contextmanager
+    def expose(self, sandbox_id: str, port: int, deadline: Deadline) -> Iterator[Endpoint]:
+        yield self._use(Capability.PORT, "expose", deadline, sandbox_id, port)
+
+    def release(self, workspace: str, deadline: Deadline) -> None:
+        if Capability.WORKSPACE in self.capabilities:
+            self._call("release", deadline, workspace)
+
+    def _use(self, needed: Capability, method: str, deadline: Deadline, *arguments: Any) -> Any:
+        if needed not in self.capabilities:
+            raise self._cannot(needed)
+        return self._call(method, deadline, *arguments)
+
+    def _call(self, method: str, deadline: Deadline, *arguments: Any) -> Any:
+        if not self._workers.started:
+            self._refuse_problems()
+        return self._workers.call(method, arguments, deadline)
+
+    def _refuse_problems(self) -> None:
+        if problems := self.problems():
+            raise OurFault(problems[0])
+
+    @cached_property
+    def _workers(self) -> Workers:
+        prefix = self.variable_prefix
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not (prefix and name.startswith(prefix))
+        }
+        values = {name: getattr(self, name) for name in type(self).model_fields}
+        settings = type(self).model_construct(**values)
+        settings._folders = self._folders
+        environment = inherited | {"DO_NOT_TRACK": "1"} | self.sdk_environment()
+        return Workers(Launch(self.client, settings, environment))

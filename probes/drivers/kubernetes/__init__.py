@@ -1,0 +1,103 @@
+"""Any Kubernetes cluster: a sandbox is a pod, and a workspace is a volume claim."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from probes.deadline import Deadline
+from probes.drivers.base import Capability, CrashKind, Durability, Endpoint
+from probes.drivers.command import Arguments
+from probes.drivers.hooks import check_placeholders, hook_problems, run_hook
+from probes.drivers.hosted.driver import HostedDriver
+
+_Quantity = Annotated[str, Field(pattern=r"^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$")]
+_IN_CLUSTER_TOKEN = Path("/var/run/secrets/kubernetes.io/serviceaccount/token")
+
+
+class KubernetesDriver(HostedDriver):
+    client = "probes.drivers.kubernetes.client:KubernetesClient"
+    offers = (Capability.EXEC, Capability.WORKSPACE, Capability.CRASH, Capability.PORT)
+    sdk = "kubernetes"
+    extra = "kubernetes"
+
+    kind: str = "kubernetes"
+    kubeconfig: Path | None = None
+    context: str | None = None
+    namespace: str = "vendorwatch-canaries"
+    image: str = "python:3.13-slim"
+    cpu: _Quantity = "250m"
+    memory: _Quantity = "512Mi"
+    volume_size: _Quantity = "1Gi"
+    storage_class: str | None = None
+    runtime_class: str | None = None
+    node_selector: dict[str, str] = Field(default_factory=dict)
+    tolerate: tuple[str, ...] = ()  # the keys of taints
+    image_pull_secret: str | None = None
+    crash_hook: Arguments | None = Field(None, alias="crash")
+    hook_crash_kind: CrashKind = Field(CrashKind.POWER_CUT, alias="crash_kind")
+    stated_promise: Durability = Field(Durability.FAILURE_DURABLE, alias="storage_promise")
+
+    @field_validator("crash_hook")
+    @classmethod
+    def _known_placeholders(cls, hook: Arguments | None) -> Arguments | None:
+        check_placeholders(hook, ["node", "pod", "claim", "namespace"])
+        return hook
+
+    @property
+    def storage_promise(self) -> Durability:
+        return self.stated_promise
+
+    @property
+    def crash_kind(self) -> CrashKind:
+        return self.hook_crash_kind if self.crash_hook else CrashKind.PROCESS_KILL
+
+    @property
+    def kubeconfigs(self) -> list[Path]:
+        """The files to read, as kubectl finds them. None means the pod's own service account."""
+        if self.kubeconfig:
+            named = [self._folders.config / self.kubeconfig.expanduser()]
+        else:
+            listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
+            named = [Path(part).expanduser() for part in listed.split(os.pathsep) if part]
+        return [path.resolve() for path in named if path.is_file()]
+
+    def sdk_environment(self) -> dict[str, str]:
+        return {"KUBECONFIG": os.pathsep.join(map(str, self.kubeconfigs))}
+
+    def problems(self) -> list[str]:
+        found = super().problems() + hook_problems(self.crash_hook, self._folders.config)
+        if self.kubeconfig and not self.kubeconfigs:
+            found.append(f"there is no file {self.kubeconfig}; correct `kubeconfig`")
+        elif not (self.kubeconfigs or _IN_CLUSTER_TOKEN.exists()):
+            found.append("no kubeconfig; set KUBECONFIG, or `kubeconfig` under `driver`")
+        return found
+
+    def crash(self, sandbox_id: str, deadline: Deadline) -> None:
+        if not self.crash_hook:
+            super().crash(sandbox_id, deadline)
+            return
+        place = self._call("locate", deadline, sandbox_id)
+        run_hook(self.crash_hook, place, self._folders.config, deadline)
+        self._call("abandon", deadline, sandbox_id)
+
+    @contextmanager
+    def expose(self, sandbox_id: str, port: int, deadline: Deadline) -> Iterator[Endpoint]:
+        yield Endpoint(f"http://127.0.0.1:{self._call('forward', deadline, sandbox_id, port)}/")
+
+
+class GkeDriver(KubernetesDriver):
+    """GKE Sandbox on a balanced persistent disk."""
+
+    kind: str = "gke"
+    storage_class: str | None = "standard-rwo"
+    runtime_class: str | None = "gvisor"
+
+
+class NirvanaDriver(KubernetesDriver):
+    """Nirvana Labs' NKS. It publishes no name for its ABS class, so the default class is used."""
+
+    kind: str = "nirvana"

@@ -1,0 +1,55 @@
+"""Modal's sandboxes."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import Field
+
+from probes.drivers.base import Capability, CrashKind, Durability
+from probes.drivers.hosted.driver import HostedDriver
+from probes.drivers.hosted.keys import Key, from_environment, reveal
+from probes.settings import Count, HttpUrl
+
+
+class ModalDriver(HostedDriver):
+    """Offers no pause: Modal's is experimental, and only for sandboxes that never expire."""
+
+    client = "probes.drivers.modal.client:ModalClient"
+    offers = (Capability.EXEC, Capability.WORKSPACE, Capability.CRASH, Capability.PORT)
+    sdk = "modal"
+    required = ("token_id", "token_secret")
+    variable_prefix = "MODAL_"
+
+    kind: str = "modal"
+    token_id: Key | None = from_environment("MODAL_TOKEN_ID")
+    token_secret: Key | None = from_environment("MODAL_TOKEN_SECRET")
+    environment: str | None = from_environment("MODAL_ENVIRONMENT")
+    server_url: HttpUrl | None = from_environment("MODAL_SERVER_URL")
+    app: str = "vendorwatch"
+    region: str | None = None
+    image: str | None = None  # from a registry; Modal's debian_slim if none is named
+    cores: Annotated[float, Field(gt=0, le=64)] = 0.5
+    memory_mib: Count = 512
+
+    def sdk_environment(self) -> dict[str, str]:
+        variables = {
+            "MODAL_TOKEN_ID": reveal(self.token_id),
+            "MODAL_TOKEN_SECRET": reveal(self.token_secret),
+            "MODAL_ENVIRONMENT": self.environment or "",
+            "MODAL_SERVER_URL": reveal(self.server_url).rstrip("/"),
+            "MODAL_CONFIG_PATH": "/nonexistent",  # a profile there may be another account's
+            "MODAL_MAX_THROTTLE_WAIT": "0",
+        }
+        return {name: value for name, value in variables.items() if value}
+
+    @property
+    def storage_promise(self) -> Durability:
+        return Durability.SURVIVES_REPLACEMENT
+
+    @property
+    def crash_kind(self) -> CrashKind:
+        return CrashKind.TEARDOWN
+
+    @property
+    def longest_lifetime(self) -> timedelta:
+        return timedelta(hours=24)

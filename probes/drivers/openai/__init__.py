@@ -1,0 +1,38 @@
+"""OpenAI's hosted containers. Only a model can run a command in one, so there is no exec."""
+
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from probes.deadline import Deadline
+from probes.drivers.base import Capability
+from probes.drivers.hosted.driver import HostedDriver
+from probes.drivers.hosted.keys import Key, from_environment
+from probes.settings import HttpUrl
+
+
+class OpenAIDriver(HostedDriver):
+    client = "probes.drivers.openai.client:OpenAIClient"
+    offers = (Capability.FILES,)
+    sdk = "openai"
+    required = ("api_key",)
+    variable_prefix = "OPENAI_"
+
+    kind: str = "openai"
+    api_key: Key | None = from_environment("OPENAI_API_KEY")
+    organization: str | None = from_environment("OPENAI_ORG_ID")
+    project: str | None = from_environment("OPENAI_PROJECT_ID")
+    base_url: HttpUrl | None = from_environment("OPENAI_BASE_URL")
+    memory: Literal["1g", "4g", "16g", "64g"] = "1g"
+    idle_minutes: Annotated[int, Field(ge=1)] = 20
+
+    @property
+    def idle_lifetime(self) -> timedelta:
+        return timedelta(minutes=self.idle_minutes)
+
+    def upload(self, sandbox_id: str, content: bytes, deadline: Deadline) -> str:
+        return str(self._call("upload", deadline, sandbox_id, content))
+
+    def download(self, sandbox_id: str, file_id: str, deadline: Deadline) -> bytes:
+        return bytes(self._call("download", deadline, sandbox_id, file_id))

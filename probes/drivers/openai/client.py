@@ -1,0 +1,106 @@
+"""The calls to OpenAI, through its SDK."""
+
+from contextlib import suppress
+
+import openai
+
+from probes.deadline import Deadline
+from probes.drivers.base import MAX_OUTPUT_BYTES, Sandbox, SandboxSpec, too_much_output
+from probes.drivers.hosted.client import Client, describe, network_fault, polls
+from probes.drivers.hosted.keys import reveal
+from probes.drivers.openai import OpenAIDriver
+from probes.faults import Fault, SandboxGone, Unreachable, VendorFault, fault_for_status
+
+# A container has no labels, so its name is all that marks it as ours.
+_PREFIX = "vendorwatch-"
+_ENDED = ("expired", "deleted")
+
+
+class OpenAIClient(Client[OpenAIDriver]):
+    def __init__(self, driver: OpenAIDriver) -> None:
+        super().__init__(driver)
+        self._containers = openai.OpenAI(
+            api_key=reveal(driver.api_key),
+            organization=driver.organization,
+            project=driver.project,
+            base_url=reveal(driver.base_url) or None,
+            max_retries=0,
+        ).containers
+        self._files = self._containers.files
+
+    def blame(self, error: Exception) -> Fault | None:
+        if isinstance(error, openai.APIConnectionError):
+            return network_fault(error) or Unreachable(describe(error.__cause__ or error))
+        if not isinstance(error, openai.APIStatusError):
+            return None
+        message = error.body.get("message") if isinstance(error.body, dict) else error.body
+        return fault_for_status(error.status_code, describe(message), error.request_id)
+
+    def create(self, deadline: Deadline, spec: SandboxSpec) -> Sandbox:
+        container = self._containers.create(
+            name=_PREFIX + spec.name,
+            memory_limit=self.driver.memory,
+            expires_after={"anchor": "last_active_at", "minutes": self.driver.idle_minutes},
+            timeout=deadline.remaining(),
+        )
+        status = container.status
+        for _ in polls(deadline, least_pause=0.2):
+            if status in ("running", "active"):
+                break
+            if status in (*_ENDED, "failed"):
+                raise VendorFault(
+                    f"the new container is {status}", request_id=container._request_id
+                )
+            status = self._containers.retrieve(container.id, timeout=deadline.remaining()).status
+        return Sandbox(container.id, container._request_id, {"size": self.driver.memory})
+
+    def find(self, deadline: Deadline, name: str) -> list[str]:
+        listed = self._containers.list(name=_PREFIX + name, timeout=deadline.remaining())
+        return [
+            each.id for each in listed if each.name == _PREFIX + name and each.status not in _ENDED
+        ]
+
+    def list_sandboxes(self, deadline: Deadline) -> dict[str, str]:
+        found = {}
+        for container in self._containers.list(limit=100, timeout=deadline.remaining()):
+            deadline.remaining()
+            if container.name.startswith(_PREFIX) and container.status not in _ENDED:
+                found[container.id] = container.name.removeprefix(_PREFIX)
+        return found
+
+    def destroy(self, deadline: Deadline, sandbox_id: str) -> None:
+        with suppress(openai.NotFoundError):
+            try:
+                self._containers.delete(sandbox_id, timeout=deadline.remaining())
+            except openai.BadRequestError:
+                if not self._has_ended(deadline, sandbox_id):
+                    raise
+
+    def upload(self, deadline: Deadline, sandbox_id: str, content: bytes) -> str:
+        file = ("canary.txt", content)
+        return self._files.create(sandbox_id, file=file, timeout=deadline.remaining()).id
+
+    def download(self, deadline: Deadline, sandbox_id: str, file_id: str) -> bytes:
+        content = b""
+        try:
+            with self._files.content.with_streaming_response.retrieve(
+                file_id, container_id=sandbox_id, timeout=deadline.remaining()
+            ) as reply:
+                for chunk in reply.iter_bytes():
+                    if len(content := content + chunk) > MAX_OUTPUT_BYTES:
+                        raise too_much_output()
+        except (openai.NotFoundError, openai.BadRequestError) as error:
+            if self._has_ended(deadline, sandbox_id):
+                raise SandboxGone(
+                    "the container has expired", request_id=error.request_id
+                ) from None
+            if isinstance(error, openai.NotFoundError):
+                raise VendorFault("the file is gone", request_id=error.request_id) from None
+            raise
+        return content
+
+    def _has_ended(self, deadline: Deadline, sandbox_id: str) -> bool:
+        with suppress(openai.NotFoundError):
+            container = self._containers.retrieve(sandbox_id, timeout=deadline.remaining())
+            return container.status in _ENDED
+        return True

@@ -1,0 +1,23 @@
+"""Perplexity's SPACE: Firecracker sandboxes that a team hosts itself."""
+
+from typing import Literal
+
+from probes.drivers.base import Capability
+from probes.drivers.hosted.driver import HostedDriver
+from probes.drivers.hosted.keys import Key, from_environment
+from probes.settings import HttpUrl
+
+
+class SpaceDriver(HostedDriver):
+    client = "probes.drivers.space.client:SpaceClient"
+    offers = (Capability.EXEC, Capability.PAUSE)
+    required = ("api_url", "api_token")
+
+    kind: str = "space"
+    api_url: HttpUrl | None = from_environment("SPACE_API_URL")
+    data_plane_url: HttpUrl | None = from_environment("SPACE_DATA_PLANE_URL")
+    api_token: Key | None = from_environment("SPACE_API_TOKEN")
+    template: str = from_environment("SPACE_TEMPLATE", "seed:latest")
+    runtime: str = "fc"
+    # `pause` keeps the machine in memory; `suspend` writes it out and frees the host.
+    pause_by: Literal["pause", "suspend"] = "suspend"

@@ -1,0 +1,201 @@
+"""The calls to SPACE, which has no Python SDK."""
+
+import base64
+import json
+import math
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, urljoin, urlsplit
+
+import requests
+
+from probes.deadline import Deadline
+from probes.drivers.base import MAX_OUTPUT_BYTES, Sandbox, SandboxSpec, too_much_output
+from probes.drivers.hosted.client import describe, polls
+from probes.drivers.hosted.driver import LABEL
+from probes.drivers.hosted.keys import reveal
+from probes.drivers.hosted.shell import ShellClient, gather
+from probes.drivers.space import SpaceDriver
+from probes.faults import Fault, OurFault, SandboxGone, Unreachable, VendorFault, fault_for_status
+
+_ENDED = ("deleting", "deleted")
+_MAX_REPLY_BYTES = 4 * MAX_OUTPUT_BYTES
+
+
+class SpaceClient(ShellClient[SpaceDriver]):
+    def blame(self, error: Exception) -> Fault | None:
+        if isinstance(error, requests.exceptions.ChunkedEncodingError):
+            return Unreachable("the connection closed before the reply ended")
+        return None
+
+    def create(self, deadline: Deadline, spec: SandboxSpec) -> Sandbox:
+        wanted = {
+            "template": self.driver.template,
+            "runtime": self.driver.runtime,
+            "name": spec.name,
+            "metadata": {LABEL: spec.name},
+        }
+        accepted = self._operate(deadline, "POST", "sandboxes", wanted)
+        self._wait_until_running(deadline, accepted["sandbox_id"])
+        shape = {"image": self.driver.template}
+        return Sandbox(accepted["sandbox_id"], accepted["operation_id"], shape)
+
+    def find(self, deadline: Deadline, name: str) -> list[str]:
+        return [found for found, named in self.list_sandboxes(deadline).items() if named == name]
+
+    def list_sandboxes(self, deadline: Deadline) -> dict[str, str]:
+        found, query = {}, ""
+        while True:
+            page = self._api(deadline, "GET", f"sandboxes?limit=100{query}")
+            for sandbox in page["data"]:
+                name = (sandbox.get("metadata") or {}).get(LABEL)
+                if name and sandbox["state"] not in _ENDED:
+                    found[sandbox["id"]] = name
+            if not page.get("next_cursor"):
+                return found
+            query = f"&cursor={quote(page['next_cursor'], safe='')}"
+
+    def destroy(self, deadline: Deadline, sandbox_id: str) -> None:
+        with suppress(SandboxGone):
+            self._operate(deadline, "DELETE", _path(sandbox_id))
+
+    def run_script(self, deadline: Deadline, sandbox_id: str, script: str) -> tuple[str, str]:
+        command = {
+            "command": ["sh", "-c", script],
+            "timeout": f"{math.ceil(deadline.remaining()) + 1}s",
+        }
+        try:
+            attach = self._api(deadline, "POST", f"{_path(sandbox_id)}/commands", command)["attach"]
+        except OurFault as refusal:
+            if refusal.cause.startswith("HTTP 409"):
+                self.confirm_running(deadline, sandbox_id)
+            raise
+        origin = reveal(self.driver.data_plane_url or self.driver.api_url)
+        url = urljoin(origin, attach["events_url"])
+        if urlsplit(url)[:2] != urlsplit(origin)[:2]:
+            raise OurFault("output is served from another address; set `data_plane_url` to it")
+        # The command starts only once its events are being read.
+        with self._send(deadline, "GET", url, attach["token"], "text/event-stream") as reply:
+            return gather(_output(reply, deadline))
+
+    def confirm_running(self, deadline: Deadline, sandbox_id: str) -> None:
+        self._state(deadline, sandbox_id)
+
+    def pause(self, deadline: Deadline, sandbox_id: str) -> None:
+        self._operate(deadline, "POST", f"{_path(sandbox_id)}:{self.driver.pause_by}")
+
+    def resume(self, deadline: Deadline, sandbox_id: str) -> None:
+        self._operate(deadline, "POST", f"{_path(sandbox_id)}:wake")
+        self._wait_until_running(deadline, sandbox_id)
+
+    def _state(self, deadline: Deadline, sandbox_id: str) -> str:
+        state: str = self._api(deadline, "GET", _path(sandbox_id))["state"]
+        if state in (*_ENDED, "failed", "stopped"):
+            raise SandboxGone(f"the sandbox is {state}")
+        return state
+
+    def _wait_until_running(self, deadline: Deadline, sandbox_id: str) -> None:
+        for _ in polls(deadline):
+            if self._state(deadline, sandbox_id) == "running":
+                break
+        # This answers once the agent inside can take a command.
+        self._api(deadline, "GET", f"{_path(sandbox_id)}/processes?limit=1")
+
+    def _operate(self, deadline: Deadline, method: str, path: str, body: object = None) -> Any:
+        accepted = self._api(deadline, method, path, body)
+        operation_id = accepted["operation_id"]
+        for _ in polls(deadline):
+            operation = self._api(deadline, "GET", f"operations/{quote(operation_id, safe='')}")
+            if operation["state"] == "succeeded":
+                break
+            if operation["state"] in ("failed", "expired", "canceled"):
+                cause = describe(
+                    f"the operation {operation['state']} {operation.get('error') or ''}"
+                )
+                blamed = OurFault if operation["state"] == "canceled" else VendorFault
+                raise blamed(cause, request_id=operation_id)
+        return accepted
+
+    def _api(self, deadline: Deadline, method: str, path: str, body: object = None) -> Any:
+        url = f"{reveal(self.driver.api_url).rstrip('/')}/v1/{path}"
+        token = reveal(self.driver.api_token)
+        with self._send(deadline, method, url, token, "application/json", body) as reply:
+            return json.loads(b"".join(_chunks(reply, deadline)))
+
+    def _send(
+        self,
+        deadline: Deadline,
+        method: str,
+        url: str,
+        token: str,
+        accept: str,
+        body: object = None,
+    ) -> requests.Response:
+        headers = {"Authorization": f"Bearer {token}", "Accept": accept}
+        if method != "GET":
+            headers["Idempotency-Key"] = str(uuid.uuid4())
+        reply = requests.request(
+            method,
+            url,
+            json=body,
+            headers=headers,
+            auth=lambda request: request,  # or a .netrc would replace the token
+            timeout=deadline.remaining(),
+            allow_redirects=False,
+            stream=True,
+        )
+        if reply.status_code >= 300:
+            with reply:
+                raise _refusal(reply, next(reply.iter_content(8192), b""))
+        return reply
+
+
+def _path(sandbox_id: str) -> str:
+    return f"sandboxes/{quote(sandbox_id, safe='')}"
+
+
+def _refusal(reply: requests.Response, body: bytes) -> Fault:
+    error: Any = {}
+    with suppress(ValueError, AttributeError):
+        parsed = json.loads(body)
+        error = dict(parsed["error"] if isinstance(parsed.get("error"), dict) else parsed)
+    request_id = error.get("request_id") or reply.headers.get("x-request-id")
+    if error.get("code") == "not_found" and "/sandboxes/" in reply.url:
+        return SandboxGone("the sandbox is gone", request_id=request_id)
+    detail = describe(f"{error.get('code', '')} {error.get('message', '')}")
+    return fault_for_status(reply.status_code, detail, request_id)
+
+
+def _chunks(reply: requests.Response, deadline: Deadline) -> Iterator[bytes]:
+    size = 0
+    for chunk in reply.iter_content(64 * 1024):
+        deadline.remaining()
+        if (size := size + len(chunk)) > _MAX_REPLY_BYTES:
+            raise too_much_output()
+        yield chunk
+
+
+def _output(reply: requests.Response, deadline: Deadline) -> Iterator[tuple[str, str]]:
+    for event in _events(_chunks(reply, deadline)):
+        if event["type"] in ("stdout", "stderr"):
+            text = base64.b64decode(event["data_base64"]).decode(errors="replace")
+            yield (text, "") if event["type"] == "stdout" else ("", text)
+        elif event["type"] in ("error", "resync_required"):
+            raise VendorFault(describe(f"the command's stream broke: {event}"))
+        elif event["type"] == "process_exited":
+            return
+
+
+def _events(chunks: Iterator[bytes]) -> Iterator[Any]:
+    """Reads server-sent events whose data is JSON."""
+    unfinished, data = b"", []
+    for chunk in chunks:
+        *lines, unfinished = (unfinished + chunk).split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:"):
+                data.append(line[5:])
+            elif data and not line.strip():
+                yield json.loads(b"\n".join(data))
+                data = []

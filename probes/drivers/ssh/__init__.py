@@ -1,0 +1,170 @@
+"""Any Linux machine that answers SSH. A sandbox is a folder and the processes started in it."""
+
+import math
+import re
+import shlex
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
+from probes.deadline import Deadline
+from probes.drivers.base import (
+    Capability,
+    CrashKind,
+    Driver,
+    Durability,
+    Endpoint,
+    ExecResult,
+    Sandbox,
+    SandboxSpec,
+)
+from probes.drivers.command import Arguments
+from probes.drivers.hooks import check_placeholders, hook_problems, run_hook
+from probes.drivers.ssh import scripts, session
+from probes.faults import OurFault, SandboxGone, Unreachable, VendorFault, excerpt
+
+_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+_Word = Annotated[str, Field(pattern=r"^[\w\[][\w.:%@\[\]-]*$")]
+_FIXED_OPTIONS = (
+    "BatchMode=yes",
+    "ConnectionAttempts=1",
+    "ControlPath=none",  # a shared connection would hide a machine that takes no new one
+    "ForwardAgent=no",
+    "LogLevel=ERROR",
+    "RequestTTY=no",
+    "RemoteCommand=none",
+)
+
+
+class SshDriver(Driver):
+    """Uses OpenSSH's client, so ~/.ssh/config and an agent work as they do for a person."""
+
+    kind: str = "ssh"
+    host: _Word
+    user: _Word | None = None
+    port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    identity_file: Path | None = None
+    known_hosts: Path | None = None
+    options: dict[str, str] = Field(default_factory=dict)
+    folder: str = "vendorwatch"  # on the disk to be tested; relative to the user's home
+    crash_hook: Arguments | None = Field(None, alias="crash")
+    hook_crash_kind: CrashKind = Field(CrashKind.POWER_CUT, alias="crash_kind")
+    stated_promise: Durability = Field(Durability.FAILURE_DURABLE, alias="storage_promise")
+
+    @field_validator("crash_hook")
+    @classmethod
+    def _known_placeholders(cls, hook: Arguments | None) -> Arguments | None:
+        check_placeholders(hook, ["host"])
+        return hook
+
+    @property
+    def capabilities(self) -> frozenset[Capability]:
+        shell = {Capability.CREATE, Capability.EXEC, Capability.WORKSPACE, Capability.LIST}
+        return frozenset({*shell, Capability.CRASH, Capability.PORT})
+
+    @property
+    def storage_promise(self) -> Durability:
+        return self.stated_promise
+
+    @property
+    def crash_kind(self) -> CrashKind:
+        return self.hook_crash_kind if self.crash_hook else CrashKind.PROCESS_KILL
+
+    @property
+    def guest_port(self) -> int:
+        return 0
+
+    def problems(self) -> list[str]:
+        found = [] if shutil.which("ssh") else ["cannot run ssh; install OpenSSH's client"]
+        for key in ("identity_file", "known_hosts"):
+            if (path := getattr(self, key)) and not self._located(path).is_file():
+                found.append(f"there is no file {self._located(path)}; correct `{key}`")
+        return found + hook_problems(self.crash_hook, self._folders.config)
+
+    def create(self, spec: SandboxSpec, deadline: Deadline) -> Sandbox:
+        if problems := self.problems():
+            raise OurFault(problems[0])
+        name, workspace = _checked(spec.name), _checked(spec.workspace or spec.name)
+        script = scripts.create(name, workspace, math.ceil(spec.lifetime.total_seconds()))
+        system, cpus, kibibytes = ["", "", "", *self._manage(script, deadline)][-3:]
+        volume_size = f"{int(kibibytes) / 2**20:.3g} GiB" if kibibytes.isdecimal() else None
+        shape = {"image": excerpt(system), "size": f"{excerpt(cpus)} CPUs"}
+        return Sandbox(name, shape=shape | {"volume_size": volume_size})
+
+    def find(self, name: str, deadline: Deadline) -> list[str]:
+        return [name] if name in self.list_sandboxes(deadline) else []
+
+    def list_sandboxes(self, deadline: Deadline) -> dict[str, str]:
+        return {
+            name: name for name in self._manage(scripts.LIST, deadline) if _NAME.fullmatch(name)
+        }
+
+    def exec(
+        self, sandbox_id: str, command: str, deadline: Deadline, stdin: bytes = b""
+    ) -> ExecResult:
+        result = self._run(scripts.run(_checked(sandbox_id), command), deadline, stdin)
+        if result.exit_code and result.stderr.endswith(scripts.GONE.encode()):
+            raise SandboxGone("the sandbox is gone")
+        return result
+
+    def destroy(self, sandbox_id: str, deadline: Deadline) -> None:
+        self._manage(scripts.destroy(_checked(sandbox_id)), deadline)
+
+    def crash(self, sandbox_id: str, deadline: Deadline) -> None:
+        if self.crash_hook:
+            run_hook(self.crash_hook, {"host": self.host}, self._folders.config, deadline)
+        else:
+            self._manage(scripts.kill(_checked(sandbox_id)), deadline)
+
+    def revive(self, sandbox_id: str, deadline: Deadline) -> bool:
+        """Waits for a machine that was reset to come back. The sandbox is replaced either way."""
+        while self.crash_hook:
+            with suppress(Unreachable):
+                self._manage(":", Deadline(min(10, deadline.remaining())))
+                break
+            time.sleep(min(1, deadline.remaining()))
+        return False
+
+    @contextmanager
+    def expose(self, sandbox_id: str, port: int, deadline: Deadline) -> Iterator[Endpoint]:
+        with session.forward(self._client, port, deadline) as near:
+            yield Endpoint(f"http://127.0.0.1:{near}/")
+
+    def release(self, workspace: str, deadline: Deadline) -> None:
+        self._manage(scripts.release(_checked(workspace)), deadline)
+
+    @property
+    def _client(self) -> list[str]:
+        options = [*_FIXED_OPTIONS, *(f"{name}={value}" for name, value in self.options.items())]
+        if self.identity_file:
+            options += [f'IdentityFile="{self._located(self.identity_file)}"', "IdentitiesOnly=yes"]
+        if self.known_hosts:
+            options.append(f'UserKnownHostsFile="{self._located(self.known_hosts)}"')
+        options += [f"User={self.user}"] * bool(self.user) + [f"Port={self.port}"] * bool(self.port)
+        return ["ssh", *(f"-o{option}" for option in options), self.host]
+
+    def _located(self, path: Path) -> Path:
+        return self._folders.config / path.expanduser()
+
+    def _run(self, script: str, deadline: Deadline, stdin: bytes = b"") -> ExecResult:
+        folder = shlex.quote(self.folder.removeprefix("~/"))
+        entering = f"mkdir -p -- {folder} && cd -- {folder} || exit\n"
+        return session.run(self._client, entering + script, deadline, stdin)
+
+    def _manage(self, script: str, deadline: Deadline) -> list[str]:
+        result = self._run(script, deadline)
+        if result.exit_code:
+            broken = b"Input/output error" in result.stderr
+            raise (VendorFault if broken else OurFault)(excerpt(result.stderr))
+        return result.stdout.decode(errors="replace").splitlines()
+
+
+def _checked(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise OurFault(f"{name!r} is not the name of a sandbox or workspace")
+    return name

@@ -1,0 +1,51 @@
+"""Steel's browser sessions. A session is a Chromium, with no shell."""
+
+from datetime import timedelta
+from typing import Literal
+
+from probes.deadline import Deadline
+from probes.drivers.abilities import Visit
+from probes.drivers.base import Capability
+from probes.drivers.hosted.driver import HostedDriver
+from probes.drivers.hosted.keys import Key, from_environment
+from probes.settings import HttpUrl
+
+_LONGEST_MINUTES = {"launch": 15, "scale": 60, "enterprise": 24 * 60}
+
+
+class SteelDriver(HostedDriver):
+    client = "probes.drivers.steel.client:SteelClient"
+    offers = (Capability.BROWSER,)
+    sdk = "steel"
+    required = ("api_key",)
+    variable_prefix = "STEEL_"
+
+    kind: str = "steel"
+    api_key: Key | None = from_environment("STEEL_API_KEY")
+    base_url: HttpUrl | None = from_environment("STEEL_BASE_URL")
+    region: str | None = None
+    plan: Literal["launch", "scale", "enterprise"] = "launch"
+
+    @property
+    def longest_lifetime(self) -> timedelta:
+        return timedelta(minutes=_LONGEST_MINUTES[self.plan])
+
+    def evaluate(self, sandbox_id: str, expression: str, deadline: Deadline) -> object:
+        return self._call("evaluate", deadline, sandbox_id, expression)
+
+    def visit(self, sandbox_id: str, url: str, deadline: Deadline) -> Visit:
+        visit: Visit = self._call("visit", deadline, sandbox_id, url)
+        return visit
+
+    def set_cookie(self, sandbox_id: str, value: str, deadline: Deadline) -> None:
+        self._call("set_cookie", deadline, sandbox_id, value)
+
+    def read_cookie(self, sandbox_id: str, deadline: Deadline) -> str | None:
+        value: str | None = self._call("read_cookie", deadline, sandbox_id)
+        return value
+
+    def export_state(self, sandbox_id: str, deadline: Deadline) -> object:
+        return self._call("export_state", deadline, sandbox_id)
+
+    def wait_for_profile(self, profile: str, sandbox_id: str, deadline: Deadline) -> None:
+        self._call("wait_for_profile", deadline, profile, sandbox_id)

@@ -1,0 +1,175 @@
+"""The calls to Steel: sessions through its SDK, and their browsers over the DevTools protocol."""
+
+import re
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import steel
+from websockets.exceptions import InvalidStatus, WebSocketException
+
+from probes.deadline import Deadline
+from probes.drivers.abilities import MANAGED_PROXY, BrowserOptions, Visit
+from probes.drivers.base import Sandbox, SandboxSpec
+from probes.drivers.hosted import replies
+from probes.drivers.hosted.client import Client, describe, polls
+from probes.drivers.hosted.keys import reveal
+from probes.drivers.steel import SteelDriver
+from probes.drivers.steel.devtools import DevTools
+from probes.faults import Fault, OurFault, SandboxGone, Unreachable, VendorFault, fault_for_status
+
+# A session has no labels, so its id, which is ours to choose, carries its name.
+_MARK = "76656e64-6f7"
+_MARKED = re.compile(_MARK + r"(\w)-4777-a(\w{3})-(\w{12})")
+_COOKIE = {"name": "vendorwatch", "url": "https://vendorwatch.invalid/"}
+_NOT_THEIR_DOING = ("user_requested", "timeout", "inactivity_timeout")
+
+
+def session_id_for(name: str) -> str:
+    named = re.fullmatch(r"vw-([0-9a-f]{16})", name)
+    digits = named[1] if named else uuid.uuid5(uuid.NAMESPACE_URL, name).hex[:16]
+    return f"{_MARK}{digits[0]}-4777-a{digits[1:4]}-{digits[4:]}"
+
+
+class SteelClient(Client[SteelDriver]):
+    def __init__(self, driver: SteelDriver) -> None:
+        super().__init__(driver)
+        replies.record()
+        api = steel.Steel(
+            steel_api_key=reveal(driver.api_key),
+            base_url=reveal(driver.base_url) or None,
+            max_retries=0,
+        )
+        self._sessions, self._profiles = api.sessions, api.profiles
+        self._addresses: dict[str, str] = {}
+        self._browsers: dict[str, DevTools] = {}
+        self._profile_versions: dict[str, object] = {}
+
+    def blame(self, error: Exception) -> Fault | None:
+        if isinstance(error, InvalidStatus):
+            return fault_for_status(error.response.status_code, "on connecting to the browser")
+        if isinstance(error, WebSocketException):
+            return Unreachable(f"the browser's connection broke: {describe(error)}")
+        return replies.usual_fault(error)
+
+    def create(self, deadline: Deadline, spec: SandboxSpec) -> Sandbox:
+        session_id = session_id_for(spec.name)
+        options = spec.options if isinstance(spec.options, BrowserOptions) else BrowserOptions()
+        wanted: dict[str, Any] = {
+            "region": self.driver.region,
+            "use_proxy": options.proxy == MANAGED_PROXY,
+            "proxy_url": options.proxy != MANAGED_PROXY and options.proxy,
+            "profile_id": options.profile,
+            "persist_profile": bool(options.profile),
+            "session_context": options.state,
+        }
+        if options.profile:
+            profile = self._profiles.get(options.profile, timeout=deadline.remaining())
+            self._profile_versions[session_id] = profile.updated_at
+        lifetime = min(spec.lifetime, self.driver.longest_lifetime)
+        session = self._sessions.create(
+            session_id=session_id,
+            api_timeout=round(lifetime.total_seconds() * 1000),
+            timeout=deadline.remaining(),
+            **{name: value for name, value in wanted.items() if value},
+        )
+        self._confirm_live(session)
+        source = "steel" if options.proxy == MANAGED_PROXY else "external"
+        if options.proxy and session.proxy_source != source:
+            raise OurFault(f"the session did not get the {source} proxy that was asked for")
+        return Sandbox(session.id, replies.request_id(), {"image": "chromium"})
+
+    def find(self, deadline: Deadline, name: str) -> list[str]:
+        session_id = session_id_for(name)
+        return [session_id] if self._is_live(deadline, session_id) else []
+
+    def list_sandboxes(self, deadline: Deadline) -> dict[str, str]:
+        found = {}
+        for session in self._sessions.list(status="live", timeout=deadline.remaining()):
+            deadline.remaining()
+            if marked := _MARKED.fullmatch(session.id):
+                found[session.id] = f"vw-{''.join(marked.groups())}"
+        return found
+
+    def destroy(self, deadline: Deadline, sandbox_id: str) -> None:
+        try:
+            self._sessions.release(sandbox_id, timeout=deadline.remaining())
+        except (steel.NotFoundError, steel.BadRequestError, steel.ConflictError) as refusal:
+            fault = self.blame(refusal)
+            if fault and self._is_live(deadline, sandbox_id):
+                raise fault from None
+        finally:
+            self._addresses.pop(sandbox_id, None)
+            if browser := self._browsers.pop(sandbox_id, None):
+                browser.close()
+
+    def evaluate(self, deadline: Deadline, sandbox_id: str, expression: str) -> object:
+        with self._browser(deadline, sandbox_id) as browser:
+            answer = browser.call(deadline, "Runtime.evaluate", expression=expression)
+        return answer["result"].get("value")
+
+    def visit(self, deadline: Deadline, sandbox_id: str, url: str) -> Visit:
+        with self._browser(deadline, sandbox_id) as browser:
+            return browser.visit(deadline, url)
+
+    def set_cookie(self, deadline: Deadline, sandbox_id: str, value: str) -> None:
+        with self._browser(deadline, sandbox_id) as browser:
+            browser.call(
+                deadline, "Network.setCookie", **_COOKIE, value=value, expires=time.time() + 86400
+            )
+
+    def read_cookie(self, deadline: Deadline, sandbox_id: str) -> str | None:
+        with self._browser(deadline, sandbox_id) as browser:
+            jar = browser.call(deadline, "Network.getCookies", urls=[_COOKIE["url"]])["cookies"]
+        return next((each["value"] for each in jar if each["name"] == _COOKIE["name"]), None)
+
+    def export_state(self, deadline: Deadline, sandbox_id: str) -> object:
+        context = self._sessions.context(sandbox_id, timeout=deadline.remaining())
+        return context.to_dict(mode="json", use_api_names=False)
+
+    def wait_for_profile(self, deadline: Deadline, profile_id: str, sandbox_id: str) -> None:
+        before = self._profile_versions.pop(sandbox_id, None)
+        for _ in polls(deadline, least_pause=2):  # the smallest plan allows 60 requests a minute
+            profile = self._profiles.get(profile_id, timeout=deadline.remaining())
+            if profile.status == "FAILED":
+                raise VendorFault(
+                    "Steel could not save the profile", request_id=replies.request_id()
+                )
+            if profile.status == "READY" and profile.updated_at != before:
+                return
+
+    @contextmanager
+    def _browser(self, deadline: Deadline, sandbox_id: str) -> Iterator[DevTools]:
+        """The connection is kept, since Steel may end a session whose last client has left."""
+        if sandbox_id not in self._addresses:
+            self._confirm_live(self._sessions.retrieve(sandbox_id, timeout=deadline.remaining()))
+        try:
+            if sandbox_id not in self._browsers:
+                self._browsers[sandbox_id] = DevTools(self._addresses[sandbox_id], deadline)
+            yield self._browsers[sandbox_id]
+        except (WebSocketException, ConnectionError):
+            self._browsers.pop(sandbox_id, None)
+            with suppress(steel.APIError):
+                self._confirm_live(
+                    self._sessions.retrieve(sandbox_id, timeout=deadline.remaining())
+                )
+            raise
+
+    def _confirm_live(self, session: Any) -> None:
+        if session.status != "live":
+            blamed = OurFault if session.release_reason in _NOT_THEIR_DOING else SandboxGone
+            cause = f"the session ended: {session.release_reason or session.status}"
+            raise blamed(cause, request_id=replies.request_id())
+        address = urlsplit(session.websocket_url)
+        query = dict(parse_qsl(address.query)) | {"apiKey": reveal(self.driver.api_key)}
+        self._addresses[session.id] = address._replace(query=urlencode(query)).geturl()
+
+    def _is_live(self, deadline: Deadline, session_id: str) -> bool:
+        with suppress(steel.NotFoundError):
+            return (
+                self._sessions.retrieve(session_id, timeout=deadline.remaining()).status == "live"
+            )
+        return False

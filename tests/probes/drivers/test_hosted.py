@@ -1,0 +1,137 @@
+"""What holds for every hosted driver, each with its real SDK against its stand-in."""
+
+from contextlib import ExitStack
+from datetime import timedelta
+
+import pytest
+
+from probes.connections import tls_context
+from probes.deadline import Deadline
+from probes.drivers.base import SandboxSpec
+from probes.faults import OurFault
+from probes.lifecycle import LifecycleProbe
+from tests.testbed.attempts import MemoryJournal, try_once
+from tests.testbed.drivers import configured, passed_trials
+from tests.testbed.programs import free_port
+from tests.testbed.proxies import certificate, relay
+from tests.testbed.vendors import STAND_INS
+from tests.testbed.vendors.cloud import KEY, OTHER_KEY
+
+TRIALS = {
+    "blaxel": "lifecycle commands pause port workspace crash",
+    "daytona": "lifecycle commands pause port workspace crash",
+    "e2b": "lifecycle commands pause port crash",
+    "modal": "lifecycle commands port workspace crash",
+    "openai": "lifecycle files",
+    "space": "lifecycle commands pause",
+    "steel": "lifecycle browser",
+}
+MISHAPS = [(500, "failed"), (429, "unknown"), (401, "unknown"), ("drop", "failed")]
+
+
+@pytest.fixture(scope="module", params=TRIALS)
+def account(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    with (
+        STAND_INS[request.param](folder) as vendor,
+        configured(folder, vendor.settings()) as driver,
+    ):
+        driver.prepare()
+        yield vendor, driver
+        assert vendor.leftovers() == []
+
+
+@pytest.fixture
+def tunnels(account, tmp_path, monkeypatch):
+    """Modal's tunnels always speak TLS."""
+    vendor, driver = account
+    with ExitStack() as stack:
+        if vendor.kind == "modal":
+            authority, tls = certificate(tmp_path)
+            monkeypatch.setenv("SSL_CERT_FILE", str(authority))
+            tls_context.cache_clear()
+            stack.callback(tls_context.cache_clear)
+            vendor.tunnel_port = stack.enter_context(relay(driver.guest_port, tls))
+        yield
+
+
+def lifecycle(driver, seconds=60):
+    driver.prepare()
+    return try_once(LifecycleProbe(timeout=timedelta(seconds=seconds)), driver)
+
+
+def test_it_conforms(account, tunnels):
+    vendor, driver = account
+    assert passed_trials(driver) == TRIALS[vendor.kind]
+    assert vendor.leftovers() == []
+
+
+@pytest.mark.parametrize(("mishap", "outcome"), MISHAPS)
+def test_a_create_that_goes_wrong_is_sent_once_and_blamed(account, mishap, outcome):
+    vendor, driver = account
+    vendor.spoil(vendor.create_call, mishap)
+    ending = lifecycle(driver)
+    assert (ending.outcome, ending.stage) == (outcome, "create"), ending.cause
+    assert "unexpected" not in ending.cause
+    assert vendor.calls.count(vendor.create_call) == 1
+
+
+def test_a_command_that_goes_wrong_is_sent_once_and_blamed(account):
+    vendor, driver = account
+    if not vendor.exec_call:
+        with pytest.raises(OurFault, match="has no exec"):
+            driver.exec("any", "true", Deadline(5))
+        return
+    for mishap, outcome in MISHAPS:
+        vendor.spoil(vendor.exec_call, mishap)
+        ending = lifecycle(driver)
+        if (vendor.kind, mishap) == ("modal", 401):
+            # This is how its router asks for a sandbox's short-lived token to be renewed.
+            assert ending.outcome == "ok"
+            continue
+        assert (ending.outcome, ending.stage) == (outcome, "exec"), (mishap, ending.cause)
+        assert "unexpected" not in ending.cause
+        assert vendor.calls.count(vendor.exec_call) == 1, mishap
+
+
+def test_a_create_whose_reply_is_lost_leaks_nothing(account):
+    vendor, driver = account
+    before, journal = len(vendor.cloud.boxes), MemoryJournal()
+    vendor.spoil(vendor.create_call, "lose")
+    assert try_once(LifecycleProbe(), driver, journal).outcome == "failed"
+    assert vendor.calls.count(vendor.create_call) == 1
+    assert vendor.kind == "openai" or len(vendor.cloud.boxes) == before + 1
+    assert (vendor.leftovers(), journal.open) == ([], {})
+
+
+def test_a_second_account_sees_only_its_own(account, tmp_path):
+    vendor, driver = account
+    spec = SandboxSpec("vw-00000000000000aa", timedelta(minutes=5))
+    with configured(tmp_path, vendor.settings(OTHER_KEY)) as other:
+        theirs = other.create(spec, Deadline(90))
+        assert [box.key for box in vendor.cloud.live()] == [OTHER_KEY]
+        assert driver.list_sandboxes(Deadline(30)) == {}
+        assert other.list_sandboxes(Deadline(30)) == {theirs.id: spec.name}
+        other.destroy(theirs.id, Deadline(30))
+    assert KEY in driver.secrets()
+
+
+def test_a_vendor_that_hangs_fails_on_time(account):
+    vendor, driver = account
+    driver.find("vw-warm-up", Deadline(60))
+    vendor.spoil(vendor.create_call, "hang")
+    ending = lifecycle(driver, seconds=1.5)
+    assert (ending.outcome, ending.cause) == ("failed", "timed out after 1.5 s")
+    assert vendor.calls.count(vendor.create_call) == 1
+
+
+def test_a_vendor_that_refuses_connections_has_failed(account, tmp_path):
+    vendor, _ = account
+    nowhere = f"http://127.0.0.1:{free_port()}"
+    settings = {
+        key: str(value).replace(vendor.url, nowhere) for key, value in vendor.settings().items()
+    }
+    with configured(tmp_path, settings) as driver:
+        ending = lifecycle(driver, seconds=20)
+    assert ending.outcome == "failed"
+    assert "timed out" not in ending.cause

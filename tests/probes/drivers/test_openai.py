@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import pytest
+
+from probes.control_plane import ControlPlaneProbe
+from probes.files import FilesProbe
+from probes.idle_expiry import IdleExpiryProbe
+from tests.testbed.attempts import MemoryJournal, try_once
+from tests.testbed.drivers import configured
+from tests.testbed.vendors.openai import OpenAI
+
+
+@pytest.fixture(scope="module")
+def account(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("openai")
+    with OpenAI(folder) as openai, configured(folder, openai.settings()) as driver:
+        yield openai, driver
+
+
+@pytest.mark.parametrize(
+    ("idle_minutes", "expires", "outcome"),
+    [(15, False, "ok"), (15, True, "failed"), (60, True, "ok")],
+)
+def test_expiry_fails_only_if_it_comes_early(account, idle_minutes, expires, outcome):
+    (openai, driver), journal = account, MemoryJournal()
+    assert try_once(IdleExpiryProbe(), driver, journal).outcome == "ok"
+    (lease,) = journal.kept()
+    since = lease.notes["idle_since"] - 60 * idle_minutes
+    journal.write(replace(lease, notes={**lease.notes, "idle_since": since}))
+    if expires:
+        openai.cloud.end(openai.cloud.boxes[lease.sandbox_id])
+    ending = try_once(IdleExpiryProbe(), driver, journal)
+    assert (ending.outcome, ending["expired"]) == (outcome, expires), ending.cause
+    assert 0 <= ending["idle_seconds"] - 60 * idle_minutes < 60
+    assert lease.sandbox_id not in openai.cloud.boxes
+    assert len(journal.open) == (outcome == "ok")
+
+
+@pytest.mark.parametrize(
+    ("mishap", "cause"),
+    [((200, b"something else"), "altered"), (404, "the file is gone"), (500, "HTTP 500")],
+)
+def test_a_file_that_does_not_come_back_has_failed(account, mishap, cause):
+    openai, driver = account
+    openai.spoil(openai.download.call, mishap)
+    ending = try_once(FilesProbe(), driver)
+    assert (ending.outcome, ending.layer) == ("failed", "data")
+    assert cause in ending.cause
+
+
+def test_the_control_plane_is_asked_once_and_nothing_is_created(account):
+    openai, driver = account
+    for mishap, outcome in [(None, "ok"), (503, "failed"), (401, "unknown")]:
+        openai.spoil(openai.search.call, mishap)
+        assert try_once(ControlPlaneProbe(), driver).outcome == outcome
+        assert openai.calls == [openai.search.call]

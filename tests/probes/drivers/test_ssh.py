@@ -1,0 +1,75 @@
+from datetime import timedelta
+
+import pytest
+from pydantic import ValidationError
+
+from probes.crash_resume import CrashResumeProbe
+from probes.deadline import Deadline
+from probes.drivers.base import SandboxSpec
+from probes.lifecycle import LifecycleProbe
+from tests.testbed.attempts import try_once
+from tests.testbed.drivers import configured, passed_trials
+from tests.testbed.programs import free_port, wait_for
+from tests.testbed.proxies import sshd
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with sshd(tmp_path_factory.mktemp("sshd")) as (port, files):
+        yield {key: files[key] for key in ("identity_file", "known_hosts")} | {"port": port}
+
+
+@pytest.fixture
+def settings(server, tmp_path):
+    quick = {"KexAlgorithms": "curve25519-sha256"}
+    machine = {"host": "127.0.0.1", "folder": str(tmp_path / "a machine"), "options": quick}
+    return {"kind": "ssh"} | machine | server
+
+
+def test_it_conforms_on_a_real_sshd(settings, tmp_path):
+    with configured(tmp_path, settings) as driver:
+        assert passed_trials(driver) == "lifecycle commands port workspace crash"
+    assert list((tmp_path / "a machine").glob("*/*")) == []
+
+
+def test_a_sandbox_ends_by_itself_and_255_is_only_a_status(settings, tmp_path):
+    with configured(tmp_path, settings) as driver:
+        lasting = driver.create(SandboxSpec("vw-long", timedelta(minutes=1)), Deadline(30))
+        driver.create(SandboxSpec("vw-short", timedelta(seconds=1)), Deadline(30))
+        assert driver.exec(lasting.id, "exit 255", Deadline(30)).exit_code == 255
+        wait_for(lambda: not (tmp_path / "a machine/workspaces/vw-short").exists(), "its end")
+        assert list(driver.list_sandboxes(Deadline(30))) == ["vw-long"]
+        driver.destroy(lasting.id, Deadline(30))
+
+
+def test_whose_fault_it_is(settings, tmp_path):
+    (tmp_path / "no_hosts").touch()
+    stranger = settings["identity_file"].replace("/user", "/stranger")
+    for change, outcome, cause in [
+        ({"identity_file": stranger}, "unknown", "Permission denied"),
+        ({"known_hosts": "no_hosts"}, "unknown", "Host key verification failed"),
+        ({"identity_file": "absent"}, "unknown", "there is no file"),
+        ({"folder": "/proc/nowhere"}, "unknown", "mkdir"),
+        ({"port": free_port()}, "failed", "Connection refused"),
+    ]:
+        with configured(tmp_path, settings | change) as driver:
+            ending = try_once(LifecycleProbe(), driver)
+        assert ending.outcome == outcome, ending.cause
+        assert cause in ending.cause
+
+
+def test_a_crash_hook_that_fails_proves_nothing(settings, tmp_path):
+    hook = ["sh", "-c", "echo cannot reset $0 >&2; exit 1", "{host}"]
+    with configured(tmp_path, settings | {"crash": hook}) as driver:
+        ending = try_once(CrashResumeProbe(checkpoints=5), driver)
+    assert (ending.outcome, ending.stage) == ("unknown", "crash")
+    assert "cannot reset 127.0.0.1" in ending.cause
+
+
+@pytest.mark.parametrize("change", [{"host": "-oProxyCommand=x"}, {"crash": ["x", "{hots}"]}])
+def test_settings_that_cannot_work_are_refused(tmp_path, change):
+    with (
+        pytest.raises(ValidationError),
+        configured(tmp_path, {"kind": "ssh", "host": "a"} | change),
+    ):
+        pass

@@ -1,0 +1,94 @@
+from datetime import timedelta
+
+import pytest
+from pydantic import ValidationError
+
+from probes.browser import BrowserProbe, CookiesProbe
+from probes.browser_tunnel import BrowserTunnelProbe
+from probes.deadline import Deadline
+from probes.drivers.base import SandboxSpec
+from probes.faults import OurFault, SandboxGone
+from tests.testbed.attempts import try_once
+from tests.testbed.drivers import configured
+from tests.testbed.programs import free_port
+from tests.testbed.proxies import PASSWORD, at_port, certificate, relay, tinyproxy
+from tests.testbed.vendors.steel import Steel
+from tests.testbed.web import WebServer
+
+
+@pytest.fixture(scope="module")
+def account(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("steel")
+    with Steel(folder) as steel, configured(folder, steel.settings()) as driver:
+        yield steel, driver
+        assert steel.leftovers() == []
+
+
+@pytest.fixture(scope="module")
+def network(tmp_path_factory):
+    """A real proxy with a login, and an HTTPS site."""
+    folder = tmp_path_factory.mktemp("network")
+    with (
+        tinyproxy(folder) as (port, settings),
+        WebServer() as site,
+        relay(site.port, certificate(folder)[1]) as tls_port,
+    ):
+        yield at_port(settings, port)["proxy"], f"https://127.0.0.1:{tls_port}/"
+
+
+def test_a_browser_starts_and_works(account):
+    ending = try_once(BrowserProbe(), account[1])
+    assert ending.outcome == "ok", ending.cause
+    assert ending["ready_ms"] >= ending["create_ms"] > 0
+
+
+@pytest.mark.parametrize("source", ["managed", "own"])
+def test_a_tunnel_is_set_up_through_either_proxy(account, network, source):
+    (steel, driver), (proxy, target) = account, network
+    steel.managed_proxy = proxy if source == "managed" else None
+    probe = BrowserTunnelProbe(target=target, proxy=proxy if source == "own" else None)
+    ending = try_once(probe, driver)
+    assert ending.outcome == "ok", ending.cause
+    assert (ending["proxy_source"], ending["set_up"], ending["status"]) == (source, True, 200)
+    assert min(ending["setup_ms"], ending["reply_ms"]) > 0
+
+
+def test_only_a_tunnel_that_the_vendor_broke_has_failed(account, network):
+    (steel, driver), (proxy, target) = account, network
+    nowhere = f"127.0.0.1:{free_port()}"
+    for managed, settings, outcome, cause in [
+        (f"http://{nowhere}", {}, "failed", "ERR_TUNNEL_CONNECTION_FAILED"),
+        (proxy, {"target": f"https://{nowhere}/"}, "unknown", "the target fails from here too"),
+        (None, {"proxy": proxy.replace(PASSWORD, "wrong")}, "unknown", ""),
+    ]:
+        steel.managed_proxy = managed
+        ending = try_once(BrowserTunnelProbe(**{"target": target} | settings), driver)
+        assert (ending.outcome, ending.layer) == (outcome, "network"), ending.cause
+        assert cause in ending.cause
+
+
+@pytest.mark.parametrize(("profile", "forgets"), [(None, False), ("canary", False), (None, True)])
+def test_whether_cookies_survive(account, monkeypatch, profile, forgets):
+    steel, driver = account
+    monkeypatch.setattr(steel, "forgets_cookies", forgets)
+    ending = try_once(CookiesProbe(profile=profile), driver)
+    assert ending.outcome == ("failed" if forgets else "ok"), ending.cause
+    assert ending["cookie_survived"] is not forgets
+
+
+@pytest.mark.parametrize(
+    ("reason", "blamed"), [("browser_crashed", SandboxGone), ("timeout", OurFault)]
+)
+def test_a_session_that_ended_is_blamed_by_steels_reason(account, reason, blamed):
+    steel, driver = account
+    session = driver.create(SandboxSpec(f"vw-{reason}", timedelta(minutes=1)), Deadline(90)).id
+    steel.cloud.end(steel.cloud.boxes[session], reason)
+    with pytest.raises(blamed, match=reason):
+        driver.evaluate(session, "1", Deadline(30))
+    driver.destroy(session, Deadline(30))
+
+
+@pytest.mark.parametrize("target", ["http://a.example/", "a.example:443", "https://u:p@a.example/"])
+def test_a_target_that_needs_no_tunnel_or_holds_a_secret_is_refused(target):
+    with pytest.raises(ValidationError):
+        BrowserTunnelProbe(target=target)

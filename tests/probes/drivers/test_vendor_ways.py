@@ -1,0 +1,131 @@
+"""Where one vendor means something of its own."""
+
+from contextlib import contextmanager
+from datetime import timedelta
+
+import pytest
+
+from probes.crash_resume import CrashResumeProbe
+from probes.deadline import Deadline
+from probes.drivers.base import SandboxSpec
+from probes.faults import OurFault, SandboxGone, VendorFault
+from probes.pause_resume import PauseResumeProbe
+from probes.survival import SurvivalProbe
+from tests.testbed.attempts import MemoryJournal, try_once
+from tests.testbed.drivers import configured
+from tests.testbed.vendors import STAND_INS
+
+SPEC = SandboxSpec("vw-00000000000000bb", timedelta(minutes=3))
+
+
+@contextmanager
+def account(kind, folder, **settings):
+    with (
+        STAND_INS[kind](folder) as vendor,
+        configured(folder, vendor.settings() | settings) as driver,
+    ):
+        driver.prepare()
+        yield vendor, driver
+
+
+def fault_of(vendor, call, mishap, action, *arguments):
+    vendor.spoil(call, mishap)
+    with pytest.raises((OurFault, VendorFault)) as raised:
+        action(*arguments, Deadline(30))
+    assert vendor.calls.count(call) == 1
+    return type(raised.value), raised.value.request_id
+
+
+def test_blaxel(tmp_path):
+    with account("blaxel", tmp_path) as (blaxel, driver):
+        for mishap, blamed in [
+            ("html", VendorFault),
+            ((402, {"error": {"code": "USAGE_LIMIT_EXCEEDED"}}), OurFault),
+            ((503, {"error": {"code": "AUTHENTICATION_UNAVAILABLE"}}), VendorFault),
+        ]:
+            fault = fault_of(blaxel, blaxel.create_call, mishap, driver.create, SPEC)
+            assert fault == (blamed, "req-1234")
+        sandbox = driver.create(SPEC, Deadline(30))
+        assert sandbox.request_id == "req-1234"
+        assert blaxel.cloud.live()[0].details["spec"]["runtime"]["ttl"] == "300s"
+        for code, blamed in [
+            ("WORKLOAD_UNAVAILABLE", VendorFault),
+            ("WORKLOAD_NOT_FOUND", SandboxGone),
+            ("WORKSPACE_NOT_FOUND", OurFault),
+        ]:
+            mishap = 404, {"error": {"code": code, "status": 404}}
+            fault = fault_of(blaxel, blaxel.exec_call, mishap, driver.exec, sandbox.id, "true")
+            assert fault == (blamed, "req-1234")
+        # A wrong workspace must not pass for a sandbox that has been deleted.
+        fault = fault_of(blaxel, blaxel.delete.call, mishap, driver.destroy, sandbox.id)
+        assert fault == (OurFault, "req-1234")
+
+
+def test_daytona(tmp_path):
+    with account("daytona", tmp_path) as (daytona, driver):
+        for status, code, blamed in [
+            (429, "LIMIT_EXCEEDED", OurFault),
+            (429, "OVERLOADED", VendorFault),
+            (503, "SERVICE_UNAVAILABLE", VendorFault),
+        ]:
+            mishap = (
+                status,
+                {"code": code, "message": "no", "source": "DAYTONA_API", "trace_id": "t-1"},
+            )
+            fault = fault_of(daytona, daytona.create_call, mishap, driver.create, SPEC)
+            assert fault == (blamed, "t-1")
+        sandbox = driver.create(SPEC, Deadline(30))
+        assert fault_of(daytona, daytona.read.call, 503, driver.pause, sandbox.id)[0] is VendorFault
+        assert (
+            fault_of(daytona, daytona.resume.call, 503, driver.resume, sandbox.id)[0] is VendorFault
+        )
+
+
+def test_e2b(tmp_path, monkeypatch):
+    monkeypatch.setenv("E2B_DEBUG", "true")  # the SDK would then call nothing
+    with account("e2b", tmp_path) as (e2b, driver):
+        at_the_limit = 429, {"code": 429, "message": "maximum number of concurrent sandboxes"}
+        for mishap, blamed in [(at_the_limit, OurFault), ("html", VendorFault), (503, VendorFault)]:
+            assert fault_of(e2b, e2b.create_call, mishap, driver.create, SPEC) == (
+                blamed,
+                "req-1234",
+            )
+        rebooted = try_once(CrashResumeProbe(checkpoints=20), driver)
+        assert (rebooted.outcome, rebooted["crash_kind"], rebooted["replaced"]) == (
+            "ok",
+            "reboot",
+            True,
+        )
+        assert try_once(PauseResumeProbe(hold="0s"), driver)["memory_survived"]
+        asked = next(iter(e2b.cloud.boxes.values())).details["created"]
+        assert (asked["timeout"], asked["pausedRetentionSeconds"]) == (660, 3600)
+
+
+def test_e2b_with_volumes(tmp_path):
+    with account("e2b", tmp_path, volumes="true") as (e2b, driver):
+        ending = try_once(CrashResumeProbe(checkpoints=20), driver)
+        assert (ending["crash_kind"], ending["grade"]) == ("teardown", "survives_replacement")
+        assert e2b.leftovers() == []
+
+
+@pytest.mark.parametrize("kind", ["blaxel", "daytona", "e2b", "modal", "space"])
+def test_a_new_process_reaches_a_kept_sandbox_and_sees_it_die(kind, tmp_path):
+    journal = MemoryJournal()
+    with account(kind, tmp_path) as (vendor, driver):
+        assert try_once(SurvivalProbe(), driver, journal).outcome == "ok"
+        driver.close()
+        alive = try_once(SurvivalProbe(), driver, journal)
+        assert alive.outcome == "ok", alive.cause
+        vendor.cloud.end(*vendor.cloud.live())
+        dead = try_once(SurvivalProbe(), driver, journal)
+        assert dead.measurements.get("died"), dead.cause
+        assert journal.open == {}
+
+
+def test_space_sends_its_token_to_no_other_address(tmp_path):
+    with account("space", tmp_path) as (space, driver):
+        sandbox = driver.create(SPEC, Deadline(30))
+        elsewhere = {"attach": {"events_url": "http://127.0.0.1:1/events", "token": "t"}}
+        space.spoil(space.command.call, (201, elsewhere))
+        with pytest.raises(OurFault, match="set `data_plane_url`"):
+            driver.exec(sandbox.id, "true", Deadline(30))
