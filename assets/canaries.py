@@ -120,7 +120,7 @@ def _summary(readings: list[Reading]) -> Metadata:
 
 def _check(reading: Reading) -> dict[str, Any]:
     latest = reading.latest
-    details = {"outcome": str(reading.outcome), "cause": reading.cause, "layer": str(reading.layer)}
+    details = {"outcome": reading.outcome, "cause": reading.cause, "layer": reading.layer}
     if latest:
         details |= {"at": iso(latest.at), "stage": latest.stage, **latest.measured}
     is_theirs = reading.outcome != Outcome.UNKNOWN

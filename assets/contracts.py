@@ -111,7 +111,7 @@ def _statement(assessment: Assessment) -> Metadata:
     statement, shown = assessment.statement, assessment.to_json()
     return present(
         {
-            "verdict": str(statement.verdict),
+            "verdict": statement.verdict,
             "window": f"{statement.window.label} ({statement.terms.timezone})",
             "commitment": percent(statement.commitment),
             "achieved_percent": plotted(statement.achieved),
@@ -138,7 +138,7 @@ def _claim(deployment: Deployment, claim: Claim) -> Metadata:
     return present(
         {
             "id": claim.id,
-            "state": str(claim.state),
+            "state": claim.state,
             "asks_for": claim.asks,
             "deadline": claim.deadline and str(claim.deadline),
             "next_step": next_step(deployment, claim) if is_unfiled else None,

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping, Sequence
+from enum import Enum
 from fractions import Fraction
 from typing import Any
 
@@ -16,7 +17,7 @@ Metadata = dict[str, Any]
 def table(rows: Sequence[Mapping[str, Any]]) -> dg.TableMetadataValue:
     columns = [dg.TableColumn(name) for name in (rows[0] if rows else {})]
     records = [
-        dg.TableRecord({name: "" if cell is None else cell for name, cell in row.items()})
+        dg.TableRecord({name: "" if cell is None else _plain(cell) for name, cell in row.items()})
         for row in rows
     ]
     return dg.MetadataValue.table(records, dg.TableSchema(columns))
@@ -39,4 +40,9 @@ def plotted(share: Fraction | None) -> float | None:
 
 
 def present(metadata: Metadata) -> Metadata:
-    return {name: value for name, value in metadata.items() if value is not None}
+    return {name: _plain(value) for name, value in metadata.items() if value is not None}
+
+
+def _plain(value: Any) -> Any:
+    """Dagster cannot store our enums."""
+    return value.value if isinstance(value, Enum) else value

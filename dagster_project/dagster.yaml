@@ -2,6 +2,10 @@
 telemetry:
   enabled: false
 
+# Keeps the terminal for alerts and errors. The UI still has every event.
+python_logs:
+  python_log_level: WARNING
+
 # Notices a run whose process has died.
 run_monitoring:
   enabled: true

@@ -21,8 +21,7 @@ class Decision(dg.Config):
 def file_claims(context: dg.OpExecutionContext, vendorwatch: DeploymentResource) -> None:
     with vendorwatch.opened(PATIENCE) as deployment:
         deliver_alerts(deployment, PATIENCE)  # a claim's review period starts with its alert
-        for claim in file_due_claims(deployment):
-            context.log.info(f"Claim {claim.id} is {claim.state}.")
+        context.add_output_metadata({c.id: str(c.state) for c in file_due_claims(deployment)})
 
 
 @dg.op

@@ -1,6 +1,13 @@
 import os
 
+import pytest
 from hypothesis import settings
+
+from tests.testbed.mail import MailServer
+from tests.testbed.postgres import running_postgres
+from tests.testbed.project import Project
+from tests.testbed.slack import Slack
+from tests.testbed.web import WebServer
 
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
@@ -14,3 +21,47 @@ for name in list(os.environ):
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    project = Project(tmp_path, monkeypatch)
+    yield project
+    project.close()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_database(request, project):
+    """Runs a test once on each kind of ledger."""
+    if request.param == "postgresql":
+        project.config["storage"] = {"database": request.getfixturevalue("postgres").new_database()}
+
+
+@pytest.fixture
+def slack(project):
+    with Slack() as server:
+        project.config["slack"] = server.settings
+        yield server
+
+
+@pytest.fixture
+def mail(project):
+    with MailServer() as server:
+        filing = {"channel": "email", "to": "billing@vendor.example", "smtp": server.url}
+        project.contract["filing"] = filing
+        yield server
+
+
+@pytest.fixture
+def api(project):
+    """The vendor's API, probed every second as the series `api`."""
+    with WebServer() as server:
+        probe = {"kind": "http", "url": server.url, "every": "1s", "timeout": "5s"}
+        project.vendor["probes"] = {"api": probe}
+        yield server

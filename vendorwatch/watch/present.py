@@ -24,6 +24,7 @@ class Reading:
     since: Instant | None
     cause: str | None
     latest: Record | None
+    is_current: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -50,7 +51,9 @@ def reading_of(deployment: Deployment, series: Series) -> Reading:
     )
     since = (deployment.ledger.value(query) or {}).get("since", latest.at)
     cause = latest.quarantined or latest.cause
-    return Reading(series, latest.judged, latest.layer or layer, since, cause, latest)
+    return Reading(
+        series, latest.judged, latest.layer or layer, since, cause, latest, is_current=True
+    )
 
 
 def by_layer(readings: list[Reading]) -> dict[str, Reading]:
@@ -65,9 +68,15 @@ def by_layer(readings: list[Reading]) -> dict[str, Reading]:
 
 def whose_fault(canaries: list[Reading], controls: list[Reading]) -> str:
     """`us`, `them`, `nobody` or `unknown`."""
-    if controls and all(reading.outcome == Outcome.FAILED for reading in controls):
-        return "us"
     outcomes = {reading.outcome for reading in canaries}
     if Outcome.FAILED in outcomes:
         return "them"
-    return "nobody" if outcomes == {Outcome.OK} else "unknown"
+    if outcomes == {Outcome.OK}:
+        return "nobody"
+    # A canary that fails asks the controls at once, which is sooner than their next tick.
+    cut_off = any(
+        each.is_current and each.latest and each.latest.corroborated is False for each in canaries
+    )
+    if cut_off or {reading.outcome for reading in controls} == {Outcome.FAILED}:
+        return "us"
+    return "unknown"

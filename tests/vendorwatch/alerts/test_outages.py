@@ -1,0 +1,99 @@
+from datetime import timedelta
+
+import pytest
+
+from probes.observation import Layer, Observation, Outcome
+from vendorwatch.alerts.delivery import deliver_alerts
+from vendorwatch.alerts.monitoring import alert_on_silence
+from vendorwatch.instants import datetime_of, from_iso
+from vendorwatch.watch.recorder import record
+
+OUTCOMES = {".": Outcome.OK, "x": Outcome.FAILED, "?": Outcome.UNKNOWN}
+
+
+@pytest.fixture
+def see(project, api, slack):
+    """Records checks 30 s apart. Each call opens the ledger anew, as a restart would."""
+    project.set_clock("2026-06-10T08:00:00Z")
+    every = timedelta(seconds=30)
+    times = (datetime_of(from_iso("2026-06-10T08:00Z")) + n * every for n in range(1000))
+
+    def see(pattern, **fields):
+        deployment = project.open()
+        fields = {"layer": Layer.CONTROL_PLANE, "stage": "response", "cause": "HTTP 503"} | fields
+        for mark in pattern:
+            seen = Observation(
+                "acme", "api", "main", next(times), 0.1, OUTCOMES[mark], every, **fields
+            )
+            record(deployment, [seen])
+        deliver_alerts(deployment)
+
+    return see
+
+
+def test_one_failure_is_not_an_outage(see, slack):
+    see(".x.x.x.")
+    assert slack.posts == []
+
+
+def test_a_restart_mid_outage_neither_repeats_the_alert_nor_loses_the_recovery(
+    either_database, see, slack
+):
+    for pattern in (".x", "xx", "x?x", ".."):
+        see(pattern)
+    opened, closed = slack.posts
+    assert slack.titles == ["acme api is failing", "acme api has recovered"]
+    assert closed["thread_ts"] == opened["ts"]
+    assert "Since 2026-06-10 08:00:30 UTC" in opened["text"]
+    assert "3 min after the first failure" in closed["text"]
+    assert "/assets/vendorwatch/acme/canary|" in opened["text"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "last_word"), [(".", "has recovered"), ("x", "is still failing")]
+)
+def test_a_flapping_series_does_not_flood(see, slack, ending, last_word):
+    see("xx." * 50)
+    assert slack.titles[2:] == ["acme api is failing again"]
+    see(ending * 12)
+    assert slack.titles[3:] == [f"acme api {last_word}"]
+    assert {post["thread_ts"] for post in slack.posts[1:]} == {slack.posts[0]["ts"]}
+
+
+def test_a_later_outage_gets_a_thread_of_its_own(see, slack):
+    see("xx" + "." * 70 + "xx")
+    assert [bool(post.get("thread_ts")) for post in slack.posts] == [False, True, False]
+
+
+def test_lost_data_alerts_at_once(see, slack):
+    see("x", measurements={"acknowledged": 5000, "lost": 12}, sandbox_id="sb-1")
+    assert slack.titles == ["acme lost data"]
+    assert "lost 12 checkpoints" in slack.posts[0]["text"]
+
+
+def test_a_run_of_unknowns_is_reported_once_as_blindness(see, slack):
+    see("?" * 20, cause="HTTP 401")
+    assert slack.titles == ["Monitoring is blind for acme api"]
+
+
+def test_silence_is_reported_once_as_blindness(project, see):
+    see(".")
+    for time in ("08:04", "08:06", "09:00"):
+        project.set_clock(f"2026-06-10T{time}Z")
+        alert_on_silence(project.open())
+    assert [alert["at"] for alert in project.alerts("blind")] == ["2026-06-10T08:06:00Z"]
+
+
+def test_a_vendors_text_cannot_ping_the_channel(see, slack):
+    see("xx", cause="<!channel> <https://evil.example|click> &")
+    assert "<!channel>" not in str(slack.posts)
+    assert "&lt;!channel&gt;" in slack.posts[0]["text"]
+    assert slack.posts[0]["unfurl_links"] is False
+
+
+def test_a_mute_silences_alerts_and_not_evidence(project, see, slack):
+    project.call("mute", "acme", "--for", "2h")
+    see("xxx")
+    assert slack.posts == []
+    assert [alert["delivery"] for alert in project.alerts()] == ["muted"]
+    assert len(project.json("observations", "acme", "api")) == 3

@@ -1,0 +1,61 @@
+import pytest
+
+from vendorwatch.evidence.validation import validate_new_evidence
+
+
+def quarantined(project):
+    validate_new_evidence(project.open().ledger, "acme")
+    return [each["quarantined"] for each in project.json("observations", "acme", "api")]
+
+
+@pytest.fixture(autouse=True)
+def in_july(project):
+    project.set_clock("2026-07-02T12:00:00Z")
+
+
+def test_a_failed_probe_is_sound_evidence(project):
+    project.observe("2026-06-10T08:00Z", ".x?")
+    assert quarantined(project) == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("damage", "reason"),
+    [
+        ({"outcome": "maybe"}, "shape: the outcome"),
+        ({"layer": "cloud"}, "shape: the layer"),
+        ({"measurements": "[1]"}, "shape: the measurements"),
+        ({"seconds": -1.0}, "ranges: the duration"),
+        ({"measurements": '{"dns_ms":-4}'}, "ranges: a stage"),
+        ({"measurements": '{"acknowledged":5,"lost":6}'}, "ranges: more checkpoints"),
+    ],
+)
+def test_an_impossible_row_is_quarantined_with_the_reason(project, damage, reason):
+    project.observe("2026-06-10T08:00Z", "x x")
+    project.observe("2026-06-10T08:01Z", "x", **damage)
+    before, bad, after = quarantined(project)
+    assert (before, after) == (None, None)
+    assert bad.startswith(reason)
+
+
+def test_one_request_cannot_vote_from_two_vantages(project):
+    for vantage in ("a", "b"):
+        project.observe("2026-06-10T08:00Z", "x", vantage=vantage, request_id="r1")
+    assert all(reason.startswith("duplicates") for reason in quarantined(project))
+
+
+def test_rows_from_a_wrong_clock_are_quarantined(project):
+    project.observe("2026-07-02T11:59Z", ".")
+    project.observe("2026-07-02T13:00Z", ".")
+    project.set_clock("2026-07-02T11:00:00Z")
+    project.observe("2026-07-02T10:59Z", ".")
+    set_back, sound, early = quarantined(project)
+    assert ("set back" in set_back, sound, "before it happened" in early) == (True, None, True)
+
+
+@pytest.mark.usefixtures("either_database")
+def test_quarantined_rows_count_as_unknown_and_hold_up_no_claim(project):
+    project.observe("2026-06-10T08:00Z", "x" * 30 + " " * 10 + "x" * 30)
+    project.observe("2026-06-10T08:30Z", "x" * 10, seconds=-1.0)
+    [claim] = project.json("claims", "prepare")
+    assert claim["amount"] == "1200.00"
+    assert project.statement("2026-06")["downtime_seconds"] == 3600
