@@ -4,5 +4,6 @@ WATCH = "vendorwatch_watch"
 HEALTH = "vendorwatch_health"
 STATEMENTS = "vendorwatch_statements"
 FILING = "vendorwatch_filing"
+BENCH = "vendorwatch_bench"
 
 RUN_TAGS = {"vendorwatch/run": "true"}

@@ -4,6 +4,7 @@ import dagster as dg
 
 from assets import names
 from assets.alerts import alerts_asset
+from assets.bench import bench_asset
 from assets.canaries import canary_assets
 from assets.contracts import claim_asset, compliance_asset
 from assets.health import archive_asset, daily_health_asset
@@ -53,6 +54,7 @@ def _assets_by_job(deployment: Deployment) -> dict[str, tuple[str, list[dg.Asset
     config, partitions = deployment.config, Partitions.of(deployment)
     has_probes = any(vendor.probes for vendor in config.vendors.values())
     health = [daily_health_asset(config, vendor, partitions) for vendor in config.vendors]
+    benches = [bench_asset(name) for name, vendor in config.vendors.items() if vendor.bench]
     statements = []
     for vendor, name, contract in config.contracts():
         statements.append(compliance_asset(vendor, name, contract, partitions))
@@ -65,4 +67,5 @@ def _assets_by_job(deployment: Deployment) -> dict[str, tuple[str, list[dg.Asset
             health and [*health, archive_asset(config)],
         ),
         names.STATEMENTS: ("Draws up statements and prepares claims.", statements),
+        names.BENCH: ("Benchmarks vendors.", benches),
     }

@@ -10,8 +10,10 @@ from assets.partitions import day_key, month_key
 from assets.resources import DeploymentResource
 from dagster_project.jobs import digest_job
 from sensors.runs import is_under_way, watch_request
+from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
+from vendorwatch.diligence.bench_results import due_vendors
 
 
 def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
@@ -32,10 +34,21 @@ def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
         names.WATCH: _schedule(names.WATCH, _cron(pace.watch_every), lambda: watch_request(config)),
         names.HEALTH: measuring(names.HEALTH, day_key),
         names.STATEMENTS: measuring(names.STATEMENTS, month_key),
+        names.BENCH: _schedule(names.BENCH, "30 * * * *", _due_benchmarks),
         digest_job.name: _schedule(
             digest_job.name, f"0 {pace.digest_hour} * * *", lambda: dg.RunRequest()
         ),
     }
+
+
+def _due_benchmarks(
+    context: dg.ScheduleEvaluationContext, vendorwatch: DeploymentResource
+) -> dg.RunRequest | dg.SkipReason:
+    if is_under_way(context.instance, names.BENCH, timedelta(days=1).total_seconds()):
+        return dg.SkipReason("The last run is still under way.")
+    with vendorwatch.opened() as deployment:
+        due = [dg.AssetKey(asset_keys.bench(vendor)) for vendor in due_vendors(deployment)]
+    return dg.RunRequest(asset_selection=due) if due else dg.SkipReason("No benchmark is due.")
 
 
 def _schedule(

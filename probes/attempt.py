@@ -52,7 +52,7 @@ class Attempt:
         sandbox = self.leases.create(workspace, ports, options)
         self.sandbox_id = sandbox.id
         self.request_id = sandbox.request_id
-        self.measurements.update(sandbox.shape)
+        self.measurements.update(item for item in sandbox.shape.items() if item[1] is not None)
         return sandbox
 
     def clean_up(self) -> None:

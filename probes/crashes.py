@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from probes.attempt import Attempt
 from probes.faults import VendorFault
+from probes.first_command import challenge
 from probes.guest.machine import fingerprint, start_witness, witness_stops
 from probes.guests import Guest
-from probes.lifecycle import challenge
 from probes.observation import Layer
 
 _DYING_SECONDS = 5.0  # how long a crashed machine may go on answering

@@ -16,14 +16,12 @@ from probes.observation import Layer
 
 def reach_exposed_port(attempt: Attempt) -> None:
     driver, token = attempt.driver, secrets.token_hex(16)
-    with attempt.stage("create", Layer.CONTROL_PLANE):
-        sandbox = attempt.create_sandbox(ports=(driver.guest_port,))
+    guest = Guest.create(attempt, None, ports=(driver.guest_port,))
     with attempt.stage("listen", Layer.COMPUTE):
-        guest = Guest(driver, sandbox, attempt.deadline)
         port = guest.call(serve_token, token, driver.guest_port, attempt.deadline.remaining())
     with ExitStack() as stack:
         with attempt.stage("setup", Layer.NETWORK):
-            endpoint = stack.enter_context(driver.expose(sandbox.id, port, attempt.deadline))
+            endpoint = stack.enter_context(driver.expose(guest.sandbox.id, port, attempt.deadline))
         settings = {"url": endpoint.url, "headers": dict(endpoint.headers), "layer": Layer.NETWORK}
         try:
             request = HttpProbe.model_validate(

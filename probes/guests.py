@@ -17,8 +17,9 @@ from pydantic import ConfigDict, TypeAdapter
 
 from probes.attempt import Attempt
 from probes.deadline import Deadline
-from probes.drivers.base import Capability, Driver, ExecResult, Sandbox
-from probes.faults import Fault, OurFault, Unreachable, VendorFault, excerpt
+from probes.drivers.base import Capability, Driver, Sandbox
+from probes.faults import Fault, OurFault, VendorFault, excerpt
+from probes.first_command import challenge, complete_shape, fault_for_output
 from probes.observation import Layer
 
 _Arguments = ParamSpec("_Arguments")
@@ -30,7 +31,6 @@ LONGEST_CALL_SECONDS = 20.0
 _GUEST_IMPORT = re.compile(r"^from (probes\.guest\.\w+) import", re.MULTILINE)
 _BROKEN_STORAGE = {"EIO", "ESTALE", "EUCLEAN", "EBADMSG", "ENOTCONN", "EREMOTEIO"}
 _FULL_STORAGE = {"ENOSPC", "EDQUOT", "EFBIG"}
-_BROKEN_PYTHON = re.compile(rb"Traceback \(most|SyntaxError|Fatal Python error")
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,20 @@ class Guest:
     private: bool = False  # send arguments on standard input, since command lines get logged
 
     @classmethod
-    def create(cls, attempt: Attempt, workspace: str | None, stage: str = "create") -> "Guest":
-        with attempt.stage(stage, Layer.CONTROL_PLANE):
-            return cls(attempt.driver, attempt.create_sandbox(workspace), attempt.deadline)
+    def create(
+        cls, attempt: Attempt, workspace: str | None, ports: tuple[int, ...] = ()
+    ) -> "Guest":
+        with attempt.stage("create", Layer.CONTROL_PLANE):
+            sandbox = attempt.create_sandbox(workspace, ports)
+        return cls.greet(attempt, sandbox)
+
+    @classmethod
+    def greet(cls, attempt: Attempt, sandbox: Sandbox) -> "Guest":
+        """A sandbox that runs nothing at all is thus not taken for a failure of its storage."""
+        with attempt.stage("first_exec", Layer.COMPUTE):
+            challenge(attempt.driver, sandbox.id, attempt.deadline)
+        complete_shape(attempt, sandbox.id)
+        return cls(attempt.driver, sandbox, attempt.deadline)
 
     def within(self, seconds: float) -> "Guest":
         return replace(self, deadline=Deadline(min(seconds, self.deadline.remaining())))
@@ -91,21 +102,6 @@ def workspace_if_offered(attempt: Attempt) -> str | None:
 
 def new_folder_name() -> str:
     return f"vendorwatch-{secrets.token_hex(8)}"
-
-
-def fault_for_output(output: ExecResult) -> Fault:
-    """For a command that did not print what it must."""
-    said = excerpt(output.stderr if output.exit_code and output.stderr else output.stdout, 120)
-    if output.exit_code in (126, 127) or _BROKEN_PYTHON.search(output.stderr):
-        return OurFault(f"the image cannot run the canary: {said}")
-    if output.exit_code < 0:
-        return OurFault(f"signal {-output.exit_code} ended the client on this machine")
-    if b"No space left on device" in output.stderr:
-        return OurFault(f"the disk is full: {said}")
-    if output.exit_code:
-        # This may be a client of the vendor's that could not connect.
-        return Unreachable(f"the command exited with {output.exit_code}: {said or 'no output'}")
-    return VendorFault(f"the sandbox answered garbage: {said!r}")
 
 
 def _fault_for_error(code: str, message: str) -> Fault:

@@ -1,14 +1,12 @@
 """Create a sandbox, run a first command in it, destroy it."""
 
-import secrets
 import time
 from datetime import timedelta
 
 from probes.attempt import Attempt
-from probes.deadline import Deadline
-from probes.drivers.base import Capability, Driver
+from probes.drivers.base import Capability
 from probes.durations import Duration
-from probes.guests import fault_for_output
+from probes.first_command import challenge, complete_shape
 from probes.observation import Layer
 from probes.probe import Probe
 
@@ -34,17 +32,12 @@ class LifecycleProbe(Probe):
         started = time.monotonic()
         with attempt.stage("create", Layer.CONTROL_PLANE):
             sandbox = attempt.create_sandbox()
-        if Capability.EXEC in attempt.driver.capabilities:
+        has_shell = Capability.EXEC in attempt.driver.capabilities
+        if has_shell:
             with attempt.stage("exec", Layer.COMPUTE):
                 challenge(attempt.driver, sandbox.id, attempt.deadline)
         attempt.measurements["ready_ms"] = round((time.monotonic() - started) * 1000, 1)
+        if has_shell:
+            complete_shape(attempt, sandbox.id)
         with attempt.stage("destroy", Layer.CONTROL_PLANE):
             attempt.leases.destroy(sandbox)
-
-
-def challenge(driver: Driver, sandbox_id: str, deadline: Deadline) -> None:
-    """Asks for a sum, which neither a cached reply nor an echo of the command would hold."""
-    left, right = (10**8 + secrets.randbelow(10**8) for _ in range(2))
-    output = driver.exec(sandbox_id, f"echo $(({left} + {right}))", deadline)
-    if output.exit_code or str(left + right).encode() not in output.stdout:
-        raise fault_for_output(output)

@@ -11,10 +11,10 @@ from probes.checkpoint_log import CheckpointLog
 from probes.drivers.base import Capability
 from probes.durations import Duration
 from probes.faults import OurFault, VendorFault
+from probes.first_command import challenge
 from probes.guest.checkpoints import make_folder
 from probes.guests import Guest
 from probes.keepers import ask_keeper, start_keeper
-from probes.lifecycle import challenge
 from probes.observation import Layer
 from probes.probe import Probe
 from probes.settings import problem_at

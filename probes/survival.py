@@ -12,15 +12,14 @@ from probes.attempt import Attempt
 from probes.drivers.base import Capability, Driver, Sandbox
 from probes.durations import Duration
 from probes.faults import Fault, OurFault, SandboxGone, VendorFault
+from probes.first_command import SHAPE, challenge
 from probes.guests import Guest, new_folder_name
 from probes.keepers import ask_keeper, start_keeper
 from probes.leases import Lease
-from probes.lifecycle import challenge
 from probes.observation import Layer
 from probes.probe import Probe
 from probes.settings import problem_at
 
-_SHAPE = ("image", "size", "volume_size")
 _MISSES_PER_RIVAL = 3
 _SHORTEST_NEGLECT = timedelta(minutes=5)
 
@@ -94,19 +93,20 @@ class SurvivalProbe(Probe):
             sandbox = attempt.leases.create(lifetime=lifetime)
         attempt.sandbox_id, attempt.request_id = sandbox.id, sandbox.request_id
         attempt.measurements.update(sandbox.shape)
+        guest = Guest.greet(attempt, sandbox)
         with attempt.stage("check", Layer.COMPUTE):
-            guest = Guest(attempt.driver, sandbox, attempt.deadline)
             keeper = start_keeper(guest, name, 0, lifetime.total_seconds())
         now = time.time()
         life = _Life(name, keeper.port, identity(attempt.driver), born=now, seen=now, asked=now)
-        attempt.leases.keep(sandbox, expires, {**sandbox.shape, **asdict(life)})
+        shape = {key: attempt.measurements.get(key) for key in SHAPE}
+        attempt.leases.keep(sandbox, expires, shape | asdict(life))
 
     def _check(self, attempt: Attempt, lease: Lease) -> None:
         life, now = _Life.of(lease), time.time()
         # A vendor may end a sandbox that we left idle, so such time is not counted either way.
         neglected = now - life.asked > max(3 * self.every, _SHORTEST_NEGLECT).total_seconds()
         attempt.sandbox_id = lease.sandbox_id
-        attempt.measurements.update({key: lease.notes[key] for key in _SHAPE if key in lease.notes})
+        attempt.measurements.update({key: lease.notes[key] for key in SHAPE})
         attempt.measurements["age_seconds"] = round(now - life.born, 1)
         try:
             self._ask(attempt, lease, life)

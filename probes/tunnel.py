@@ -22,7 +22,6 @@ from probes.faults import (
 )
 from probes.guest.tunnel_trip import Route, Trip, travel
 from probes.guests import LONGEST_CALL_SECONDS, Guest
-from probes.lifecycle import challenge
 from probes.observation import Layer
 from probes.settings import public_url
 from probes.tunnel_settings import OWN_PORT, TunnelSettings
@@ -118,8 +117,6 @@ def _directly(attempt: Attempt, go: Travel, route: Route) -> Trip:
 
 def _from_a_sandbox(attempt: Attempt) -> Travel:
     guest = replace(Guest.create(attempt, None), private=True)
-    with attempt.stage("exec", Layer.COMPUTE):
-        challenge(guest.driver, guest.sandbox.id, guest.deadline)
 
     def go(route: Route, seconds: float) -> Trip:
         try:

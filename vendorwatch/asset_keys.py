@@ -16,6 +16,10 @@ def daily_health(vendor: str) -> Key:
     return [PREFIX, vendor, "daily_health"]
 
 
+def bench(vendor: str) -> Key:
+    return [PREFIX, vendor, "bench"]
+
+
 def compliance(vendor: str, contract: str) -> Key:
     return [PREFIX, vendor, contract, "compliance"]
 

@@ -9,7 +9,7 @@ from probes.attempt import Attempt
 from probes.bench.settings import BenchSettings
 from probes.bench.workload import Progress, Workload
 from probes.drivers.base import Capability
-from probes.lifecycle import challenge
+from probes.first_command import challenge, complete_shape
 from probes.observation import Layer
 from probes.stats import percentile, percentiles_ms
 
@@ -32,6 +32,8 @@ def run(attempt: Attempt, settings: BenchSettings, progress: Progress) -> None:
             sandbox = attempt.create_sandbox()
             if Capability.EXEC in driver.capabilities:
                 challenge(driver, sandbox.id, deadline)
+        if number == 1 and Capability.EXEC in driver.capabilities:
+            complete_shape(attempt, sandbox.id)
         if {Capability.PAUSE, Capability.EXEC} <= driver.capabilities:
             with timed("pause"):
                 driver.pause(sandbox.id, deadline)

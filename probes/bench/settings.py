@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from probes.durations import Duration
 from probes.settings import Settings, problem_at
 
+LONGEST_SUSTAIN = timedelta(hours=12)
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
 
 
@@ -49,7 +50,7 @@ class BenchSettings(Settings):
     @field_validator("sustain")
     @classmethod
     def _within_reason(cls, sustain: timedelta) -> timedelta:
-        if not timedelta(seconds=1) <= sustain <= timedelta(hours=12):
+        if not timedelta(seconds=1) <= sustain <= LONGEST_SUSTAIN:
             raise ValueError("must be from 1s to 12h")
         return sustain
 

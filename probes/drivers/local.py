@@ -27,6 +27,7 @@ from probes.drivers.base import (
 )
 from probes.drivers.local_launch import bubblewrap_works, launch, socket_address
 from probes.faults import OurFault, SandboxGone, VendorFault
+from probes.first_command import gibibytes
 
 _NAME = re.compile(r"\w[\w.-]*")
 
@@ -77,7 +78,7 @@ class LocalDriver(Driver):
             disk.mkdir(parents=True, exist_ok=True)
             launch(home, disk, expires, confined, self.environment)
             self.exec(spec.name, ":", deadline)
-            volume_size = f"{shutil.disk_usage(disk).total / 2**30:.3g} GiB"
+            volume_size = gibibytes(shutil.disk_usage(disk).total)
         except OSError as error:
             raise OurFault(f"could not set up a sandbox in {disk}: {error.strerror}") from None
         except SandboxGone:

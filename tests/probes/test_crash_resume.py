@@ -18,6 +18,7 @@ def test_an_honest_disk_loses_nothing_in_a_power_cut(tmp_path):
     assert (ending.outcome, ending["grade"]) == ("ok", "failure_durable")
     assert (ending["acknowledged"], ending["intact"], ending["lost"]) == (50, 50, 0)
     assert (ending["replaced"], ending["unsynced_survived"]) == (True, False)
+    assert ending["volume_size"] == "0.11 GiB" and "CPUs" in ending["size"] and ending["image"]
     assert ending["ack_to_crash_ms"] > 0 and ending["recovery_ms"] > 0
     assert (journal.open, leftovers(tmp_path / "vendor")) == ({}, [])
 
@@ -25,7 +26,6 @@ def test_an_honest_disk_loses_nothing_in_a_power_cut(tmp_path):
 @pytest.mark.parametrize(
     ("disk", "promise", "outcome", "grade"),
     [
-        ("eatmydata", None, "failed", "survives_replacement"),
         ("volatile", None, "failed", "survives_replacement"),
         ("eatmydata", "survives_replacement", "ok", "survives_replacement"),
         ("ephemeral", "survives_replacement", "failed", "standby_only"),

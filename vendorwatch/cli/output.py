@@ -3,6 +3,10 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _COLOURS = {
     word: colour
@@ -35,6 +39,16 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty
         Console(width=None if sys.stdout.isatty() else 10_000).print(table)
     elif empty:
         print(empty)
+
+
+def progress_bars() -> "Progress":
+    """On standard error, and only where that is a terminal."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
+    hidden = not sys.stderr.isatty()
+    return Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True), disable=hidden)
 
 
 def warn(message: str) -> None:

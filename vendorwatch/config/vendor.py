@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
+from probes.bench.settings import BenchSettings
 from probes.drivers.base import Driver
 from probes.probe import Probe
 from probes.registry import driver_class, probe_class
@@ -40,6 +41,7 @@ class Vendor(Settings):
     account: str | None = None
     driver: Annotated[Driver, _by_kind(driver_class)] | None = None
     probes: dict[Name, Annotated[Probe, _by_kind(probe_class)]] = Field(default_factory=dict)
+    bench: BenchSettings | None = None
     status_page: StatusPage = Field(default_factory=StatusPage)
     contracts: dict[Name, Contract] = Field(default_factory=dict)
 
@@ -55,6 +57,8 @@ class Vendor(Settings):
 
     @model_validator(mode="after")
     def _probes_can_run(self) -> Self:
+        if self.bench and self.driver is None:
+            raise problem_at("bench", message="needs the vendor to have a `driver`")
         former_names = [probe.was for probe in self.probes.values()]
         for name, probe in self.probes.items():
             if name == STATUS_PAGE:

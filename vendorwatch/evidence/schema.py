@@ -146,6 +146,20 @@ statements = Table(
     Column("body", JSON, nullable=False),
 )
 
+# Benchmarks.
+
+benchmarks = Table(
+    "vw_benchmarks",
+    metadata,
+    _serial(),
+    *_texts("vendor", "workload", "outcome"),
+    *_texts("stage", "cause", nullable=True),
+    *_numbers("at"),
+    Column("seconds", Double, nullable=False),
+    Column("measurements", JSON, nullable=False),
+    Column("curves", JSON, nullable=False),
+)
+
 # What the config has said before.
 
 contracts = Table("vw_contracts", metadata, *_key("vendor", "contract"), *_numbers("first_seen"))

@@ -90,6 +90,11 @@ class Runner:
         except Empty:
             return ready
 
+    def abandon(self) -> None:
+        """Cuts short the attempts under way. Their observations must not be collected."""
+        for flight in self._flights.values():
+            flight.attempt.deadline.expire()
+
     def await_cleanup(self) -> None:
         deadline = time.monotonic() + CLEANUP_SECONDS + _GRACE_SECONDS
         for thread in self._threads:

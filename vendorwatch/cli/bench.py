@@ -1,0 +1,129 @@
+"""The command that benchmarks vendors and sets them side by side."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vendorwatch.cli.common import Json, duration_from, opened
+from vendorwatch.cli.output import print_json, print_table, progress_bars, warn
+from vendorwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from probes.bench.settings import BenchSettings
+    from vendorwatch.config.model import Config
+    from vendorwatch.deployment import Deployment
+    from vendorwatch.diligence.bench_results import BenchResult
+
+commands = typer.Typer()
+
+_PICTURE_TYPES = (".png", ".svg", ".pdf")
+
+
+@commands.command()
+def bench(
+    vendors: Annotated[list[str] | None, typer.Argument(metavar="[VENDOR]...")] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WORKLOAD",
+            help="lifecycle, git_status, checkpoints, build or disk. May be repeated.",
+        ),
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Small sizes: about a minute.")] = False,
+    sustain: Annotated[
+        str | None, typer.Option(metavar="30m", help="How long the disk is written to.")
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A PNG, SVG or PDF. Default: bench.png in the state folder."
+        ),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Benchmark vendors, then compare all stored results. With no vendor, only compare."""
+    from vendorwatch.diligence.bench_results import latest_results
+    from vendorwatch.diligence.bench_table import comparison
+
+    if plot and (plot.suffix.lower() not in _PICTURE_TYPES or not plot.parent.is_dir()):
+        raise InputError(f"--plot: expected a .png, .svg or .pdf in a folder that exists: {plot}")
+    if not vendors and (only or quick or sustain):
+        raise InputError("name the vendors to benchmark")
+    with opened() as deployment:
+        config = deployment.config
+        plans = {name: _plan(config, name, only, quick, sustain) for name in vendors or []}
+        fresh = [each for name, plan in plans.items() for each in _run(deployment, name, plan)]
+        latest = latest_results(deployment)
+        default_plot = None if json else deployment.folders.state / "bench.png"
+    if json:
+        print_json([each.to_json() for each in (fresh if vendors else latest)])
+    else:
+        print_table(*comparison(latest), "No results yet. Run `vendorwatch bench VENDOR`.")
+        for each in (each for each in latest if each.cause):
+            print(f"{each.vendor} {each.workload}: {each.outcome} at {each.stage}: {each.cause}")
+    if path := plot or default_plot:
+        _save_plot(latest, path)
+    raise typer.Exit(any(each.outcome != "ok" for each in fresh))
+
+
+def _plan(
+    config: "Config", vendor: str, only: list[str] | None, quick: bool, sustain: str | None
+) -> "BenchSettings":
+    from probes.bench.settings import LONGEST_SUSTAIN, BenchSettings, WorkloadName
+    from probes.settings import unknown_name
+    from vendorwatch.diligence.bench import lacking
+
+    settings = config.vendor(vendor).bench or BenchSettings()
+    settings = settings.quick() if quick else settings
+    if sustain:
+        if (length := duration_from("--sustain", sustain)) > LONGEST_SUSTAIN:
+            raise InputError("--sustain: must be 12h or less")
+        settings = settings.model_copy(update={"sustain": length})
+    known, chosen = [each.value for each in WorkloadName], []
+    for name in only or settings.workloads:
+        if name not in known:
+            raise InputError(f"--only: {unknown_name('workload', name, known)}")
+        if lacks := lacking(config, vendor, WorkloadName(name)):
+            message = f"{vendor}: {name} needs {lacks}, which its driver does not offer"
+            if only:
+                raise InputError(message)
+            warn(f"{message}; skipped.")
+        else:
+            chosen.append(WorkloadName(name))
+    return settings.model_copy(update={"workloads": tuple(dict.fromkeys(chosen))})
+
+
+def _run(deployment: "Deployment", vendor: str, settings: "BenchSettings") -> "list[BenchResult]":
+    from vendorwatch.diligence.bench import run_bench
+
+    results = []
+    with progress_bars() as bars:
+        tasks = {
+            name: bars.add_task(f"{vendor} {name}", total=1, start=False)
+            for name in settings.workloads
+        }
+
+        def show(workload: str, done: float) -> None:
+            task = next(task for name, task in tasks.items() if name == workload)
+            bars.start_task(task)
+            bars.update(task, completed=done)
+
+        for result in run_bench(deployment, vendor, settings, show):
+            results.append(result)
+            if not sys.stderr.isatty():
+                warn(f"{vendor} {result.workload}: {result.outcome} in {result.seconds:.1f} s")
+    return results
+
+
+def _save_plot(results: "Sequence[BenchResult]", path: Path) -> None:
+    from vendorwatch.diligence.bench_plots import plot
+
+    if picture := results and plot(results, path.suffix.lower()[1:]):
+        try:
+            path.write_bytes(picture)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        warn(f"Plots: {path}")

@@ -1,0 +1,134 @@
+"""The command that shows failure rates with their confidence intervals."""
+
+from dataclasses import asdict
+from math import floor
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vendorwatch.cli.common import Json, deliver, duration_from, opened
+from vendorwatch.cli.output import print_json, print_table, progress_bars
+from vendorwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from vendorwatch.deployment import Deployment
+    from vendorwatch.diligence.intervals import Estimate
+    from vendorwatch.watch.series import Series
+
+commands = typer.Typer()
+
+
+@commands.command()
+def rates(
+    vendors: Annotated[list[str] | None, typer.Argument(metavar="[VENDOR]...")] = None,
+    last: Annotated[str, typer.Option(metavar="30d", help="How far back to look.")] = "30d",
+    confidence: Annotated[float, typer.Option(metavar="99.9", help="In percent.")] = 99.9,
+    sample: Annotated[
+        int, typer.Option(min=0, max=100_000, metavar="N", help="First probe each tunnel N times.")
+    ] = 0,
+    json: Json = False,
+) -> None:
+    """Compare the tunnels' failure rates, and show how often sandboxes die silently."""
+    from vendorwatch.diligence.rates import compare, death_rate, is_tunnel, tunnel_rate
+    from vendorwatch.instants import iso, millis
+    from vendorwatch.sla.spans import Span
+    from vendorwatch.watch.series import series_of
+
+    reach = millis(duration_from("--last", last))
+    if not 50 <= confidence < 100:
+        raise InputError("--confidence: expected a percentage from 50 to under 100, such as 95")
+    level = confidence / 100
+    with opened() as deployment:
+        series = series_of(deployment.config, dict.fromkeys(vendors) if vendors else None)
+        tunnels = list(filter(is_tunnel, series))
+        survivors = [each for each in series if each.probe.kind == "survival"]
+        if sample:
+            _sample(deployment, tunnels, sample)
+        span = Span(deployment.now() - reach, deployment.now() + 1)
+        failures = [tunnel_rate(deployment, each, span, level) for each in tunnels]
+        deaths = [death_rate(deployment, each, span, level) for each in survivors]
+    shown = {
+        "from": iso(span.start),
+        "confidence_percent": f"{confidence:g}",
+        "tunnels": [
+            asdict(each) | _interval("failure_percent", each.failure_percent) for each in failures
+        ],
+        "comparisons": [
+            {"worse": each.worse.name, "better": each.better.name}
+            | {"p_value": each.p_value, "told_apart": each.told_apart}
+            for each in compare(failures, level)
+        ],
+        "survival": [
+            asdict(each) | _interval("per_1000_hours", each.per_1000_hours) for each in deaths
+        ],
+    }
+    (print_json if json else _print)(shown)
+
+
+def _sample(deployment: "Deployment", tunnels: "list[Series]", rounds: int) -> None:
+    from vendorwatch.watch.once import probe_once
+
+    if not tunnels:
+        raise InputError("--sample: there is no tunnel probe to sample")
+    with progress_bars() as bars:
+        for _ in bars.track(range(rounds), description="Probing"):
+            probe_once(deployment, tunnels)
+    deliver(deployment)
+
+
+def _interval(name: str, estimate: "Estimate | None") -> dict[str, str | None]:
+    """Decimal strings, cut at six places like every percentage that we print."""
+    names = (name, f"{name}_low", f"{name}_high")
+    if estimate is None:
+        return dict.fromkeys(names)
+    cut = (f"{floor(round(value * 1e6, 3)) / 1e6:.6f}" for value in estimate)
+    return dict(zip(names, cut, strict=True))
+
+
+def _print(shown: dict[str, Any]) -> None:
+    from vendorwatch.diligence.bench_table import figure
+
+    if not (shown["tunnels"] or shown["survival"]):
+        print("There is no `tunnel` or `survival` probe in the config.")
+    interval = f"{shown['confidence_percent']}% interval"
+
+    def estimate(row: dict[str, Any], name: str, unit: str = "") -> list[str | None]:
+        if row[name] is None:
+            return [None, None]
+        value, low, high = (figure(float(row[name + end])) for end in ("", "_low", "_high"))
+        return [f"{value}{unit}", f"{low}–{high}{unit}"]
+
+    tunnels = [
+        [
+            f"{row['vendor']}/{row['series']}",
+            f"{row['failed']:,} of {row['attempts']:,}",
+            row["unknown"],
+            *estimate(row, "failure_percent", "%"),
+            row["setup_p50_ms"],
+            row["reply_p50_ms"],
+        ]
+        for row in shown["tunnels"]
+    ]
+    print_table(["Tunnel", "Failed", "Unknown", "Rate", interval, "Setup ms", "Reply ms"], tunnels)
+    if shown["comparisons"]:
+        print()
+    apart = [pair for pair in shown["comparisons"] if pair["told_apart"]]
+    for pair in apart:
+        print(
+            f"{pair['worse']} fails more often than {pair['better']} (p = {pair['p_value']:.2g})."
+        )
+    if len(apart) < len(shown["comparisons"]):
+        print(f"No {'other ' if apart else ''}difference is larger than chance would explain.")
+    survival = [
+        [
+            f"{row['vendor']}/{row['series']}",
+            row["deaths"],
+            figure(row["hours"]),
+            *estimate(row, "per_1000_hours"),
+            row["lived_through"],
+        ]
+        for row in shown["survival"]
+    ]
+    if tunnels and survival:
+        print()
+    print_table(["Sandbox", "Deaths", "Hours", "Per 1,000 h", interval, "Lived through"], survival)

@@ -1,0 +1,1 @@
+"""The buying decision: measuring vendors against each other."""
