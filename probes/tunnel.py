@@ -71,43 +71,48 @@ class TunnelProbe(TunnelSettings):
             return
         fault = _fault(trip)
         # From a sandbox, a proxy out of reach may only mean a sandbox with no network.
-        if isinstance(fault, OurFault) or not (trip.target_named or self.origin == "sandbox"):
+        in_doubt = trip.target_named or self.origin == "sandbox"
+        if isinstance(fault, OurFault) or not (in_doubt and self.direct_check):
             raise fault
-        if not self.direct_check:
-            raise fault
-        direct = _directly(attempt, go, route)
+        direct = _directly(attempt, go, route, self._undecided)
         attempt.measurements["target_answers_directly"] = direct.error is None
         if direct.error is not None:
             raise OurFault(f"{fault.cause}, but the target fails directly too: {_cause(direct)}")
-        if trip.error is None and trip.reply[:4] == direct.reply[:4]:
+        if trip.error is None and not _STATUS.match(direct.reply):
             return  # the target speaks something other than HTTP
         raise VendorFault(f"{fault.cause}, though the target answers directly")
+
+    @property
+    def _undecided(self) -> bool:
+        return self.may_speak_either and not self._learned
 
     def _through_proxy(self, attempt: Attempt, go: Travel) -> tuple[Route, Trip]:
         route = self.route._replace(tls=self._learned.get("tls", self.route.tls))
         trip = go(route, _share(attempt))
-        hung_up = trip.error_kind in ("broken", "socket") and trip.stage == "first_byte"
-        undecided = self.may_speak_either and not self._learned
-        if undecided and (hung_up or trip.reply.startswith(_TLS_ALERT)):
+        if self._undecided and (_hung_up(trip) or trip.reply.startswith(_TLS_ALERT)):
             # This is how a TLS server answers plain text. The lesson is kept, so it is no retry.
             secure = go(route._replace(tls=True), _share(attempt))
             if "tls" in secure.times_ms or (secure.stage, secure.error_kind) == ("tls", "refused"):
                 self._learned["tls"] = True
                 return route._replace(tls=True), secure
-        elif undecided and trip.error is None:
+        elif self._undecided and trip.error is None:
             self._learned["tls"] = False
         return route, trip
 
 
+def _hung_up(trip: Trip) -> bool:
+    return trip.error_kind in ("broken", "socket") and trip.stage == "first_byte"
+
+
 def _share(attempt: Attempt) -> float:
     """The tunnel's part of the time left; the rest is for asking the target directly."""
-    return min(attempt.deadline.remaining() * 2 / 3, LONGEST_CALL_SECONDS)
+    return attempt.deadline.remaining() * 2 / 3
 
 
-def _directly(attempt: Attempt, go: Travel, route: Route) -> Trip:
+def _directly(attempt: Attempt, go: Travel, route: Route, or_tls: bool) -> Trip:
     try:
         direct = go(route._replace(proxy=None), _share(attempt))
-        if direct.error_kind in ("broken", "socket") and direct.stage == "first_byte":
+        if or_tls and _hung_up(direct):
             secure = go(route._replace(proxy=None, tls=True), _share(attempt))
             return direct if secure.error else secure
     except TimedOut:
@@ -120,7 +125,7 @@ def _from_a_sandbox(attempt: Attempt) -> Travel:
 
     def go(route: Route, seconds: float) -> Trip:
         try:
-            return guest.call(travel, route, seconds)
+            return guest.call(travel, route, min(seconds, 2 * LONGEST_CALL_SECONDS))
         except Fault:
             attempt.stage_name, attempt.layer = "exec", Layer.COMPUTE
             raise

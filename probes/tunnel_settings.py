@@ -3,7 +3,7 @@
 import ssl
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import SplitResult, quote, unquote_to_bytes, urlsplit
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
@@ -27,6 +27,14 @@ class TunnelSettings(Probe):
     ca_file: Path | None = None
     identity_file: Path | None = None
     known_hosts: Path | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _slower_with_a_sandbox(cls, values: Any) -> Any:
+        """A sandbox costs money, and takes time to create."""
+        if isinstance(values, dict) and OWN_PORT in (values.get("target"), values.get("from")):
+            return {"every": "5m", "timeout": "3m"} | values
+        return values
 
     @field_validator("target")
     @classmethod

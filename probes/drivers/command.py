@@ -131,7 +131,7 @@ class CommandDriver(Driver):
         return Sandbox(sandbox_id, shape=shape)
 
     def find(self, name: str, deadline: Deadline) -> list[str]:
-        if sandbox_id := self._receipts.find(name):
+        if sandbox_id := self._receipts.find(name, deadline):
             return [sandbox_id]
         if not self.find_command:
             return []

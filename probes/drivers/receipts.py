@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+import psutil
+
 from probes.deadline import Deadline
 from probes.drivers import pipes
 from probes.drivers.base import MAX_OUTPUT_BYTES, ExecResult, too_much_output
@@ -20,6 +22,7 @@ _ID = re.compile(rb"[\w/][!-~]{0,511}")
 _TAIL_BYTES = 4096
 _KEPT_SECONDS = 35 * 86400
 _LATE_SECONDS = 30
+_ORPHAN_SECONDS = 10
 # Ends process group $1 after $2 seconds, unless it ends first.
 _WATCHDOG = 'n=$2; while kill -0 -"$1"; do [ $((n -= 1)) -lt 0 ] && kill -9 -"$1"; sleep 1; done'
 
@@ -43,25 +46,56 @@ class Receipts:
                 process = pipes.start(
                     arguments, cwd, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
                 )
+                _pid_file(receipt).write_text(str(process.pid))
                 exit_code = _wait(process, (stdout, stderr), deadline)
                 result = ExecResult(exit_code, _tail(stdout), _tail(stderr))
         except OSError as error:
             raise OurFault(f"could not write in {self._folder}: {error.strerror}") from None
-        if not printed_id(result.stdout):
+        _pid_file(receipt).unlink(missing_ok=True)
+        # A create may fail after it has printed an id; a word with no digit is a complaint.
+        printed = printed_id(result.stdout)
+        if not printed or (exit_code and not any(map(str.isdigit, printed))):
             receipt.unlink(missing_ok=True)
         return result
 
-    def find(self, name: str) -> str | None:
-        with suppress(FileNotFoundError), (self._folder / name).open("rb") as receipt:
-            return printed_id(_tail(receipt))
-        return None
+    def find(self, name: str, deadline: Deadline) -> str | None:
+        """Until a create has ended, its last line may be progress and not an id."""
+        receipt = self._folder / name
+        ends = time.monotonic() + min(_ORPHAN_SECONDS, deadline.remaining() / 2)
+        while parent := _parent_of_writer(receipt):
+            # One of our own is already overdue, so it gets no more of our time.
+            if parent == os.getpid() or time.monotonic() > ends:
+                return None
+            time.sleep(pipes.POLL_SECONDS)
+        return _id_in(receipt)
 
     def discard(self, sandbox_id: str) -> None:
-        for receipt in self._folder.glob("*"):
+        for receipt in set(self._folder.glob("*")) - set(self._folder.glob("*.pid")):
             with suppress(FileNotFoundError):
                 stale = time.time() - receipt.stat().st_mtime > _KEPT_SECONDS
-                if stale or self.find(receipt.name) == sandbox_id:
+                if stale or _id_in(receipt) == sandbox_id:
+                    _pid_file(receipt).unlink(missing_ok=True)
                     receipt.unlink()
+
+
+def _pid_file(receipt: Path) -> Path:
+    return receipt.with_name(f"{receipt.name}.pid")
+
+
+def _id_in(receipt: Path) -> str | None:
+    with suppress(FileNotFoundError), receipt.open("rb") as file:
+        return printed_id(_tail(file))
+    return None
+
+
+def _parent_of_writer(receipt: Path) -> int | None:
+    """None once the create has ended, or has been silent for so long that it must hang."""
+    with suppress(OSError, ValueError, psutil.Error):
+        writer = psutil.Process(int(_pid_file(receipt).read_text()))
+        silent = time.time() - receipt.stat().st_mtime
+        if writer.status() != psutil.STATUS_ZOMBIE and silent < _LATE_SECONDS:
+            return writer.ppid()
+    return None
 
 
 def _wait(process: subprocess.Popen[bytes], files: Sequence[IO[bytes]], deadline: Deadline) -> int:

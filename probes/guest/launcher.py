@@ -11,6 +11,8 @@ import zlib
 def main() -> None:
     request = json.loads(zlib.decompress(base64.b64decode(sys.argv[1])))
     try:
+        if sys.hexversion < 0x03080000:
+            raise RuntimeError("the image needs python3, 3.8 or later")
         for name, source in request["modules"]:
             module = sys.modules[name] = types.ModuleType(name)
             exec(compile(source, name, "exec"), module.__dict__)

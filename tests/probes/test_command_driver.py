@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from probes.deadline import Deadline
 from probes.drivers.base import Capability, SandboxSpec
 from probes.drivers.command import CommandDriver
-from probes.faults import OurFault, TimedOut, Unreachable, VendorFault
+from probes.faults import OurFault, SandboxGone, TimedOut, Unreachable, VendorFault
 from probes.settings import Folders
 from tests.testbed.programs import wait_for
 
@@ -56,10 +56,27 @@ def test_exec_passes_streams_through_and_does_not_wait_for_the_background(make):
 
 
 def test_a_late_create_is_found(make):
-    driver = make(create=sh("sleep 0.5; echo box-9"))
+    driver = make(create=sh("echo Creating...; sleep 0.5; echo box-9"))
     with pytest.raises(TimedOut):
         driver.create(SPEC, Deadline(0.1))
     assert wait_for(lambda: driver.find("vw-a", soon()), "the id") == ["box-9"]
+
+
+@pytest.mark.parametrize(("printed", "found"), [("box-9", ["box-9"]), ("Error", [])])
+def test_a_create_that_fails_half_way_is_found(make, printed, found):
+    driver = make(create=sh(f"echo {printed}; exit 1"))
+    with pytest.raises(Unreachable):
+        driver.create(SPEC, soon())
+    assert driver.find("vw-a", soon()) == found
+
+
+@pytest.mark.parametrize(
+    "said", ["No such container: a1", "container a1 is not running", 'pods "a1" not found']
+)
+def test_a_client_can_say_that_the_sandbox_is_gone(make, said):
+    with pytest.raises(SandboxGone):
+        make().exec("a1", f"echo '{said}' >&2; exit 1", soon())
+    assert make().exec("a1", "cat absent", soon()).exit_code == 1
 
 
 @pytest.mark.parametrize(

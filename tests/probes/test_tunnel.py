@@ -94,6 +94,12 @@ def test_tls_to_the_proxy_and_within_it_to_the_target(web, certificate, tmp_path
     assert (ending.outcome, ending["status"], ending["proxy_tls_ms"] > 0) == ("ok", 200, True)
 
 
+def test_the_wrong_scheme_for_the_target_is_not_the_proxys_fault(web, certificate, tmp_path):
+    with proxies.tinyproxy(tmp_path) as proxy, relay(web.port, tls=certificate[1]) as port:
+        for target in (f"http://127.0.0.1:{port}/", f"https://127.0.0.1:{web.port}/"):
+            assert through(proxy, target, ca_file=certificate[0], timeout="2s").outcome != "failed"
+
+
 def answering(*replies):
     def handle(client):
         for reply in replies:
