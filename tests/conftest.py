@@ -15,8 +15,11 @@ os.environ.update(
     DO_NOT_TRACK="1",
     GX_ANALYTICS_ENABLED="false",
 )
+_ACCOUNTS = ("BL_", "DAYTONA_", "E2B_", "KUBECONFIG", "MODAL_", "OPENAI_", "SPACE_", "STEEL_")
 for name in list(os.environ):
-    if name.upper().endswith("_PROXY") or name.startswith(("VENDORWATCH_", "DAGSTER_HOME")):
+    if name.upper().endswith("_PROXY") or name.startswith(
+        ("VENDORWATCH_", "DAGSTER_HOME", *_ACCOUNTS)
+    ):
         del os.environ[name]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -2,8 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import StrEnum
 
 from sqlalchemy import select
 
@@ -16,22 +14,11 @@ from vendorwatch.errors import Unavailable
 from vendorwatch.evidence.archive import manifest_key
 from vendorwatch.evidence.schema import imports
 from vendorwatch.evidence.stores import store_of
+from vendorwatch.finding import Finding, Level
 from vendorwatch.instants import millis
 from vendorwatch.sla.checks import SPARSEST_INTERVAL
+from vendorwatch.vendor_checks import vendor_findings
 from vendorwatch.watch.controls import Controls
-
-
-class Level(StrEnum):
-    OK = "ok"
-    WARNING = "warning"
-    PROBLEM = "problem"
-
-
-@dataclass(frozen=True)
-class Finding:
-    level: Level
-    subject: str
-    message: str
 
 
 def findings(deployment: Deployment) -> Iterator[Finding]:
@@ -40,9 +27,7 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
     yield _archive(deployment)
     yield from _slack(deployment)
     yield _controls(deployment)
-    for name, vendor in deployment.config.vendors.items():
-        if vendor.driver:
-            yield from _all_clear_or(vendor.driver.problems(), f"{name} driver", vendor.driver.kind)
+    yield from vendor_findings(deployment)
     for vendor_name, name, contract in deployment.config.contracts():
         subject = f"{vendor_name} {name}"
         for message in _contract_warnings(deployment, vendor_name, contract):

@@ -1,5 +1,7 @@
 """Commands for getting started: init and check."""
 
+from typing import Annotated
+
 import typer
 
 from vendorwatch.cli.common import Json, opened
@@ -26,14 +28,25 @@ def init() -> None:
 
 
 @commands.command()
-def check(json: Json = False) -> None:
-    """Check the config, credentials, Slack and filing. Sends nothing."""
-    from vendorwatch.readiness import Level, findings
+def check(
+    live: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VENDOR",
+            help="Run the conformance suite at this vendor instead. Creates up to 9 sandboxes.",
+        ),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Check the config, credentials, Slack and filing, and price the canaries. Sends nothing."""
+    from vendorwatch.finding import Level
+    from vendorwatch.readiness import findings
+    from vendorwatch.vendor_checks import live_findings
 
     with opened() as deployment:
         rows = [
             (each.level, each.subject, deployment.scrubber.clean(each.message))
-            for each in findings(deployment)
+            for each in (findings(deployment) if live is None else live_findings(deployment, live))
         ]
     headings = ("level", "subject", "message")
     if json:

@@ -10,8 +10,10 @@ from probes.drivers.base import Driver
 from probes.probe import Probe
 from probes.registry import driver_class, probe_class
 from probes.settings import HttpUrl, Settings, problem_at
+from vendorwatch.config.cadences import starter_probes, with_defaults
 from vendorwatch.config.contract import Contract
 from vendorwatch.config.names import ONE_OR_MANY, STATUS_PAGE, Name
+from vendorwatch.config.spend import Spend
 
 Impact = Literal["none", "minor", "major", "critical"]
 
@@ -40,18 +42,23 @@ class StatusPage(Settings):
 class Vendor(Settings):
     account: str | None = None
     driver: Annotated[Driver, _by_kind(driver_class)] | None = None
-    probes: dict[Name, Annotated[Probe, _by_kind(probe_class)]] = Field(default_factory=dict)
+    probes: dict[Name, Annotated[Probe, _by_kind(probe_class)]] = Field(
+        default_factory=lambda given: starter_probes(given.get("driver")), validate_default=True
+    )
     bench: BenchSettings | None = None
+    spend: Spend = Field(default_factory=Spend)
     status_page: StatusPage = Field(default_factory=StatusPage)
     contracts: dict[Name, Contract] = Field(default_factory=dict)
 
     @field_validator("probes", mode="before")
     @classmethod
-    def _kind_defaults_to_the_key(cls, probes: Any) -> Any:
+    def _kind_defaults_to_the_key(cls, probes: Any, info: ValidationInfo) -> Any:
         if not isinstance(probes, dict):
             return probes
         return {
-            name: {"kind": name} | (probe or {}) if isinstance(probe, dict | None) else probe
+            name: with_defaults(info.data.get("driver"), {"kind": name} | (probe or {}))
+            if isinstance(probe, dict | None)
+            else probe
             for name, probe in probes.items()
         }
 

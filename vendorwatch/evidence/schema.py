@@ -256,4 +256,5 @@ leases = Table(
     Column("kept", Boolean, nullable=False),
     Column("notes", JSON, nullable=False),
     Index("vw_leases_by_closing", "closed_at"),
+    Index("vw_leases_by_opening", "vendor", "opened_at"),
 )

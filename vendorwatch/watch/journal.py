@@ -15,6 +15,7 @@ from vendorwatch.evidence.ledger import insert_into
 from vendorwatch.evidence.observations import Stream
 from vendorwatch.evidence.schema import leases
 from vendorwatch.instants import datetime_of, instant_of
+from vendorwatch.spend.cap import refuse_past_the_cap
 
 NOBODY = ""
 
@@ -29,6 +30,8 @@ class LedgerJournal:
         self._held: set[str] = set()
 
     def write(self, lease: Lease) -> None:
+        if lease.kind is LeaseKind.SANDBOX and lease.sandbox_id is None:  # about to be created
+            refuse_past_the_cap(self._deployment, self._stream.vendor, self._stream.vantage)
         changing = {
             "holder": _process_mark(os.getpid()),
             "sandbox_id": lease.sandbox_id,

@@ -19,6 +19,8 @@ class Blaxel(RestStandIn):
         return {"api_key": key, "workspace": "acme", "api_url": f"{self.url}/v0"}
 
     def error(self, refusal):
+        if self.calls[-1] == self.create_call:
+            return {"code": "REFUSED", "message": refusal.message, "status_code": refusal.status}
         if refusal.code:
             gateway = {"code": refusal.code, "message": refusal.message, "status": refusal.status}
             return {"error": gateway | {"origin": "platform"}}

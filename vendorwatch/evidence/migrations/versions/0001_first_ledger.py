@@ -156,6 +156,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_index("vw_leases_by_closing", "vw_leases", ["closed_at"], unique=False)
+    op.create_index("vw_leases_by_opening", "vw_leases", ["vendor", "opened_at"], unique=False)
     op.create_table(
         "vw_manifests",
         sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),

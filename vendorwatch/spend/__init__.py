@@ -1,0 +1,1 @@
+"""What the canaries cost, and the cap that stops a runaway."""

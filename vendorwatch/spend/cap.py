@@ -1,0 +1,51 @@
+"""The most sandboxes that one vantage may create at a vendor in a UTC day."""
+
+from sqlalchemy import func, select
+
+from probes.faults import OurFault
+from probes.leases import LeaseKind
+from vendorwatch import asset_keys
+from vendorwatch.alerts.alert import Alert, Kind, raise_alert
+from vendorwatch.config.vendor import Vendor
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.schema import leases
+from vendorwatch.instants import HOUR
+from vendorwatch.spend.forecast import sandboxes_per_day
+
+_DAY = 24 * HOUR
+_ROOM_FOR_MANUAL_RUNS = 200
+
+
+def daily_cap(vendor: Vendor) -> int | None:
+    if vendor.spend.max_sandboxes_per_day:
+        return vendor.spend.max_sandboxes_per_day
+    if vendor.driver is None or vendor.driver.kind == "local":
+        return None
+    return 2 * sandboxes_per_day(vendor) + _ROOM_FOR_MANUAL_RUNS
+
+
+def refuse_past_the_cap(deployment: Deployment, vendor: str, vantage: str) -> None:
+    cap, day = daily_cap(deployment.config.vendor(vendor)), deployment.now() // _DAY
+    if cap is None:
+        return
+    today = (
+        select(func.count().label("created"))
+        .select_from(leases)
+        .filter_by(vendor=vendor, vantage=vantage, kind=LeaseKind.SANDBOX)
+        .where(leases.c.opened_at >= day * _DAY)
+    )
+    if deployment.ledger.rows(today)[0].created < cap:
+        return
+    alert = Alert(
+        f"cap/{vendor}/{vantage}/{day}/{cap}",
+        Kind.BLIND,
+        f"{vendor} has reached its daily cap of {cap:,} sandboxes",
+        "No more are created until midnight UTC. Until then, probes that need one say unknown.",
+        "Find what created so many, or raise `spend.max_sandboxes_per_day`.",
+        vendor,
+        asset_keys.page(asset_keys.canary(vendor)),
+    )
+    raise_alert(deployment, alert)
+    raise OurFault(
+        f"the daily cap of {cap:,} sandboxes is reached; see `spend.max_sandboxes_per_day`"
+    )

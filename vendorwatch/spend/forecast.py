@@ -1,0 +1,69 @@
+"""How many sandboxes a vendor's probes create, and what a month of them costs."""
+
+import math
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import ROUND_UP, Decimal
+from fractions import Fraction
+
+from probes.drivers.base import Driver
+from probes.idle_expiry import IdleExpiryProbe
+from probes.probe import Probe
+from probes.survival import SurvivalProbe
+from vendorwatch.config.vendor import Vendor
+from vendorwatch.instants import millis
+from vendorwatch.sla.money import Money
+from vendorwatch.spend.prices import Rate
+
+DAYS_PER_MONTH = 30
+_DAY = timedelta(days=1)
+# The sandboxes in one attempt, and the seconds that each is assumed to live.
+_USUAL = {
+    "control_plane": (0, 0),
+    "lifecycle": (1, 10),
+    "crash_resume": (2, 60),
+    "cookies": (2, 30),
+}
+_OTHERWISE = (1, 30)
+
+
+@dataclass(frozen=True)
+class _Usage:
+    per_day: Fraction
+    life: timedelta
+    longest_life: timedelta  # if every attempt ran until its timeout
+
+
+def sandboxes_per_day(vendor: Vendor) -> int:
+    return math.ceil(sum(usage.per_day for usage in _usages(vendor)))
+
+
+def monthly_cost(vendor: Vendor, rate: Rate, *, at_worst: bool = False) -> Money:
+    hours = Fraction(0)
+    for usage in _usages(vendor):
+        steps = math.ceil((usage.longest_life if at_worst else usage.life) / rate.billed_in)
+        hours += (
+            usage.per_day * DAYS_PER_MONTH * Fraction(steps * millis(rate.billed_in), 3_600_000)
+        )
+    amount = rate.per_hour * hours.numerator / hours.denominator
+    return Money(amount.quantize(Decimal("0.01"), ROUND_UP), rate.currency)
+
+
+def _usages(vendor: Vendor) -> list[_Usage]:
+    driver = vendor.driver
+    return [_usage(probe, driver) for probe in vendor.probes.values() if driver and probe.needs]
+
+
+def _usage(probe: Probe, driver: Driver) -> _Usage:
+    if isinstance(probe, SurvivalProbe):
+        life = min(probe.lifetime, driver.longest_lifetime or probe.lifetime)
+        return _Usage(Fraction(millis(_DAY), millis(life)), life, life)
+    attempts = Fraction(millis(_DAY), millis(probe.every))
+    if isinstance(probe, IdleExpiryProbe):
+        life = min(probe.every, getattr(driver, "idle_lifetime", probe.every))
+        return _Usage(attempts, life, life)
+    count, seconds = _USUAL.get(probe.kind, _OTHERWISE)
+    life = min(timedelta(seconds=seconds) + getattr(probe, "hold", timedelta(0)), probe.timeout)
+    # An attempt's sandboxes follow one another, and a series runs one attempt at a time.
+    longest = min(probe.timeout, probe.every) / max(count, 1)
+    return _Usage(attempts * count, life, max(life, longest))
