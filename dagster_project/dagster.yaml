@@ -1,6 +1,8 @@
 # Dagster's instance settings. `vendorwatch up` copies them once, to dagster/ in the state folder.
 telemetry:
   enabled: false
+nux:
+  enabled: false
 
 # Keeps the terminal for alerts and errors. The UI still has every event.
 python_logs:

@@ -71,9 +71,9 @@ def _attend(
         if not announced:
             with suppress(OSError), socket.create_connection(address, 1):
                 announced = True
-                print(f"The UI is at {url}/assets. Ctrl-C stops everything.", flush=True)
+                print(f"The UI is at {url}/asset-groups. Ctrl-C stops everything.", flush=True)
                 if open_browser:
-                    webbrowser.open(f"{url}/assets")
+                    webbrowser.open(f"{url}/asset-groups")
 
 
 def _stop(dagster: subprocess.Popen[bytes]) -> None:

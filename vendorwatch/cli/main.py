@@ -47,6 +47,8 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Searching every installed package for plug-ins would be a tenth of a command's start-up.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     logging.basicConfig(format="%(message)s\n", level=logging.WARNING)
     try:
         app(_in_order(sys.argv[1:] if arguments is None else arguments), prog_name="vendorwatch")

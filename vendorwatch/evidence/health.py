@@ -4,14 +4,15 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import Ledger
+from vendorwatch.evidence.observations import Stream
 from vendorwatch.evidence.rollups import Rollup, rollups_over, span_of_day
-from vendorwatch.evidence.schema import days
+from vendorwatch.evidence.schema import days, observations
 from vendorwatch.evidence.sources import source_over
-from vendorwatch.instants import millis
+from vendorwatch.instants import Instant, millis
 from vendorwatch.sla.checks import SPARSEST_INTERVAL
 from vendorwatch.sla.spans import Span
 from vendorwatch.sla.timeline import Timeline
@@ -21,7 +22,8 @@ from vendorwatch.sla.timeline import Timeline
 class SeriesHealth:
     series: str
     timeline: Timeline
-    coverage: Fraction | None  # None unless a probe ticks often enough to measure uptime
+    # Since the series began. None unless a probe ticks often enough to measure uptime.
+    coverage: Fraction | None
     counts: Counter[str]
     p50_ms: float | None  # from the slowest vantage
     p95_ms: float | None
@@ -39,17 +41,29 @@ def day_health(deployment: Deployment, vendor: str, day: int) -> list[SeriesHeal
     for series, parts in rollups.items():
         timeline = source_over(deployment, vendor, series, span).timeline.within(elapsed)
         continuous = series in probes and millis(probes[series].every) <= SPARSEST_INTERVAL
+        watched = Span(max(elapsed.start, _first_probed(deployment, vendor, series)), elapsed.end)
+        is_measured = continuous and watched.length > 0
         health.append(
             SeriesHealth(
                 series,
                 timeline,
-                coverage=Fraction(timeline.seen.length, elapsed.length) if continuous else None,
+                coverage=Fraction(timeline.seen.within(watched).length, watched.length)
+                if is_measured
+                else None,
                 counts=sum((Counter(part.counts) for part in parts), Counter()),
                 p50_ms=max((p.p50_ms for p in parts if p.p50_ms), default=None),
                 p95_ms=max((p.p95_ms for p in parts if p.p95_ms), default=None),
             )
         )
     return health
+
+
+def _first_probed(deployment: Deployment, vendor: str, series: str) -> Instant:
+    stream = Stream(vendor, series, deployment.config.vantage)
+    first = deployment.ledger.value(
+        select(func.min(observations.c.at)).where(stream.matches(observations))
+    )
+    return first or deployment.now()
 
 
 def days_with_evidence(ledger: Ledger, vendor: str | None = None) -> list[int]:

@@ -1,0 +1,138 @@
+import itertools
+import subprocess
+import sys
+
+import dagster as dg
+import pytest
+
+from assets import names
+from dagster_project.build import build_definitions
+from tests.testbed.project import ROOT
+
+ID = "acme-uptime-2026-06"
+
+
+@pytest.fixture
+def instance():
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield instance
+
+
+@pytest.fixture
+def execute(project, instance):
+    def execute(job, **options):
+        definitions = build_definitions(project.open())
+        return definitions.resolve_job_def(job).execute_in_process(instance=instance, **options)
+
+    return execute
+
+
+@pytest.fixture
+def tick(project, instance):
+    def tick(name, cursor=None):
+        definitions = build_definitions(project.open())
+        context = dg.build_sensor_context(
+            instance, cursor, definitions=definitions, resources=definitions.resources
+        )
+        return definitions.resolve_sensor_def(name).evaluate_tick(context)
+
+    return tick
+
+
+def checks(result):
+    return {each.check_name: each.passed for each in result.get_asset_check_evaluations()}
+
+
+@pytest.mark.parametrize("configured", [True, False])
+def test_the_workspace_file_loads(project, api, monkeypatch, configured):
+    if configured:
+        project.save()
+    else:
+        monkeypatch.delenv("VENDORWATCH_CONFIG")
+    command = [
+        sys.executable,
+        "-m",
+        "dagster",
+        "definitions",
+        "validate",
+        "-w",
+        ROOT / "workspace.yaml",
+    ]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("vendors", [{}, {"bare": None}])
+def test_a_config_with_little_in_it_is_valid(project, vendors):
+    project.config["vendors"] = vendors
+    dg.Definitions.validate_loadable(build_definitions(project.open()))
+
+
+def test_each_vendor_has_its_chain_of_assets_and_everything_is_on(project, api):
+    project.config["vendors"] = {"acme-cloud.eu": project.vendor}
+    definitions = build_definitions(project.open())
+    graph = definitions.resolve_asset_graph()
+    chain = ["canary", "daily_health", "uptime/compliance", "uptime/claim"]
+    keys = [dg.AssetKey.from_user_string(f"vendorwatch/acme-cloud.eu/{name}") for name in chain]
+    for parent, child in itertools.pairwise(keys):
+        assert parent in graph.get(child).parent_keys
+    assert {graph.get(key).group_name for key in keys} == {"acme_cloud_eu"}
+    automation = [*definitions.schedules, *definitions.sensors]
+    assert {each.default_status.value for each in automation} == {"RUNNING"}
+
+
+def test_a_probes_check_is_red_when_it_fails(project, api, execute):
+    watch = {"ops": {"canaries": {"config": {"watch_minutes": 0.03}}}}
+    assert checks(execute(names.WATCH, run_config=watch)) == {"api": True}
+    api.status = 503
+    assert checks(execute(names.WATCH)) == {"api": False}
+
+
+def test_the_suites_are_checks_and_one_run_catches_up_on_other_days(project, execute, instance):
+    project.observe("2026-06-09T08:00Z", "..")
+    project.observe("2026-06-10T08:00Z", "x", seconds=-1.0)
+    result = execute(names.HEALTH, partition_key="2026-06-10")
+    assert [name for name, passed in checks(result).items() if not passed] == ["ranges"]
+    key = dg.AssetKey(["vendorwatch", "acme", "daily_health"])
+    assert instance.get_materialized_partitions(key) == {"2026-06-09", "2026-06-10"}
+
+
+def test_a_claim_is_shown_then_held_and_approved_by_jobs(project, execute, tick, mail):
+    project.set_clock("2026-07-02T00:00:00Z")
+    project.import_outages(("2026-06-10T08:00Z", "2026-06-10T09:00Z"))
+    shown = [
+        event.event_specific_data.materialization
+        for event in execute(
+            names.STATEMENTS, partition_key="2026-07-01"
+        ).get_asset_materialization_events()
+    ]
+    june = {m.asset_key.path[-1]: m.metadata for m in shown if m.partition == "2026-06-01"}
+    assert june["compliance"]["credit"].value == "1,200.00 USD"
+    assert june["claim"]["state"].value == "draft"
+    for job, state, due in (("hold", "held", 0), ("approve", "approved", 1)):
+        decision = {"ops": {job: {"config": {"claim_id": ID, "by": "finance"}}}}
+        execute(f"vendorwatch_{job}_claim", run_config=decision)
+        assert project.claim()["state"] == state
+        assert len(tick("vendorwatch_due_claims").run_requests) == due
+    execute(names.FILING)
+    assert len(mail.messages) == 1
+
+
+def test_the_watch_is_started_only_when_nobody_is_on_duty(project, api, tick):
+    assert len(tick("vendorwatch_keep_watch").run_requests) == 1
+    project.json("watch", "--for", "1s")
+    assert tick("vendorwatch_keep_watch").run_requests == []
+
+
+def test_an_import_is_measured_without_waiting_for_the_schedule(project, tick):
+    cursor = tick("vendorwatch_new_evidence").cursor
+    assert tick("vendorwatch_new_evidence", cursor).run_requests == []
+    project.import_outages(("2026-06-10T08:00Z", "2026-06-10T09:00Z"))
+    assert len(tick("vendorwatch_new_evidence", cursor).run_requests) == 1
+
+
+def test_each_alert_reaches_the_ui_once(project, tick):
+    project.call("digest")
+    first = tick("vendorwatch_alerts")
+    assert [event.metadata["kind"].value for event in first.asset_events] == ["digest"]
+    assert tick("vendorwatch_alerts", first.cursor).asset_events == []
