@@ -9,6 +9,7 @@ from probes.attempt import Attempt
 from probes.bench.catalogue import WORKLOADS
 from probes.bench.settings import BenchSettings, WorkloadName
 from probes.bench.workload import Progress
+from probes.drivers.base import Capability
 from probes.observation import Layer, Observation
 from probes.probe import Probe
 from vendorwatch.config.model import Config
@@ -32,6 +33,10 @@ class _AsProbe(Probe):
     _progress: Progress = PrivateAttr(default_factory=Progress)
 
     vouches_for = Layer.COMPUTE
+
+    @property
+    def needs(self) -> frozenset[Capability]:
+        return frozenset({Capability.CREATE, *WORKLOADS[self.workload].needs})
 
     @property
     def progress(self) -> Progress:

@@ -6,6 +6,8 @@ from datetime import timedelta
 from decimal import ROUND_UP, Decimal
 from fractions import Fraction
 
+from probes.bench.catalogue import WORKLOADS
+from probes.bench.settings import BenchSettings, WorkloadName
 from probes.drivers.base import Driver
 from probes.idle_expiry import IdleExpiryProbe
 from probes.probe import Probe
@@ -51,7 +53,28 @@ def monthly_cost(vendor: Vendor, rate: Rate, *, at_worst: bool = False) -> Money
 
 def _usages(vendor: Vendor) -> list[_Usage]:
     driver = vendor.driver
-    return [_usage(probe, driver) for probe in vendor.probes.values() if driver and probe.needs]
+    if driver is None:
+        return []
+    canaries = [_usage(probe, driver) for probe in vendor.probes.values() if probe.needs]
+    return canaries + (_bench_usages(vendor.bench, driver) if vendor.bench else [])
+
+
+def _bench_usages(bench: BenchSettings, driver: Driver) -> list[_Usage]:
+    if bench.every is None:
+        return []
+    minute = timedelta(minutes=1)
+    usual = {
+        WorkloadName.LIFECYCLE: (bench.rounds, minute / 2),
+        WorkloadName.BUILD: (bench.crashes + 1, minute),
+        WorkloadName.DISK: (1, bench.sustain + minute),
+    }
+    runs, usages = Fraction(millis(_DAY), millis(bench.every)), []
+    for name in set(bench.workloads):
+        if WORKLOADS[name].needs <= driver.capabilities:
+            count, life = usual.get(name, (1, 5 * minute))
+            longest = timedelta(seconds=WORKLOADS[name].most_seconds(bench)) / count
+            usages.append(_Usage(runs * count, life, max(life, longest)))
+    return usages
 
 
 def _usage(probe: Probe, driver: Driver) -> _Usage:

@@ -7,8 +7,11 @@ from typing import Any, Generic, TypeVar
 
 from probes.deadline import Deadline
 from probes.faults import Fault, OurFault, excerpt, fault_for_socket_error
+from probes.settings import Settings
 
-DriverT = TypeVar("DriverT")
+DriverT = TypeVar("DriverT", bound=Settings)
+
+_secrets: list[str] = []  # a worker serves one account
 
 
 class Client(Generic[DriverT]):
@@ -16,6 +19,7 @@ class Client(Generic[DriverT]):
 
     def __init__(self, driver: DriverT) -> None:
         self.driver = driver
+        _secrets.extend(filter(None, driver.secrets()))
 
     def blame(self, error: Exception) -> Fault | None:
         """Whose fault one of the SDK's errors is, by the vendor's own meaning."""
@@ -37,7 +41,10 @@ class Client(Generic[DriverT]):
 
 def describe(error: object) -> str:
     """The start of an error's text, where SDKs put what matters."""
-    return excerpt(str(error)[:200])
+    text = str(error)
+    for secret in _secrets:  # before the cut, since half a key would not be recognised later
+        text = text.replace(secret, "***")
+    return excerpt(text[:200])
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import modal
+from grpclib import Status
 from grpclib.exceptions import StreamTerminatedError
 from modal import exception
 
 from probes.deadline import Deadline
 from probes.drivers.base import Endpoint, Sandbox, SandboxSpec
-from probes.drivers.hosted.client import describe, network_fault
+from probes.drivers.hosted.client import describe, network_fault, polls
 from probes.drivers.hosted.driver import LABEL
 from probes.drivers.hosted.shell import VOLUME_PATH, ShellClient, gather
 from probes.drivers.modal import ModalDriver
@@ -58,6 +59,7 @@ class ModalClient(ShellClient[ModalDriver]):
             encrypted_ports=spec.ports,
         )
         self._known[sandbox.object_id] = sandbox
+        self._wait_until_ready(deadline, sandbox)
         size = f"{driver.cores:g} cores, {driver.memory_mib} MiB"
         return Sandbox(
             sandbox.object_id, shape={"image": driver.image or "debian_slim", "size": size}
@@ -109,6 +111,20 @@ class ModalClient(ShellClient[ModalDriver]):
 
     def release(self, deadline: Deadline, workspace: str) -> None:
         modal.Volume.objects.delete(workspace, allow_missing=True)
+
+    def _wait_until_ready(self, deadline: Deadline, sandbox: modal.Sandbox) -> None:
+        """A create returns early. Until the sandbox has started, its router is unavailable."""
+        for _ in polls(deadline, least_pause=0.1):
+            try:
+                with suppress(OSError, *_NO_ANSWER):
+                    sandbox.wait_until_ready(timeout=math.ceil(deadline.remaining()))
+                    return
+            except exception.ServiceError as error:
+                if error._grpc_status is not Status.UNAVAILABLE:
+                    raise
+            except exception.ConflictError:
+                self.confirm_running(deadline, sandbox.object_id)
+                raise
 
     @cached_property
     def _app(self) -> modal.App:

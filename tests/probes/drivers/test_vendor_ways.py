@@ -14,6 +14,7 @@ from probes.survival import SurvivalProbe
 from tests.testbed.attempts import MemoryJournal, try_once
 from tests.testbed.drivers import configured
 from tests.testbed.vendors import STAND_INS
+from tests.testbed.vendors.cloud import KEY
 
 SPEC = SandboxSpec("vw-00000000000000bb", timedelta(minutes=3))
 
@@ -90,6 +91,10 @@ def test_e2b(tmp_path, monkeypatch):
                 blamed,
                 "req-1234",
             )
+        # Cut short, the key would no longer be recognised by the scrubber.
+        e2b.spoil(e2b.create_call, (401, {"code": 401, "message": "." * 160 + KEY}))
+        with pytest.raises(OurFault, match=r"\.\*\*\*"):
+            driver.create(SPEC, Deadline(30))
         rebooted = try_once(CrashResumeProbe(checkpoints=20), driver)
         assert (rebooted.outcome, rebooted["crash_kind"], rebooted["replaced"]) == (
             "ok",
@@ -120,6 +125,15 @@ def test_a_new_process_reaches_a_kept_sandbox_and_sees_it_die(kind, tmp_path):
         dead = try_once(SurvivalProbe(), driver, journal)
         assert dead.measurements.get("died"), dead.cause
         assert journal.open == {}
+
+
+def test_modal_waits_for_a_sandbox_that_is_still_starting(tmp_path):
+    with account("modal", tmp_path) as (modal, driver):
+        modal.spoil("SandboxWaitUntilReady", 503)
+        sandbox = driver.create(SPEC, Deadline(30))
+        assert modal.calls.count("SandboxWaitUntilReady") == 2
+        for call in (modal.exec_call, "TaskExecStdioRead"):
+            assert fault_of(modal, call, 503, driver.exec, sandbox.id, "true")[0] is VendorFault
 
 
 def test_space_sends_its_token_to_no_other_address(tmp_path):

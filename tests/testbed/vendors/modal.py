@@ -19,7 +19,12 @@ from modal_proto import task_command_router_pb2 as router
 from tests.testbed.programs import free_port
 from tests.testbed.vendors.cloud import KEY, OTHER_KEY, StandIn
 
-_STATUSES = {500: Status.INTERNAL, 429: Status.RESOURCE_EXHAUSTED, 401: Status.UNAUTHENTICATED}
+_STATUSES = {
+    500: Status.INTERNAL,
+    429: Status.RESOURCE_EXHAUSTED,
+    401: Status.UNAUTHENTICATED,
+    503: Status.UNAVAILABLE,
+}
 _SUCCESS = {"status": api.GenericResult.GENERIC_STATUS_SUCCESS}
 _TERMINATED = {"status": api.GenericResult.GENERIC_STATUS_TERMINATED}
 
@@ -80,7 +85,7 @@ class Modal(StandIn):
         key = stream.metadata.get("x-modal-token-secret")
         if mishap in _STATUSES:
             raise GRPCError(_STATUSES[mishap], "made to fail")
-        if not call.startswith("Task") and key not in (KEY, OTHER_KEY):
+        if "authorization" not in stream.metadata and key not in (KEY, OTHER_KEY):
             raise GRPCError(Status.UNAUTHENTICATED, f"{key} is not a token")
         if mishap == "hang":
             await asyncio.sleep(60)
@@ -149,6 +154,9 @@ class Modal(StandIn):
 
     def SandboxGetCommandRouterAccess(self, key, request):
         return {"url": self.url, "jwt": _jwt()}
+
+    def SandboxWaitUntilReady(self, key, request):
+        return {}
 
     def TaskExecStart(self, key, request):
         if not (box := self.cloud.get(request.task_id.removeprefix("ta-"), None)):

@@ -66,6 +66,15 @@ def test_a_month_is_priced(project, kind, probes, spend, price):
     assert ("your price" if spend else "list price of") in line
 
 
+def test_a_scheduled_bench_counts_towards_the_price_and_the_cap(project):
+    bench = {"every": "1h", "workloads": ["lifecycle", "disk"], "rounds": 20, "sustain": "19m"}
+    project.vendor |= {"driver": {"kind": "e2b"}, "probes": {"control_plane": None}, "bench": bench}
+    project.vendor["spend"] = {"per_hour": 1}
+    _, count, price = canaries(project)
+    assert count == "504 sandboxes a day, capped at 1,208"
+    assert price.startswith("about 360.00 USD a month")  # 720 runs of 10 + 20 minutes
+
+
 def test_a_cap_below_the_plan_is_a_problem(project):
     project.vendor |= {"driver": {"kind": "local"}, "probes": {"lifecycle": None}}
     project.vendor["spend"] = {"max_sandboxes_per_day": 100}
