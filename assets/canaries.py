@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -64,7 +65,10 @@ def canary_assets(config: Config) -> dg.AssetsDefinition:
         with vendorwatch.opened() as deployment:
             chosen = [vendors[key] for key in sorted(keys)]
             if config.watch_minutes:
-                yield from _keep_watch(deployment, chosen, timedelta(minutes=config.watch_minutes))
+                # A watch has no end of its own, so being stopped is no failure.
+                with suppress(dg.DagsterExecutionInterruptedError):
+                    length = timedelta(minutes=config.watch_minutes)
+                    yield from _keep_watch(deployment, chosen, length)
             else:
                 probe_all(deployment, chosen)
             for vendor in chosen:

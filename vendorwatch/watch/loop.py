@@ -2,6 +2,7 @@
 
 import heapq
 import threading
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -23,6 +24,7 @@ from vendorwatch.watch.series import Series, series_of
 from vendorwatch.watch.shifts import RESERVE_AHEAD, Shift
 
 _FOREVER = 2**62
+_STOP_SECONDS = 5
 # A series that missed its last tick starts at once, unless its next one is as near as this.
 _SOON = 15 * SECOND
 
@@ -38,6 +40,7 @@ class Watch:
         self._shift = Shift(deployment.ledger, self._vantage)
         self._runner = Runner(deployment, self._vantage)
         self._ends = _FOREVER
+        self._stopped_at: float | None = None
         self._relieved_at: dict[str, Instant] = {}
         self._reserved_until: dict[str, Instant] = {}
         self._unstored: deque[Observation] = deque()
@@ -45,28 +48,30 @@ class Watch:
         self._stored: deque[Record] = deque()
 
     def stop(self) -> None:
-        """Ends the watch once the attempts under way are over. Safe in a signal handler."""
+        """Safe in a signal handler. An attempt that is cut short leaves no observation."""
         self._ends = 0
+        self._stopped_at = self._stopped_at or time.monotonic()
 
     def run(self, length: timedelta | None = None) -> Iterator[list[Record]]:
         """Yields what was stored, about once a second. A slow consumer delays no tick."""
         failures: list[BaseException] = []
+        finished = threading.Event()  # a `join` that a signal interrupts cannot be called again
 
         def keep_watch() -> None:
             try:
                 self._keep_watch(length)
             except BaseException as failure:
                 failures.append(failure)
+            finished.set()
 
-        thread = threading.Thread(target=keep_watch, name="watch")
-        thread.start()
+        threading.Thread(target=keep_watch, name="watch").start()
         try:
-            while thread.is_alive() or self._stored:
-                thread.join(1)
+            while not finished.is_set() or self._stored:
+                finished.wait(1)
                 yield [self._stored.popleft() for _ in range(len(self._stored))]
         finally:
             self.stop()
-            thread.join()
+            finished.wait()
         if failures:
             raise failures[0]
 
@@ -90,9 +95,16 @@ class Watch:
             ):
                 stack.callback(Chore(name, work, every, deployment.scrubber).stop, CLEANUP_SECONDS)
             self._tick(begins)
-            self.stop()
-            while self._runner.is_busy:
-                self._unstored.extend(self._runner.collect(1))
+            self._ends = 0
+            self._finish_attempts()
+
+    def _finish_attempts(self) -> None:
+        """After a handover they run to their end. After a stop they get a moment, and no more."""
+        while self._runner.is_busy:
+            if self._stopped_at and time.monotonic() - self._stopped_at > _STOP_SECONDS:
+                self._runner.abandon()
+                return
+            self._unstored.extend(self._runner.collect(0.5))
 
     def _tick(self, begins: dict[str, Instant]) -> None:
         clock = self._deployment.now
