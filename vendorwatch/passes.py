@@ -52,7 +52,13 @@ def news_mark(deployment: Deployment) -> str:
     That is on an import or a correction, on a change in a contract's series, and five times a
     period while one of them is failing.
     """
-    tables = (schema.imports, schema.periods, schema.annotations, schema.incidents)
+    tables = (
+        schema.imports,
+        schema.periods,
+        schema.annotations,
+        schema.incidents,
+        schema.withdrawals,
+    )
     newest = [deployment.ledger.value(select(func.max(table.c.id))) for table in tables]
     evidence = {
         (vendor, deployment.series_names[vendor].all_of(series)[0])

@@ -22,7 +22,11 @@ from vendorwatch.instants import DAY, Instant, date_of, iso
 FORMAT = 1
 _SMALL_TABLES = (
     schema.imports,
+    schema.withdrawals,
     schema.periods,
+    schema.request_counts,
+    schema.tickets,
+    schema.overrides,
     schema.incidents,
     schema.annotations,
     schema.quarantine,
@@ -128,24 +132,28 @@ def _day_parts(ledger: Ledger, now: Instant) -> Iterator[_Part]:
         .order_by(days.c.vendor, days.c.day, days.c.series, days.c.vantage)
     )
     for (vendor, day), stream_days in groupby(due, key=lambda each: (each.vendor, each.day)):
-        records: list[Record] = []
+        records: list[dict[str, Any]] = []
         marks: list[Executable] = []
         for each in stream_days:
             stream = Stream(*each[:3])
             rows = ledger.rows(
-                select_records(stream, span_of_day(day))
-                .add_columns(observations.c.id)
+                select_records(stream, span_of_day(day), with_withdrawn=True)
+                .add_columns(observations.c.id, observations.c.import_id)
                 .where(observations.c.id > each.sealed_through_id)
                 .order_by(observations.c.at)
             )
-            records += (Record._make(row[:-1]) for row in rows)
+            records += (
+                Record._make(row[:-2]).to_json()
+                | ({"import_id": row.import_id} if row.import_id else {})
+                for row in rows
+            )
             through = max((row.id for row in rows), default=each.sealed_through_id)
             marks.append(
                 update(days)
                 .where(stream.matches(days), days.c.day == day)
                 .values(sealed=each.changes, sealed_through_id=through)
             )
-        content = _lines(record.to_json() for record in records)
+        content = _lines(records)
         folder = f"observations/{vendor}/{date_of(day * DAY)}"
         yield _Part(folder, ".jsonl.xz", content, len(records), marks)
 

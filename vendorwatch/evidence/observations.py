@@ -100,6 +100,7 @@ class Record(NamedTuple):
             "measurements": canonical_json(shown["measurements"]),
         }
         del fields["every_seconds"]
+        fields.pop("import_id", None)  # which the archive adds
         return cls(**fields)
 
 
@@ -137,7 +138,9 @@ def mark_changed(connection: Connection, moments: Iterable[tuple[Stream, Instant
         )
 
 
-def select_records(stream: Stream, span: Span | None = None) -> Select[Any]:
+def select_records(
+    stream: Stream, span: Span | None = None, *, with_withdrawn: bool = False
+) -> Select[Any]:
     query = (
         select(*(observations.c[name] for name in _COLUMNS), quarantine.c.reason)
         .outerjoin_from(observations, quarantine, quarantine.c.observation_id == observations.c.id)
@@ -145,7 +148,7 @@ def select_records(stream: Stream, span: Span | None = None) -> Select[Any]:
     )
     if span:
         query = query.where(observations.c.at >= span.start, observations.c.at < span.end)
-    return query
+    return query if with_withdrawn else query.where(observations.c.withdrawn == 0)
 
 
 def records_of(ledger: Ledger, stream: Stream, span: Span | None = None) -> list[Record]:

@@ -52,7 +52,7 @@ def store_periods(
 
 
 def periods_over(ledger: Ledger, vendor: str, series: Iterable[str], span: Span) -> list[Period]:
-    query = _overlapping(periods, vendor, series, span)
+    query = _overlapping(periods, vendor, series, span).where(periods.c.withdrawn == 0)
     return [
         Period(Span(row.starts, row.ends), Outcome(row.outcome), row.note)
         for row in ledger.rows(query.order_by(periods.c.starts, periods.c.ends, periods.c.outcome))

@@ -48,6 +48,18 @@ def _sealed_in() -> Column[int]:
     return Column("sealed_in", BigInteger)
 
 
+def _imported() -> list[Column[int]]:
+    """The row's import, if any; and its number again in `withdrawn`, once it is withdrawn.
+
+    `withdrawn` ends each natural key, so that a corrected row can stand beside the wrong one.
+    """
+    return [*_numbers("import_id", nullable=True), *_counters("withdrawn")]
+
+
+def _natural_key(table: str, *names: str) -> UniqueConstraint:
+    return UniqueConstraint("vendor", "series", *names, "withdrawn", name=f"vw_{table}_natural_key")
+
+
 # Evidence. Rows are added, and what they say is never changed.
 
 observations = Table(
@@ -59,8 +71,8 @@ observations = Table(
     Column("seconds", Double, nullable=False),
     *_texts("layer", "stage", "cause", "request_id", "sandbox_id", nullable=True),
     Column("corroborated", Boolean),
-    *_numbers("import_id", nullable=True),
-    UniqueConstraint("vendor", "series", "vantage", "at", name="vw_observations_natural_key"),
+    *_imported(),
+    _natural_key("observations", "vantage", "at"),
 )
 
 quarantine = Table(
@@ -78,11 +90,32 @@ periods = Table(
     _serial(),
     *_texts("vendor", "series", "outcome", "note"),
     *_numbers("starts", "ends"),
-    *_numbers("import_id", nullable=True),
+    *_imported(),
     _sealed_in(),
-    UniqueConstraint(
-        "vendor", "series", "starts", "ends", "outcome", name="vw_periods_natural_key"
-    ),
+    _natural_key("periods", "starts", "ends", "outcome"),
+)
+
+request_counts = Table(
+    "vw_request_counts",
+    metadata,
+    _serial(),
+    *_texts("vendor", "series", "source"),
+    *_numbers("starts", "ends", "requests", "errors"),
+    *_imported(),
+    _sealed_in(),
+    _natural_key("request_counts", "starts", "source"),
+)
+
+tickets = Table(
+    "vw_tickets",
+    metadata,
+    _serial(),
+    *_texts("vendor", "series", "ticket_id", "severity", "subject"),
+    *_numbers("opened", "as_of"),
+    Column("answered", Boolean, nullable=False),
+    *_imported(),
+    _sealed_in(),
+    _natural_key("tickets", "ticket_id", "severity", "answered", "as_of"),
 )
 
 annotations = Table(
@@ -110,6 +143,27 @@ imports = Table(
     metadata,
     _serial(),
     *_texts("vendor", "series", "file_name", "sha256", "shape", "author"),
+    *_numbers("recorded_at"),
+    *_counters("starts", "ends", "added", "repeated"),
+    _sealed_in(),
+)
+
+withdrawals = Table(
+    "vw_withdrawals",
+    metadata,
+    _serial(),
+    *_numbers("import_id", "recorded_at"),
+    *_texts("reason", "author"),
+    _sealed_in(),
+    UniqueConstraint("import_id", name="vw_withdrawals_import"),
+)
+
+# A person's answer to a question that the audit asks of an incident's text. The last one counts.
+overrides = Table(
+    "vw_overrides",
+    metadata,
+    _serial(),
+    *_texts("vendor", "incident_id", "question", "answer", "reason", "author"),
     *_numbers("recorded_at"),
     _sealed_in(),
 )
@@ -236,6 +290,10 @@ series_states = Table(
 mutes = Table("vw_mutes", metadata, *_key("vendor"), *_numbers("until"), *_texts("author"))
 
 # The watch.
+
+status_polls = Table(
+    "vw_status_polls", metadata, *_key("vendor"), Column("state", JSON, nullable=False)
+)
 
 shifts = Table(
     "vw_shifts",

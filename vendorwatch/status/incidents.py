@@ -35,6 +35,7 @@ class Incident:
     url: str | None = None
     components: tuple[Component, ...] = ()
     updates: tuple[Update, ...] = ()  # oldest first
+    announced: Instant | None = None  # when maintenance was first posted, if the feed says
 
     @property
     def admitted(self) -> Span:
@@ -56,6 +57,7 @@ class Incident:
             "start": iso(self.start),
             "end": None if self.end is None else iso(self.end),
             "revised_at": iso(self.revised_at),
+            "announced": None if self.announced is None else iso(self.announced),
             "updates": [asdict(update) | {"at": iso(update.at)} for update in self.updates],
         }
 
@@ -65,6 +67,7 @@ class Incident:
             "start": from_iso(shown["start"]),
             "end": shown["end"] and from_iso(shown["end"]),
             "revised_at": from_iso(shown["revised_at"]),
+            "announced": shown["announced"] and from_iso(shown["announced"]),
             "components": tuple(Component(**each) for each in shown["components"]),
             "updates": tuple(
                 Update(from_iso(each["at"]), each["status"], each["text"])

@@ -100,4 +100,5 @@ def _incident(posted: _Incident) -> Incident:
             Component(one_line(each.id), one_line(each.name)) for each in posted.components or []
         ),
         updates=tuple(updates),
+        announced=instant_of(posted.created_at) if posted.scheduled_for else None,
     )

@@ -123,6 +123,10 @@ def upgrade() -> None:
         sa.Column("shape", sa.Text(), nullable=False),
         sa.Column("author", sa.Text(), nullable=False),
         sa.Column("recorded_at", sa.BigInteger(), nullable=False),
+        sa.Column("starts", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("ends", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("added", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("repeated", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("sealed_in", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -191,9 +195,10 @@ def upgrade() -> None:
         sa.Column("sandbox_id", sa.Text(), nullable=True),
         sa.Column("corroborated", sa.Boolean(), nullable=True),
         sa.Column("import_id", sa.BigInteger(), nullable=True),
+        sa.Column("withdrawn", sa.BigInteger(), server_default="0", nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint(
-            "vendor", "series", "vantage", "at", name="vw_observations_natural_key"
+            "vendor", "series", "vantage", "at", "withdrawn", name="vw_observations_natural_key"
         ),
     )
     op.create_table(
@@ -214,6 +219,19 @@ def upgrade() -> None:
     )
     op.create_index("vw_outbox_by_state", "vw_outbox", ["state", "channel"], unique=False)
     op.create_table(
+        "vw_overrides",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("vendor", sa.Text(), nullable=False),
+        sa.Column("incident_id", sa.Text(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
+        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "vw_periods",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("vendor", sa.Text(), nullable=False),
@@ -223,10 +241,17 @@ def upgrade() -> None:
         sa.Column("starts", sa.BigInteger(), nullable=False),
         sa.Column("ends", sa.BigInteger(), nullable=False),
         sa.Column("import_id", sa.BigInteger(), nullable=True),
+        sa.Column("withdrawn", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("sealed_in", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint(
-            "vendor", "series", "starts", "ends", "outcome", name="vw_periods_natural_key"
+            "vendor",
+            "series",
+            "starts",
+            "ends",
+            "outcome",
+            "withdrawn",
+            name="vw_periods_natural_key",
         ),
     )
     op.create_table(
@@ -247,6 +272,29 @@ def upgrade() -> None:
         sa.Column("new_name", sa.Text(), nullable=False),
         sa.Column("recorded_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("vendor", "old_name", "new_name"),
+    )
+    op.create_table(
+        "vw_request_counts",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("vendor", sa.Text(), nullable=False),
+        sa.Column("series", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("starts", sa.BigInteger(), nullable=False),
+        sa.Column("ends", sa.BigInteger(), nullable=False),
+        sa.Column("requests", sa.BigInteger(), nullable=False),
+        sa.Column("errors", sa.BigInteger(), nullable=False),
+        sa.Column("import_id", sa.BigInteger(), nullable=True),
+        sa.Column("withdrawn", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint(
+            "vendor",
+            "series",
+            "starts",
+            "source",
+            "withdrawn",
+            name="vw_request_counts_natural_key",
+        ),
     )
     op.create_table(
         "vw_series_states",
@@ -276,4 +324,47 @@ def upgrade() -> None:
         sa.Column("moved_by_edit", sa.Boolean(), nullable=False),
         sa.Column("body", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("vendor", "contract", "window_label", "revision"),
+    )
+    op.create_table(
+        "vw_status_polls",
+        sa.Column("vendor", sa.Text(), nullable=False),
+        sa.Column("state", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("vendor"),
+    )
+    op.create_table(
+        "vw_tickets",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("vendor", sa.Text(), nullable=False),
+        sa.Column("series", sa.Text(), nullable=False),
+        sa.Column("ticket_id", sa.Text(), nullable=False),
+        sa.Column("severity", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("opened", sa.BigInteger(), nullable=False),
+        sa.Column("as_of", sa.BigInteger(), nullable=False),
+        sa.Column("answered", sa.Boolean(), nullable=False),
+        sa.Column("import_id", sa.BigInteger(), nullable=True),
+        sa.Column("withdrawn", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint(
+            "vendor",
+            "series",
+            "ticket_id",
+            "severity",
+            "answered",
+            "as_of",
+            "withdrawn",
+            name="vw_tickets_natural_key",
+        ),
+    )
+    op.create_table(
+        "vw_withdrawals",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("import_id", sa.BigInteger(), nullable=False),
+        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("import_id", name="vw_withdrawals_import"),
     )

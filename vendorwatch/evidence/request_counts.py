@@ -1,0 +1,82 @@
+"""How many requests were made in a stretch of time, and how many the vendor failed."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from vendorwatch.evidence.ledger import Ledger, insert_new
+from vendorwatch.evidence.schema import request_counts
+from vendorwatch.instants import DAY, from_iso, iso
+from vendorwatch.sla.spans import Span
+
+IMPORT_SOURCE = "import"
+LONGEST_COUNT = 31 * DAY
+
+
+class RequestCount(NamedTuple):
+    span: Span
+    requests: int  # the failed ones among them
+    errors: int
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "start": iso(self.span.start),
+            "end": iso(self.span.end),
+            "requests": self.requests,
+            "errors": self.errors,
+        }
+
+    @classmethod
+    def from_json(cls, shown: dict[str, Any]) -> "RequestCount":
+        span = Span(from_iso(shown["start"]), from_iso(shown["end"]))
+        return cls(span, shown["requests"], shown["errors"])
+
+
+def store_request_counts(
+    connection: Connection,
+    vendor: str,
+    series: str,
+    counts: Iterable[RequestCount],
+    source: str = IMPORT_SOURCE,
+    import_id: int | None = None,
+) -> int:
+    """Adds the counts that are new. A source has one count for each start."""
+    whose = {"vendor": vendor, "series": series, "source": source, "import_id": import_id}
+    rows = [
+        whose | {"starts": span.start, "ends": span.end, "requests": requests, "errors": errors}
+        for span, requests, errors in counts
+    ]
+    return insert_new(connection, request_counts, rows)
+
+
+def request_counts_over(
+    ledger: Ledger, vendor: str, series: Iterable[str], span: Span, source: str | None = None
+) -> list[RequestCount]:
+    """Those that touch `span`, oldest first.
+
+    Sources count different requests, so their counts for one and the same stretch are added up.
+    """
+    table = request_counts.c
+    query = (
+        select(table.starts, table.ends, func.sum(table.requests), func.sum(table.errors))
+        .where(table.vendor == vendor, table.series.in_(list(series)), table.withdrawn == 0)
+        .where(table.starts > span.start - LONGEST_COUNT, table.starts < span.end)
+        .where(table.ends > span.start)
+        .group_by(table.starts, table.ends)
+        .order_by(table.starts, table.ends)
+    )
+    return [
+        RequestCount(Span(starts, ends), int(requests), int(errors))
+        for starts, ends, requests, errors in ledger.rows(
+            query.filter_by(source=source) if source else query
+        )
+    ]
+
+
+def days_with_request_counts(ledger: Ledger, vendor: str, series: Iterable[str]) -> list[int]:
+    table = request_counts.c
+    query = select(table.starts // DAY).where(
+        table.vendor == vendor, table.series.in_(list(series)), table.withdrawn == 0
+    )
+    return sorted(int(day) for (day,) in ledger.rows(query.distinct()))

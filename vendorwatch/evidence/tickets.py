@@ -1,0 +1,99 @@
+"""Support tickets, as evidence for response-time terms."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sqlalchemy import Connection, select
+
+from vendorwatch.evidence.ledger import Ledger, insert_new
+from vendorwatch.evidence.schema import tickets
+from vendorwatch.instants import Instant, from_iso, iso
+from vendorwatch.sla.spans import Span
+
+
+@dataclass(frozen=True)
+class Ticket:
+    id: str
+    opened: Instant
+    severity: str  # as the vendor writes it; compare with `severity_key`
+    first_reply: Instant | None
+    as_of: Instant  # the reply, or the last time at which there is known to have been none
+    subject: str = ""
+
+    @property
+    def waited(self) -> Span:
+        """The wait that the evidence proves. Without a reply, the true one may be longer."""
+        return Span(self.opened, self.as_of)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "opened": iso(self.opened),
+            "first_reply": None if self.first_reply is None else iso(self.first_reply),
+            "as_of": iso(self.as_of),
+        }
+
+    @classmethod
+    def from_json(cls, shown: dict[str, Any]) -> Self:
+        fields: dict[str, Any] = shown | {
+            "opened": from_iso(shown["opened"]),
+            "first_reply": shown["first_reply"] and from_iso(shown["first_reply"]),
+            "as_of": from_iso(shown["as_of"]),
+        }
+        return cls(**fields)
+
+
+def severity_key(severity: str) -> str:
+    """One spelling for `Sev 1`, `SEV-1`, `P1` and `1`, and for `Urgent` and `urgent`."""
+    text = severity.strip().casefold()
+    number = re.match(r"(?:severity|sev|priority|prio|s|p)?[\s_.-]*(\d)(?!\w)", text)
+    return number[1] if number else text
+
+
+def store_tickets(
+    connection: Connection,
+    vendor: str,
+    series: str,
+    reported: Iterable[Ticket],
+    import_id: int | None = None,
+) -> int:
+    """Adds the tickets that are new, or that have news."""
+    rows = [
+        {
+            "vendor": vendor,
+            "series": series,
+            "ticket_id": ticket.id,
+            "opened": ticket.opened,
+            "severity": ticket.severity,
+            "answered": ticket.first_reply is not None,
+            "as_of": ticket.as_of,
+            "subject": ticket.subject,
+            "import_id": import_id,
+        }
+        for ticket in reported
+    ]
+    return insert_new(connection, tickets, rows)
+
+
+def tickets_over(ledger: Ledger, vendor: str, series: Iterable[str], span: Span) -> list[Ticket]:
+    """Those opened in `span`, oldest first, each as best known: a reply outranks its absence."""
+    table = tickets.c
+    query = (
+        select(tickets)
+        .where(table.vendor == vendor, table.series.in_(list(series)), table.withdrawn == 0)
+        .where(table.opened >= span.start, table.opened < span.end)
+        .order_by(table.answered, table.as_of, table.id)
+    )
+    best = {
+        row.ticket_id: Ticket(
+            row.ticket_id,
+            row.opened,
+            row.severity,
+            row.as_of if row.answered else None,
+            row.as_of,
+            row.subject,
+        )
+        for row in ledger.rows(query)
+    }
+    return sorted(best.values(), key=lambda ticket: (ticket.opened, ticket.id))
