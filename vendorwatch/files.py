@@ -2,13 +2,18 @@
 
 import codecs
 import fcntl
+import json
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any
 
 from vendorwatch.errors import InputError
 
 MEGABYTE = 1024 * 1024
+_SAMPLE_BYTES = 64 * 1024
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -23,29 +28,102 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# What is not UTF-8 was most likely saved on Windows. Deciding byte by byte lets a file be streamed.
+_OR_WINDOWS = "vendorwatch-cp1252"
+codecs.register_error(_OR_WINDOWS, _as_windows_text)
+
+
+def _encoding_of(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if start[1:4:2] == b"\0\0":
+        return "utf-16-le"
+    if start[0:4:2] == b"\0\0":
+        return "utf-16-be"
+    return "utf-8-sig"
+
+
+def _is_text(text: str) -> bool:
+    """A stray control character does not make a file binary."""
+    return (
+        len(re.findall("[\0-\b\x0e-\x1a]", text[:_SAMPLE_BYTES])) <= len(text[:_SAMPLE_BYTES]) // 50
+    )
+
+
 def decode(content: bytes, place: object) -> str:
-    for encoding in _likely_encodings(content):
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text
-    raise InputError(f"{place}: not a text file")
-
-
-def _likely_encodings(content: bytes) -> tuple[str, ...]:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ("utf-16",)
-    if content[1:4:2] == b"\0\0":
-        return ("utf-16-le",)
-    if content[0:4:2] == b"\0\0":
-        return ("utf-16-be",)
-    return ("utf-8-sig", "cp1252")
+    text = content.decode(_encoding_of(content), _OR_WINDOWS)
+    if not _is_text(text):
+        raise InputError(f"{place}: not a text file")
+    return text.lstrip("\ufeff")
 
 
 def read_text(path: Path, limit: int) -> str:
     return decode(read_bytes(path, limit), path)
+
+
+def is_web_page(text: str) -> bool:
+    start = r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body|title|h1)\b"
+    return bool(re.match(start, text[:2000], re.IGNORECASE | re.DOTALL))
+
+
+def parse_json(text: str, place: object) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        cut = "; is it cut off?" if not text.rstrip().endswith(("]", "}")) else ""
+        raise InputError(f"{place}, line {error.lineno}: not JSON ({error.msg}){cut}") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{place}: the JSON is nested too deeply, or has a huge number") from None
+
+
+class TextFile:
+    """A text file that may be too large to hold in memory."""
+
+    def __init__(self, path: Path, limit: int) -> None:
+        self.path = path
+        try:
+            if path.exists() and not path.is_file() and not path.is_dir():
+                raise InputError(f"{path}: not a regular file; save it to one first")
+            self._size = path.stat().st_size
+            with path.open("rb") as file:
+                self.first_bytes = file.read(_SAMPLE_BYTES)
+                file.seek(max(0, self._size - _SAMPLE_BYTES) // 4 * 4)
+                last_bytes = file.read(2 * _SAMPLE_BYTES)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        if self._size > limit:
+            raise InputError(f"{path}: larger than the limit of {limit // MEGABYTE} MB")
+        self._encoding = _encoding_of(self.first_bytes)
+        self._head = self.first_bytes.decode(self._encoding, _OR_WINDOWS)
+        self.is_text = _is_text(self._head)
+        # The first bytes may give the byte order.
+        start = self.first_bytes[:4] if self._size > _SAMPLE_BYTES else b""
+        self.tail = (start + last_bytes).decode(self._encoding, _OR_WINDOWS)
+
+    @property
+    def head(self) -> str:
+        if not self.is_text:
+            packed = self.first_bytes.startswith((b"\x1f\x8b", b"\xfd7zXZ", b"BZh", b"(\xb5/\xfd"))
+            raise InputError(f"{self.path}: not a text file{'; unpack it first' * packed}")
+        return self._head
+
+    def open(self) -> IO[str]:
+        return self.path.open(encoding=self._encoding, errors=_OR_WINDOWS, newline="")
+
+    def share_read(self, opened: IO[str]) -> float:
+        return os.lseek(opened.fileno(), 0, os.SEEK_CUR) / self._size
+
+
+def count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        return 1 + sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(MEGABYTE), b""))
 
 
 @contextmanager

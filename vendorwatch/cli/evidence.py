@@ -1,18 +1,17 @@
 """Commands that show, add to or correct the evidence."""
 
 import json as json_format
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from probes.observation import Outcome
-from vendorwatch.cli.common import By, Json, Zone, author, duration_from, month_from, opened, parsed
-from vendorwatch.cli.output import print_json, warn
+from vendorwatch.cli.common import By, Json, Zone, author, opened, parsed
+from vendorwatch.cli.output import print_json
 from vendorwatch.errors import InputError
 from vendorwatch.instants import iso
-from vendorwatch.times import DateOrder, TimeReader
+from vendorwatch.times import TimeReader
 from vendorwatch.words import moment, one_line, plural
 
 if TYPE_CHECKING:
@@ -55,43 +54,6 @@ def observations(vendor: str, series: str, json: Json = False) -> None:
         for index, record in enumerate(records):
             print("," * bool(index), json_format.dumps(record.to_json()), sep="\n  ", end="")
         print("\n]")
-
-
-@commands.command("import")
-def import_(
-    file: Path,
-    vendor: Vendor,
-    series: Annotated[str, typer.Option(metavar="NAME", help="The series to add to.")],
-    every: Annotated[
-        str | None, typer.Option(metavar="60s", help="The checks' interval. Default: their gaps.")
-    ] = None,
-    zone: Zone = None,
-    date_order: Annotated[DateOrder | None, typer.Option(help="For dates like 03/04/2026.")] = None,
-    complete_for: Annotated[
-        list[str] | None,
-        typer.Option(metavar="YYYY-MM", help="The list has every outage of this month."),
-    ] = None,
-    by: By = None,
-    json: Json = False,
-) -> None:
-    """Import checks (time,status) or outages (start,end): all of the file, or nothing."""
-    from vendorwatch.evidence.imports.importing import ImportOptions, import_file
-    from vendorwatch.sla.values import zone_named
-
-    options = ImportOptions(
-        every=duration_from("--every", every) if every else None,
-        zone=parsed("--timezone", zone, zone_named) if zone else None,
-        date_order=date_order,
-        complete_for=tuple(month_from("--complete-for", month) for month in complete_for or ()),
-    )
-    with opened() as deployment:
-        report = import_file(deployment, file, vendor, series, options, author(by))
-    for warning in report.warnings:
-        warn(warning)
-    if json:
-        print_json(asdict(report))
-    else:
-        print(f"Read {plural(report.rows, 'row')} of {report.shape}; {report.added:,} new.")
 
 
 @commands.command()

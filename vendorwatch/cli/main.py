@@ -8,7 +8,17 @@ from typing import Annotated
 
 import typer
 
-from vendorwatch.cli import bench, claims, evidence, rates, running, setup, statements, watching
+from vendorwatch.cli import (
+    bench,
+    claims,
+    evidence,
+    imports,
+    rates,
+    running,
+    setup,
+    statements,
+    watching,
+)
 from vendorwatch.errors import InputError, Unavailable
 
 app = typer.Typer(
@@ -19,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
 )
-for module in (setup, running, watching, evidence, statements, bench, rates):
+for module in (setup, running, watching, evidence, imports, statements, bench, rates):
     app.add_typer(module.commands)
 app.add_typer(claims.commands, name="claims")
 

@@ -37,3 +37,30 @@ def test_a_tickets_reply_outranks_its_absence_in_any_order(project):
     [ticket] = tickets_over(ledger, "acme", ["support"], THAT_DAY)
     assert Ticket.from_json(ticket.to_json()) == answered
     assert {severity_key(each) for each in (ticket.severity, "P1", "1 - Critical")} == {"1"}
+
+
+def test_counts_are_imported_once_and_may_not_overlap(project):
+    text = 'time,requests,errors\n2024-10-04T00:00Z,"1,000",5\n2024-10-04T00:05Z,7,0\n'
+    text += "2024-10-04T01:00Z,3,3\n"
+    assert [project.import_text(text)["added"] for _ in range(2)] == [3, 0]
+    counts = request_counts_over(project.open().ledger, "acme", ["api"], THAT_DAY)
+    assert [(each.span.length // MINUTE, *each[1:]) for each in counts] == [
+        (5, 1000, 5),
+        (5, 7, 0),
+        (5, 3, 3),
+    ]
+    path = project.write("finer.csv", "time,requests,errors\n2024-10-04T00:06Z,1,0\n")
+    refusal = project.refusal("import", path, "--vendor=acme", "--series=api", "--every=1m")
+    assert "line 2: 2024-10-04T00:06:00Z was imported before" in refusal
+
+
+def test_an_unanswered_ticket_waits_only_as_long_as_the_file_shows(project):
+    project.import_text(
+        "Ticket,Created at,Priority,First reply time (min)\n"
+        "7,2024-10-04T08:00Z,P1,\n8,2024-10-04T09:00Z,P2,20\n"
+    )
+    tickets = tickets_over(project.open().ledger, "acme", ["api"], THAT_DAY)
+    assert [(t.id, bool(t.first_reply), t.waited.length // MINUTE) for t in tickets] == [
+        ("7", False, 80),
+        ("8", True, 20),
+    ]

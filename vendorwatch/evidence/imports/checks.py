@@ -1,46 +1,142 @@
 """A list of checks, each with its time and status."""
 
-import re
-from itertools import pairwise
-from statistics import median_low
+from array import array
+from typing import Any, Self
+
+import numpy as np
+from sqlalchemy import Connection, select
 
 from probes.observation import Outcome
 from vendorwatch.errors import InputError
-from vendorwatch.instants import SECOND, Instant
+from vendorwatch.evidence.bulk import insert_columns
+from vendorwatch.evidence.imports.cells import is_blank
+from vendorwatch.evidence.imports.reading import Importing, Reading
+from vendorwatch.evidence.imports.timed_rows import ErrorAt, batches, in_order, usual_gaps
+from vendorwatch.evidence.observations import mark_changed
+from vendorwatch.evidence.schema import observations
+from vendorwatch.instants import DAY, HOUR, SECOND, Instant, iso, millis
 from vendorwatch.sla.checks import SPARSEST_INTERVAL
+from vendorwatch.sla.spans import Span
+from vendorwatch.words import plural
 
-_OUTCOMES = {
-    word: outcome
-    for outcome, words in {
-        Outcome.OK: "ok up success successful pass passed healthy operational online true yes 1",
-        Outcome.FAILED: "failed down fail failure error outage unhealthy offline false no 0",
-        Outcome.UNKNOWN: "unknown paused skipped n/a",
-    }.items()
-    for word in words.split()
-}
-_NEIGHBOURS = 3
+_OUTCOMES = np.array([outcome.value for outcome in Outcome], dtype=object)
+_CODES = {outcome: code for code, outcome in enumerate(Outcome)}
 
 
-def outcome_of(status: str) -> Outcome:
-    word = re.sub(r"[.,]0+$", "", status.lower())
-    if word in _OUTCOMES:
-        return _OUTCOMES[word]
-    if re.fullmatch(r"[1-5]\d\d", word):
-        return {"4": Outcome.UNKNOWN, "5": Outcome.FAILED}.get(word[0], Outcome.OK)
-    raise ValueError(f"{status!r} is not a status; expected up, down, unknown or an HTTP status")
+class Checks:
+    """Filled with `add`, and then put in order with `finished`."""
+
+    shape = "checks"
+
+    def __init__(self, error: ErrorAt) -> None:
+        self._error = error
+        self._added = array("q")  # five numbers a check
+        self._causes: dict[str | None, int] = {None: 0}
+
+    def add(
+        self, line: int, at: Instant, outcome: Outcome, took: float = 0, cause: str | None = None
+    ) -> None:
+        """`took` is in milliseconds."""
+        cause_number = self._causes.setdefault(cause, len(self._causes)) if cause else 0
+        self._added.extend((line, at, _CODES[outcome], round(took * 1000), cause_number))
+
+    def finished(self, job: Importing, place: str) -> Self:
+        rows = np.frombuffer(self._added, dtype=np.int64).reshape(-1, 5)
+        order = in_order(rows[:, 1], rows[:, 0], [rows[:, 2]], self._error)
+        self._lines, self._times, self._codes, self._micros, self._cause_numbers = rows[order].T
+        del rows, self._added
+        if job.options.every or not len(self):
+            self._every = np.full(len(self), millis(job.options.every) if job.options.every else 0)
+        elif len(self) == 1:
+            raise InputError(f"{place}: one check shows no interval; give it with --every")
+        else:
+            self._every = usual_gaps(self._times)
+            # A monitor that checks every five minutes is often a few seconds late.
+            late = (self._every > SPARSEST_INTERVAL) & (self._every <= SPARSEST_INTERVAL * 1.1)
+            self._every[late] = SPARSEST_INTERVAL
+        if sparse := int((self._every > SPARSEST_INTERVAL).sum()):
+            job.warnings.append(
+                f"{plural(sparse, 'check')} more than 5 minutes apart will not count towards "
+                "uptime. If each row is a change of state, use --shape changes."
+            )
+        return self
+
+    def __len__(self) -> int:
+        return len(self._times)
+
+    @property
+    def span(self) -> Span | None:
+        return Span(int(self._times[0]), int(self._times[-1] + self._every[-1]))
+
+    def totals(self) -> dict[str, int]:
+        return {name.value: int((self._codes == code).sum()) for name, code in _CODES.items()}
+
+    def sample(self, count: int) -> list[dict[str, Any]]:
+        columns = self._columns(np.arange(min(count, len(self))), list(self._causes))
+        return [
+            {"at": iso(at), "outcome": outcome, "every_seconds": every / SECOND}
+            | {"seconds": seconds, "cause": cause}
+            for at, outcome, every, seconds, cause in zip(*columns.values(), strict=True)
+        ]
+
+    def store(self, connection: Connection, job: Importing, import_id: int) -> int:
+        shared = job.stream._asdict() | {"settings_hash": "", "measurements": "{}"}
+        shared |= {"recorded_at": job.deployment.now(), "import_id": import_id}
+        added, causes = 0, list(self._causes)
+        for batch in batches(len(self), job):
+            new = self._new_among(connection, job, batch)
+            hours = np.unique(self._times[new] // HOUR).tolist()
+            mark_changed(connection, ((job.stream, hour * HOUR) for hour in hours))
+            added += insert_columns(connection, observations, shared, self._columns(new, causes))
+        return added
+
+    def _columns(self, rows: Any, causes: list[str | None]) -> dict[str, list[Any]]:
+        return {
+            "at": self._times[rows].tolist(),
+            "outcome": _OUTCOMES[self._codes[rows]].tolist(),
+            "every": self._every[rows].tolist(),
+            "seconds": (self._micros[rows] / 1e6).tolist(),
+            "cause": [causes[number] for number in self._cause_numbers[rows].tolist()],
+        }
+
+    def _new_among(self, connection: Connection, job: Importing, batch: slice) -> Any:
+        times, table = self._times[batch].tolist(), observations.c
+        query = select(table.at, table.outcome).where(
+            job.stream.matches(observations),
+            table.at.between(times[0], times[-1]),
+            table.withdrawn == 0,
+        )
+        known = {row[0]: row[1] for row in connection.execute(query)}
+        new = []
+        for row, at in enumerate(times, batch.start):
+            if at not in known:
+                new.append(row)
+            elif known[at] != _OUTCOMES[self._codes[row]]:
+                raise self._error(
+                    self._lines[row],
+                    f"{iso(at)} was imported before as {known[at]}; withdraw that import with "
+                    "`vendorwatch imports withdraw`, or correct it with `vendorwatch annotate`",
+                )
+        return np.array(new, dtype=np.int64)
 
 
-def intervals_from_gaps(times: list[Instant], place: str) -> list[int]:
-    """Each check's interval: the usual gap near it, so that a hole in the record is not one."""
-    gaps = [later - earlier for earlier, later in pairwise(times)]
-    if not gaps:
-        raise InputError(f"{place}: one check shows no interval; give it with --every")
-    intervals = []
-    for index in range(len(times)):
-        first = max(0, min(index - _NEIGHBOURS, len(gaps) - 2 * _NEIGHBOURS - 1))
-        usual = median_low(gaps[first : first + 2 * _NEIGHBOURS + 1])
-        # A monitor that checks every five minutes is often a few seconds late.
-        if SPARSEST_INTERVAL < usual <= SPARSEST_INTERVAL * 1.1:
-            usual = SPARSEST_INTERVAL
-        intervals.append(round(usual / SECOND) * SECOND or usual)
-    return intervals
+def read_checks(reading: Reading) -> Checks:
+    checks = Checks(reading.table.error)
+    unread: list[str] = []
+    for line, (time, day, status, latency, cause) in reading.rows(
+        "time", "date", "status", "latency", "cause"
+    ):
+        took = 0.0
+        if latency:
+            try:
+                took = min(reading.length(latency, "latency"), DAY)
+            except ValueError as error:
+                if not unread and not is_blank(latency):
+                    unread.append(f"Some response times were left out; line {line}: {error}.")
+        try:
+            at, outcome = reading.time(time, "time", day), reading.outcome(status)
+        except ValueError as error:
+            raise reading.table.error(line, error) from None
+        checks.add(line, at, outcome, took, reading.text(cause) if cause else None)
+    reading.job.warnings += map(reading.text, unread)
+    return checks.finished(reading.job, reading.table.place)

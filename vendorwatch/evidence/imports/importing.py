@@ -1,88 +1,82 @@
 """Importing one file into one series: all of it, or nothing."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, date, timedelta
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import insert
+from sqlalchemy import insert, update
 
 from probes.observation import Outcome
 from vendorwatch.config.names import STATUS_PAGE, checked_name
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
-from vendorwatch.evidence.imports.checks import intervals_from_gaps, outcome_of
-from vendorwatch.evidence.imports.table import Table, read_table
-from vendorwatch.evidence.observations import IMPORT_VANTAGE, Record, Stream, records_of, store
+from vendorwatch.evidence.imports.checks import read_checks
+from vendorwatch.evidence.imports.columns import EVIDENCE
+from vendorwatch.evidence.imports.counts import read_counts
+from vendorwatch.evidence.imports.grids import Progress, quietly
+from vendorwatch.evidence.imports.monitors import read_monitor_export
+from vendorwatch.evidence.imports.monitors.prometheus import Prometheus
+from vendorwatch.evidence.imports.outages import Outages, read_changes, read_outages
+from vendorwatch.evidence.imports.reading import Evidence, Importing, ImportOptions, Reading
+from vendorwatch.evidence.imports.support import read_tickets
+from vendorwatch.evidence.imports.table import read_table
+from vendorwatch.evidence.observations import IMPORT_VANTAGE, Stream
 from vendorwatch.evidence.periods import Period, store_periods
 from vendorwatch.evidence.schema import imports
-from vendorwatch.files import MEGABYTE, decode, read_bytes
-from vendorwatch.hashing import sha256
-from vendorwatch.instants import CLOCK_SKEW, Instant, iso, millis
-from vendorwatch.sla.checks import SPARSEST_INTERVAL
+from vendorwatch.instants import iso
 from vendorwatch.sla.spans import Span
 from vendorwatch.sla.windows import Window
-from vendorwatch.times import DateOrder, TimeReader, date_order_shown_by
-from vendorwatch.words import one_line, plural
 
-MAX_FILE_BYTES = 100 * MEGABYTE
+_READERS: dict[str, Callable[[Reading], Evidence]] = {
+    "checks": read_checks,
+    "outages": read_outages,
+    "changes": read_changes,
+    "requests": read_counts,
+    "tickets": read_tickets,
+}
+_SAMPLE_ROWS = 5
 
 
 @dataclass(frozen=True)
-class ImportOptions:
-    every: timedelta | None = None
-    zone: ZoneInfo | None = None
-    date_order: DateOrder | None = None
-    complete_for: tuple[date, ...] = ()  # months
+class Origin:
+    name: str
+    sha256: str
+    format: str
+    rows: int
+    columns: dict[str, str] = field(default_factory=dict)  # titles by role
 
 
 @dataclass(frozen=True)
 class ImportReport:
+    id: int | None  # None if nothing was stored
+    format: str
     shape: str
+    columns: dict[str, str]
     rows: int
     added: int
-    warnings: list[str] = field(default_factory=list)
+    start: str | None
+    end: str | None
+    totals: dict[str, int]
+    sample: list[dict[str, Any]]
+    dry_run: bool
+    warnings: list[str]
 
 
-def import_file(
+def begin_import(
     deployment: Deployment,
-    path: Path,
     vendor: str,
     series: str,
     options: ImportOptions,
-    author: str,
-) -> ImportReport:
-    _check_series(deployment, vendor, series)
-    content = read_bytes(path, MAX_FILE_BYTES)
-    table = read_table(decode(content, path), str(path))
-    reading = _Reading(deployment, Stream(vendor, series, IMPORT_VANTAGE), table, options)
-    records = reading.checks() if table.shape == "checks" else []
-    periods = reading.outages() if table.shape == "outages" else []
-    now = deployment.now()
-    with deployment.ledger.transaction() as connection:
-        import_id = connection.scalar(
-            insert(imports).returning(imports.c.id),
-            {
-                "vendor": vendor,
-                "series": series,
-                "file_name": one_line(path.name),
-                "sha256": sha256(content),
-                "shape": table.shape,
-                "author": author,
-                "recorded_at": now,
-            },
-        )
-        added = store(connection, records, now, import_id)
-        added += store_periods(connection, vendor, series, periods, import_id)
-        vouched = store_periods(connection, vendor, series, reading.complete_months(), import_id)
-        if not added and not vouched:
-            connection.rollback()
-    warnings = list(_warnings(deployment, vendor, series, records))
-    return ImportReport(table.shape, len(table.rows), added, warnings)
+    progress: Progress = quietly,
+) -> Importing:
+    check_series(deployment, vendor, series)
+    return Importing(deployment, Stream(vendor, series, IMPORT_VANTAGE), options, progress)
 
 
-def _check_series(deployment: Deployment, vendor: str, series: str) -> None:
+def check_series(deployment: Deployment, vendor: str, series: str) -> None:
     deployment.config.vendor(vendor)
     try:
         checked_name(series)
@@ -92,100 +86,97 @@ def _check_series(deployment: Deployment, vendor: str, series: str) -> None:
         raise InputError("--series: use `vendorwatch status import` for a status page")
 
 
-def _warnings(
-    deployment: Deployment, vendor: str, series: str, records: list[Record]
-) -> Iterator[str]:
-    if sparse := sum(record.every > SPARSEST_INTERVAL for record in records):
-        yield f"{plural(sparse, 'check')} more than 5 minutes apart will not count towards uptime."
-    contracts = deployment.config.vendor(vendor).contracts.values()
+def import_file(job: Importing, path: Path, author: str) -> ImportReport:
+    if export := read_monitor_export(path, job):
+        format, evidence = export
+        rows, columns = len(evidence), {}
+    else:
+        table = read_table(path, EVIDENCE, job.options.choices)
+        reading = Reading(table, job)
+        evidence = _READERS[table.shape](reading)
+        format, rows, columns = table.grid.format, reading.count, table.titles
+    if not rows and not (job.options.complete_for and isinstance(evidence, Outages)):
+        chosen = " that were asked for" if job.options.choices.where or job.options.monitor else ""
+        raise InputError(f"{path}: has a header and no rows{chosen}")
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return _finish(job, Origin(path.name, digest, format, rows, columns), evidence, author)
+
+
+def import_prometheus(
+    job: Importing, server: Prometheus, query: str, errors: str | None, author: str
+) -> ImportReport:
+    if server.span.length <= 0:
+        raise InputError("--from must be in the past, and before --to")
+    evidence = server.counts(query, errors) if errors else server.checks(query)
+    if not len(evidence):
+        raise InputError(f"{server.place}: the query has no samples in that time")
+    name = " ".join(filter(None, (server.place, query, errors)))
+    origin = Origin(name, server.replies.hexdigest(), "Prometheus", len(evidence))
+    return _finish(job, origin, evidence, author)
+
+
+def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> ImportReport:
+    deployment, (vendor, series, _) = job.deployment, job.stream
+    if job.options.complete_for and not isinstance(evidence, Outages):
+        raise InputError(
+            f"{origin.name}: --complete-for is for outage lists; these are {evidence.shape}"
+        )
+    complete, span = _complete_months(job), evidence.span
+    edges = [edge for each in (span, *(p.span for p in complete)) if each for edge in each] or [0]
+    row = {
+        "vendor": vendor,
+        "series": series,
+        "file_name": deployment.scrubber.clean(origin.name),
+        "sha256": origin.sha256,
+        "shape": evidence.shape,
+        "author": author,
+        "recorded_at": deployment.now(),
+        "starts": min(edges),
+        "ends": max(edges),
+    }
+    with deployment.ledger.lock("imports"), deployment.ledger.transaction() as connection:
+        import_id = connection.execute(insert(imports).returning(imports.c.id), row).scalar_one()
+        added = evidence.store(connection, job, import_id)
+        vouched = store_periods(connection, vendor, series, complete, import_id)
+        repeated = len(evidence) - added + len(complete) - vouched
+        connection.execute(
+            update(imports).filter_by(id=import_id).values(added=added, repeated=repeated)
+        )
+        stored = bool(added or vouched) and not job.options.dry_run
+        if not stored:
+            connection.rollback()
     names = set(deployment.series_names[vendor].all_of(series))
-    if not any(names & set(contract.evidence) for contract in contracts):
-        yield f"No contract of {vendor} lists {series} under `evidence` yet."
+    if not any(
+        names & set(c.evidence) for c in deployment.config.vendor(vendor).contracts.values()
+    ):
+        job.warnings.append(f"No contract of {vendor} lists {series} under `evidence` yet.")
+    return ImportReport(
+        id=import_id if stored else None,
+        format=origin.format,
+        shape=evidence.shape,
+        columns=origin.columns,
+        rows=origin.rows,
+        added=added,
+        start=iso(span.start) if span else None,
+        end=iso(span.end) if span else None,
+        totals=evidence.totals(),
+        sample=evidence.sample(_SAMPLE_ROWS),
+        dry_run=job.options.dry_run,
+        warnings=job.warnings,
+    )
 
 
-class _Reading:
-    """Turns a table's cells into evidence, or into an error that names the line."""
-
-    def __init__(
-        self, deployment: Deployment, stream: Stream, table: Table, options: ImportOptions
-    ) -> None:
-        self._deployment = deployment
-        self._stream = stream
-        self._table = table
-        self._options = options
-        self._now = deployment.now()
-        cells = (row.get(role, "") for _, row in table.rows for role in ("time", "start", "end"))
-        self._times = TimeReader(
-            options.zone or (UTC if table.says_utc else None),
-            options.date_order or date_order_shown_by(cells),
-        )
-        if table.shape == "checks" and options.complete_for:
-            raise InputError(f"{table.place}: --complete-for is for outage lists; these are checks")
-        if not table.rows and not options.complete_for:
-            raise InputError(f"{table.place}: has a header and no rows")
-
-    def checks(self) -> list[Record]:
-        found: dict[Instant, tuple[int, Outcome, str]] = {}
-        for line, row in self._table.rows:
-            at = self._time(line, row, "time")
-            try:
-                outcome = outcome_of(row["status"])
-            except ValueError as error:
-                raise self._table.error(line, one_line(str(error))) from None
-            first_line, first_outcome, _ = found.setdefault(at, (line, outcome, self._cause(row)))
-            if first_outcome is not outcome:
-                raise self._table.error(line, f"contradicts line {first_line}, at the same time")
-        times = sorted(found)
-        for known in records_of(
-            self._deployment.ledger, self._stream, Span(times[0], times[-1] + 1)
-        ):
-            if known.at in found and found[known.at][1] != known.outcome:
-                raise self._table.error(
-                    found[known.at][0],
-                    f"{iso(known.at)} was imported before as {known.outcome}; "
-                    "correct it with `vendorwatch annotate`",
-                )
-        every = self._options.every
-        intervals = (
-            [millis(every)] * len(times) if every else intervals_from_gaps(times, self._table.place)
-        )
-        return [
-            Record(*self._stream, at, 0.0, found[at][1], interval, cause=found[at][2] or None)
-            for at, interval in zip(times, intervals, strict=True)
-        ]
-
-    def outages(self) -> list[Period]:
-        periods = []
-        for line, row in self._table.rows:
-            span = Span(self._time(line, row, "start"), self._time(line, row, "end"))
-            if span.length < 0:
-                raise self._table.error(line, "the outage ends before it starts")
-            periods.append(Period(span, Outcome.FAILED, self._cause(row)))
-        return periods
-
-    def complete_months(self) -> list[Period]:
-        """A month is taken in --timezone, or else in the zones of the contracts that use it."""
-        contracts = self._deployment.config.vendor(self._stream.vendor).contracts.values()
-        used_in = {each.zone for each in contracts if self._stream.series in each.evidence}
-        zones = {self._options.zone} if self._options.zone else used_in or {ZoneInfo("UTC")}
-        periods = []
-        for month in self._options.complete_for:
-            for window in (Window.holding(month, "month", zone) for zone in zones):
-                if window.start > self._now:
-                    raise InputError(f"--complete-for: {window.label} has not begun")
-                periods.append(Period(Span(window.start, min(window.end, self._now)), Outcome.OK))
-        return periods
-
-    def _time(self, line: int, row: dict[str, str], role: str) -> Instant:
-        if not row[role]:
-            raise self._table.error(line, f"the {role} is empty")
-        try:
-            at = self._times.read(row[role])
-        except ValueError as error:
-            raise self._table.error(line, one_line(str(error))) from None
-        if at > self._now + CLOCK_SKEW:
-            raise self._table.error(line, f"{iso(at)} is in the future; is the time zone right?")
-        return at
-
-    def _cause(self, row: dict[str, str]) -> str:
-        return self._deployment.scrubber.clean(row["cause"]) if row.get("cause") else ""
+def _complete_months(job: Importing) -> list[Period]:
+    """A month is taken in --timezone, or else in the zones of the contracts that use it."""
+    now, options = job.deployment.now(), job.options
+    contracts = job.deployment.config.vendor(job.stream.vendor).contracts.values()
+    used_in = {each.zone for each in contracts if job.stream.series in each.evidence}
+    zones = {options.zone} if options.zone else used_in or {ZoneInfo("UTC")}
+    periods = []
+    for month in options.complete_for:
+        for window in (Window.holding(month, "month", zone) for zone in zones):
+            if window.start > now:
+                raise InputError(f"--complete-for: {window.label} has not begun")
+            periods.append(Period(Span(window.start, min(window.end, now)), Outcome.OK))
+    return periods

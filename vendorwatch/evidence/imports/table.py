@@ -1,106 +1,145 @@
-"""Finding the table in a delimited text file, and its columns by their usual names."""
+"""Finding the table in a user's file, and its columns by their usual names.
 
-import csv
-import io
+Nothing here knows what the columns mean: a `Layout` says that.
+"""
+
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import dropwhile, islice
+from pathlib import Path
 
 from vendorwatch.errors import InputError
+from vendorwatch.evidence.imports.grids import Grid, Progress, Rows, grids_of, quietly
+from vendorwatch.evidence.imports.layout import Layout, plain
+from vendorwatch.files import count_lines
+from vendorwatch.words import one_line
 
-_DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 30
-_NAMES = {
-    "time": "time timestamp datetime checkedat checktime at ts when",
-    "date": "date day",
-    "status": "status state result outcome up isup success ok statuscode httpstatus",
-    "start": "start starts started startedat starttime startdate begin began from",
-    "end": "end ends ended endedat endtime enddate resolved resolvedat to until",
-    "cause": "cause reason error message description note notes title",
-}
-_ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
-SHAPES = {"outages": {"start", "end"}, "checks": {"time", "status"}}
+_NOT_DATA = re.compile(r"#( |$)|```|((grand |sub)?totals?|sum|average|summe|gesamt)\b\W*$", re.I)
+_UNIT = re.compile(r"[(\[].*[)\]]|utc|ms|s|sec|seconds|min|minutes|h|hours|count|%|-|", re.I)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has said about a file."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # titles by role; "" for none
+    where: Mapping[str, str] = field(default_factory=dict)  # the wanted value, by title
+    sheet: str | None = None
+    shape: str | None = None
 
 
 @dataclass(frozen=True)
 class Table:
     place: str
+    grid: Grid
     shape: str
-    says_utc: bool  # a heading such as "Time (UTC)"
-    rows: list[tuple[int, dict[str, str]]]  # the line, and its cells by role
+    header_line: int
+    header: list[str]
+    columns: dict[str, int]  # by role
+    where: dict[int, str]
 
-    def error(self, line: int, message: str) -> InputError:
-        return InputError(f"{self.place}, line {line}: {message}")
+    @property
+    def titles(self) -> dict[str, str]:
+        return {role: one_line(self.header[index], 100) for role, index in self.columns.items()}
 
+    def error(self, line: int, message: object) -> InputError:
+        return InputError(f"{self.place}, {self.grid.unit} {line}: {one_line(str(message))}")
 
-def read_table(text: str, place: str) -> Table:
-    for delimiter in _DELIMITERS:
-        for line, heading in _possible_headings(text, delimiter):
-            roles = _roles(heading)
-            if shape := next((name for name, need in SHAPES.items() if need <= {*roles}), None):
-                columns = _columns(heading, roles, SHAPES[shape], f"{place}, line {line}")
-                rows = _rows(_lines(text, delimiter, place), line, heading, columns, place)
-                timed = [heading[columns[role]] for role in SHAPES[shape] - {"status"}]
-                return Table(place, shape, all(map(_mentions_utc, timed)), list(rows))
-    raise InputError(
-        f"{place}: found no header in the first {_HEADER_WITHIN_LINES} lines; expected the "
-        "columns time and status (checks), or start and end (outages)"
-    )
+    def rows(self, *roles: str, progress: Progress = quietly) -> Rows:
+        """Each row's line, and its cells for these roles; "" for a role that has no column."""
+        width = len(self.header)
+        wanted = [self.columns.get(role, width) for role in roles]
+        for line, cells in self._body(progress):
+            first = cells[0] if cells else ""
+            if not first[:1].isdigit() and self._holds_no_data(cells):
+                continue
+            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+                raise self.error(line, "more cells than the header has")
+            cells += [""] * (width + 1 - len(cells))
+            if not self.where or all(
+                cells[index].strip().casefold() == value for index, value in self.where.items()
+            ):
+                yield line, [cells[index].strip() for index in wanted]
 
+    def _body(self, progress: Progress) -> Rows:
+        rows = dropwhile(lambda row: row[0] <= self.header_line, self.grid.rows(progress))
+        for line, cells in islice(rows, 1):
+            if not all(_UNIT.fullmatch(cell.strip()) for cell in cells):
+                yield line, cells
+        yield from rows
 
-def _possible_headings(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    try:
-        yield from islice(_lines(text[:100_000], delimiter, ""), _HEADER_WITHIN_LINES)
-    except InputError:
-        return  # the wrong delimiter can make quoting look broken
-
-
-def _lines(text: str, delimiter: str, place: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            yield reader.line_num, [cell.strip() for cell in cells]
-    except csv.Error as error:
-        raise InputError(f"{place}, line {reader.line_num}: {error}") from None
-
-
-def _mentions_utc(title: str) -> bool:
-    return bool(re.search(r"(?<![a-z])(utc|gmt)(?![a-z]|\s*[+-])", title.lower()))
-
-
-def _roles(heading: list[str]) -> list[str | None]:
-    roles = [_ROLES.get(re.sub(r"\(.*\)|utc|gmt|[\W_]", "", title.lower())) for title in heading]
-    return roles if "time" in roles else ["time" if role == "date" else role for role in roles]
+    def _holds_no_data(self, cells: list[str]) -> bool:
+        first = next(filter(None, map(str.strip, cells)), None)
+        if first is None or cells == self.header:
+            return True
+        # A total has no time, whereas a monitor may well be called "Total".
+        return bool(_NOT_DATA.match(first)) and (
+            first[0] in "#`" or not any(re.search(r"\d:\d\d", cell) for cell in cells)
+        )
 
 
-def _columns(
-    heading: list[str], roles: list[str | None], needed: set[str], place: str
-) -> dict[str, int]:
-    for role in needed:
-        rivals = [repr(title) for title, its in zip(heading, roles, strict=True) if its == role]
-        if len(rivals) > 1:
-            raise InputError(
-                f"{place}: {' and '.join(rivals)} could each be the {role}; rename one"
-            )
-    return {role: roles.index(role) for role in (*needed, "date", "cause") if role in roles}
+def read_table(path: Path, layout: Layout, choices: Choices | None = None) -> Table:
+    choices = choices or Choices()
+    layout = layout.narrowed(choices.columns, choices.shape)
+    grids = grids_of(path)
+    if choices.sheet:
+        parts = ", ".join(one_line(grid.part) for grid in grids if grid.part) or "none"
+        grids = [grid for grid in grids if plain(grid.part or "") == plain(choices.sheet)]
+        if not grids:
+            raise InputError(f"{path}: has no sheet {choices.sheet!r}; its sheets: {parts}")
+    found = [table for grid in grids if (table := _table_in(grid, str(path), layout, choices))]
+    if not found:
+        raise InputError(
+            f"{path}: found no header in the first {_HEADER_WITHIN_LINES} lines; expected "
+            f"{layout.expected}. Name other columns with --column ROLE=TITLE{_seen_in(grids)}"
+        )
+    if found[0].grid.part and len(found) > 1:
+        parts = " and ".join(repr(table.grid.part) for table in found)
+        raise InputError(f"{path}: {parts} each hold a table; choose one with --sheet")
+    return found[0]
 
 
-def _rows(
-    lines: Iterator[tuple[int, list[str]]],
-    heading_line: int,
-    heading: list[str],
-    columns: dict[str, int],
-    place: str,
-) -> Iterator[tuple[int, dict[str, str]]]:
-    for line, cells in lines:
-        if line <= heading_line or not any(cells) or cells == heading or cells[0].startswith("# "):
-            continue
-        if any(cells[len(heading) :]):
-            raise InputError(f"{place}, line {line}: more cells than the header has")
-        row = {role: cells[at] if at < len(cells) else "" for role, at in columns.items()}
-        day = row.pop("date", "")
-        for role in ("time", "start", "end"):
-            if day and re.match(r"\d\d?:\d\d", row.get(role, "")):
-                row[role] = f"{day} {row[role]}"
-        yield line, row
+def _first_rows(grid: Grid) -> Iterator[tuple[int, list[str]]]:
+    rows = islice(grid.rows(quietly), _HEADER_WITHIN_LINES)
+    if grid.delimiter is None:
+        yield from rows
+    else:
+        with suppress(InputError):  # the wrong delimiter can make quoting look broken
+            yield from rows
+
+
+def _table_in(grid: Grid, place: str, layout: Layout, choices: Choices) -> Table | None:
+    if grid.unit == "row":
+        place += f", sheet {one_line(grid.part or '')}"
+    for line, header in _first_rows(grid):
+        try:
+            match = layout.match(header, choices.columns)
+            if match is None:
+                continue
+            shape, columns = match
+            where = {_index(header, t): v.strip().casefold() for t, v in choices.where.items()}
+        except ValueError as error:
+            at = f", {grid.unit} {line}" if line else ""
+            raise InputError(f"{place}{at}: {one_line(str(error))}") from None
+        table = Table(place, grid, shape.name, line, header, columns, where)
+        if grid.unended and len(grid.unended) <= max(columns[role] for role in shape.needs):
+            last = count_lines(Path(place))
+            raise table.error(last, "the last line stops short; is the file cut off?")
+        return table
+    return None
+
+
+def _index(header: Sequence[str], title: str) -> int:
+    titles = list(map(plain, header))
+    if plain(title) not in titles:
+        raise ValueError(f"--where: there is no column {title!r}")
+    return titles.index(plain(title))
+
+
+def _seen_in(grids: list[Grid]) -> str:
+    rows = (cells for grid in grids for _, cells in islice(_first_rows(grid), 3))
+    widest = max(rows, key=len, default=[])
+    return f"; the file has {one_line(', '.join(widest), 200)}" if len(widest) > 1 else ""

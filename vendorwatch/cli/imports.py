@@ -1,0 +1,202 @@
+"""Commands that bring in other monitors' evidence, list it and withdraw it."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vendorwatch.cli.common import By, Json, Zone, author, duration_from, month_from, opened, parsed
+from vendorwatch.cli.evidence import Vendor
+from vendorwatch.cli.output import print_json, print_table, warn
+from vendorwatch.errors import InputError
+from vendorwatch.instants import HOUR, MINUTE, SECOND, iso, millis
+from vendorwatch.times import DateOrder, TimeReader, is_bare_date
+from vendorwatch.words import plural
+
+if TYPE_CHECKING:
+    from vendorwatch.evidence.imports.grids import Progress
+    from vendorwatch.evidence.imports.importing import ImportReport
+
+commands = typer.Typer()
+register = typer.Typer(help="The imports made so far.", no_args_is_help=True)
+commands.add_typer(register, name="imports")
+
+_UNITS = {"ms": 1, "s": SECOND, "min": MINUTE, "h": HOUR}
+
+
+class Shape(StrEnum):
+    CHECKS = "checks"
+    OUTAGES = "outages"
+    CHANGES = "changes"
+    REQUESTS = "requests"
+    TICKETS = "tickets"
+
+
+def _option(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help)
+
+
+@commands.command("import")
+def import_(
+    file: Annotated[str, typer.Argument(help="A file, or the address of a Prometheus server.")],
+    vendor: Vendor,
+    series: Annotated[str, _option("NAME", "The series to add to.")],
+    every: Annotated[str | None, _option("60s", "The rows' interval. Default: their gaps.")] = None,
+    zone: Zone = None,
+    date_order: Annotated[DateOrder | None, typer.Option(help="For dates like 03/04/2026.")] = None,
+    complete_for: Annotated[
+        list[str] | None, _option("YYYY-MM", "The list has every outage of this month.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how the file is understood; store nothing.")
+    ] = False,
+    shape: Annotated[Shape | None, typer.Option(help="Default: told from the columns.")] = None,
+    column: Annotated[list[str] | None, _option("ROLE=TITLE", "Name a column.")] = None,
+    where: Annotated[list[str] | None, _option("TITLE=VALUE", "Take only such rows.")] = None,
+    means: Annotated[list[str] | None, _option("WORD=up|down|unknown", "Explain a status.")] = None,
+    unit: Annotated[str | None, _option("ms|s|min|h", "For durations that name none.")] = None,
+    monitor: Annotated[str | None, _option("NAME", "Of several monitors, this one.")] = None,
+    sheet: Annotated[str | None, _option("NAME", "Of several sheets, this one.")] = None,
+    query: Annotated[str | None, _option("PROMQL", "Prometheus: 1 is up and 0 is down.")] = None,
+    errors: Annotated[
+        str | None, _option("PROMQL", "Prometheus: a counter of errors; --query counts requests.")
+    ] = None,
+    start: Annotated[str | None, _option("TIME", "Prometheus: from when.", "--from")] = None,
+    end: Annotated[str | None, _option("TIME", "Prometheus: until. Default: now.", "--to")] = None,
+    step: Annotated[str | None, _option("15s", "Prometheus: the query's resolution.")] = None,
+    by: By = None,
+    json: Json = False,
+) -> None:
+    """Import checks, outages, request counts or support tickets: all of the file, or nothing."""
+    from vendorwatch.evidence.imports.cells import outcome_of
+    from vendorwatch.evidence.imports.importing import begin_import, import_file, import_prometheus
+    from vendorwatch.evidence.imports.monitors.prometheus import Prometheus
+    from vendorwatch.evidence.imports.reading import ImportOptions
+    from vendorwatch.evidence.imports.table import Choices
+    from vendorwatch.sla.spans import Span
+    from vendorwatch.sla.values import zone_named
+
+    if unit and unit not in _UNITS:
+        raise InputError(f"--unit: expected ms, s, min or h, not {unit!r}")
+    is_server = bool(re.match(r"https?://", file))
+    if is_server and not (query and start):
+        raise InputError("an import from Prometheus needs --query and --from")
+    if not is_server and any((query, errors, start, end, step)):
+        raise InputError("--query, --errors, --from, --to and --step are for a Prometheus address")
+    options = ImportOptions(
+        every=duration_from("--every", every) if every else None,
+        zone=parsed("--timezone", zone, zone_named) if zone else None,
+        date_order=date_order,
+        complete_for=tuple(month_from("--complete-for", month) for month in complete_for or ()),
+        choices=Choices(_pairs("--column", column), _pairs("--where", where), sheet, shape),
+        meanings={
+            word.casefold(): parsed("--means", meaning, outcome_of)
+            for word, meaning in _pairs("--means", means).items()
+        },
+        unit=_UNITS.get(unit or ""),
+        monitor=monitor,
+        dry_run=dry_run,
+    )
+    with opened() as deployment, _progress_bar() as progress:
+        job = begin_import(deployment, vendor, series, options, progress)
+        if query and start:
+            times, now = TimeReader(options.zone, date_order), deployment.now()
+            until = min(now, _time("--to", end, times)) if end else now
+            span = Span(_time("--from", start, times), until)
+            resolution = millis(duration_from("--step", step)) if step else None
+            server = Prometheus(file, span, resolution, job)
+            report = import_prometheus(job, server, query, errors, author(by))
+        else:
+            report = import_file(job, Path(file), author(by))
+    for warning in report.warnings:
+        warn(warning)
+    if json:
+        print_json(asdict(report))
+    else:
+        _show(report)
+
+
+def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    for text in given or ():
+        if "=" not in text:
+            raise InputError(f"{option}: expected two things with = between them, not {text!r}")
+    return {left.strip(): right for left, _, right in (text.partition("=") for text in given or ())}
+
+
+def _time(option: str, text: str, times: TimeReader) -> int:
+    return parsed(option, f"{text} 00:00" if is_bare_date(text) else text, times.read)
+
+
+@contextmanager
+def _progress_bar() -> Iterator["Progress"]:
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Reading", total=1)
+        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+
+
+def _show(report: "ImportReport") -> None:
+    if report.dry_run:
+        print(f"Format: {report.format}. Shape: {report.shape}.")
+        print_table(["role", "column"], report.columns.items())
+        if report.sample:
+            print(f"\nFrom {report.start} to {report.end}. It begins:")
+            print_table(list(report.sample[0]), (list(row.values()) for row in report.sample))
+        print()
+    totals = ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in report.totals.items())
+    print(f"Read {plural(report.rows, 'row')} of {report.shape}; {report.added:,} new.")
+    ending = "Nothing was stored." if report.id is None else f"This is import {report.id}."
+    print(f"In all: {totals}. {ending}")
+
+
+@register.command("list")
+def list_imports(json: Json = False) -> None:
+    """List every import, withdrawn ones too."""
+    from vendorwatch.evidence.imports.register import all_imports
+
+    with opened() as deployment:
+        made = all_imports(deployment.ledger)
+    if json:
+        print_json([each.to_json() for each in made])
+        return
+    rows = (
+        [
+            *(each.id, each.vendor, each.series, each.file, each.shape, f"{each.added:,}"),
+            *(iso(each.span.start), iso(each.span.end), each.author),
+            each.withdrawn and each.withdrawn["reason"],
+        ]
+        for each in made
+    )
+    headings = "id vendor series file shape rows from to by withdrawn".split()  # noqa: SIM905
+    print_table(headings, rows, "Nothing has been imported.")
+
+
+@register.command()
+def withdraw(
+    number: Annotated[int, typer.Argument(metavar="ID")],
+    reason: Annotated[str, typer.Option(help="Why. It is kept with the evidence.")],
+    by: By = None,
+    json: Json = False,
+) -> None:
+    """Take an import out of every statement. Its rows stay in the ledger and the archive."""
+    from vendorwatch.evidence.imports.register import withdraw
+
+    if not reason.strip():
+        raise InputError("--reason must say why")
+    with opened() as deployment:
+        why = deployment.scrubber.clean(reason)
+        overlapping = withdraw(deployment.ledger, number, why, author(by), deployment.now())
+    for each in overlapping:
+        warn(f"Import {each.id} repeated some of its rows. To keep them, import {each.file} again.")
+    if json:
+        print_json({"id": number, "import_again": [each.id for each in overlapping]})
+    else:
+        print(f"Import {number} is withdrawn.")

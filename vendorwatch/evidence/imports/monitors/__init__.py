@@ -1,0 +1,32 @@
+"""The JSON of particular monitors, each known by a key that only it has."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from vendorwatch.evidence.imports.grids import MAX_FILE_BYTES
+from vendorwatch.evidence.imports.monitors import prometheus, upptime, uptimerobot
+from vendorwatch.evidence.imports.reading import Evidence, Importing
+from vendorwatch.files import MEGABYTE, TextFile, parse_json, read_text
+
+MAX_EXPORT_BYTES = 64 * MEGABYTE
+_MONITORS: dict[str, tuple[str, Callable[[Any, str, Importing], Evidence]]] = {
+    "Upptime": (r'"dailyMinutesDown"\s*:', upptime.read_summary),
+    "UptimeRobot": (r'"stat"\s*:\s*"(ok|fail)"|"friendly_name".*"logs"', uptimerobot.read_monitors),
+    "Prometheus": (
+        r'"resultType"\s*:|"errorType"\s*:|"metric"\s*:\s*\{.*"values"',
+        prometheus.read_reply,
+    ),
+}
+
+
+def read_monitor_export(path: Path, job: Importing) -> tuple[str, Evidence] | None:
+    """The monitor's name and its evidence, if the file is one monitor's own JSON."""
+    file = TextFile(path, MAX_FILE_BYTES)
+    if not file.is_text or not file.head.lstrip().startswith(("{", "[")):
+        return None
+    for name, (mark, read) in _MONITORS.items():
+        if re.search(mark, file.head[:8000], re.DOTALL):
+            return name, read(parse_json(read_text(path, MAX_EXPORT_BYTES), path), str(path), job)
+    return None

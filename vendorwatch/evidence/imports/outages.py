@@ -1,0 +1,151 @@
+"""Evidence in stretches of time: a list of outages, or a log of changes of state."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from probes.observation import Outcome
+from vendorwatch.evidence.bulk import insert_columns
+from vendorwatch.evidence.imports.cells import is_blank
+from vendorwatch.evidence.imports.reading import Importing, Reading
+from vendorwatch.evidence.imports.timed_rows import batches
+from vendorwatch.evidence.periods import Period
+from vendorwatch.evidence.schema import periods
+from vendorwatch.instants import SECOND, Instant
+from vendorwatch.sla.spans import Span
+from vendorwatch.words import plural
+
+
+class Stretch(NamedTuple):
+    starts: Instant
+    ends: Instant
+    outcome: str
+    note: str
+
+
+@dataclass
+class Outages:
+    stretches: list[Stretch] = field(default_factory=list)
+    shape: str = "outages"
+
+    def add(self, start: Instant, end: Instant, outcome: Outcome, note: str = "") -> None:
+        if outcome is not Outcome.UNKNOWN:
+            self.stretches.append(Stretch(start, end, outcome.value, note))
+
+    def __len__(self) -> int:
+        return len(self.stretches)
+
+    @property
+    def span(self) -> Span | None:
+        if not self.stretches:
+            return None
+        return Span(min(s.starts for s in self.stretches), max(s.ends for s in self.stretches))
+
+    def totals(self) -> dict[str, int]:
+        down = sorted(each for each in self.stretches if each.outcome == Outcome.FAILED)
+        length = reached = 0
+        for each in down:
+            length += max(0, each.ends - max(each.starts, reached))
+            reached = max(reached, each.ends)
+        return {"outages": len(down), "seconds_down": length // SECOND}
+
+    def sample(self, count: int) -> list[dict[str, Any]]:
+        shown = (Period(Span(*s[:2]), Outcome(s.outcome), s.note) for s in self.stretches[:count])
+        return [{k: v for k, v in each.to_json().items() if k != "author"} for each in shown]
+
+    def store(self, connection: Connection, job: Importing, import_id: int) -> int:
+        shared = {"vendor": job.stream.vendor, "series": job.stream.series, "import_id": import_id}
+        columns = (zip(*self.stretches[b], strict=True) for b in batches(len(self), job))
+        return sum(
+            insert_columns(
+                connection, periods, shared, dict(zip(Stretch._fields, each, strict=True))
+            )
+            for each in columns
+        )
+
+
+def read_outages(reading: Reading) -> Outages:
+    outages, others = Outages(), 0
+    for line, (start, start_day, end, end_day, duration, status, cause) in reading.rows(
+        *("start", "start_date", "end", "end_date", "duration", "status", "cause"),
+        of_one_monitor=False,
+    ):
+        try:
+            begins = reading.time(start, "start", start_day)
+            if "end" in reading.table.columns:
+                ends = reading.time(end, "end", end_day or start_day)
+            else:
+                ends = reading.past(begins + round(reading.length(duration, "duration")))
+            if ends < begins:
+                raise ValueError("the outage ends before it starts")
+        except ValueError as error:
+            raise reading.table.error(line, error) from None
+        outcome = _outcome_of_stretch(reading, status) if status else Outcome.FAILED
+        others += outcome is not Outcome.FAILED
+        outages.add(begins, ends, outcome, reading.text(cause) if cause else "")
+    if others:
+        reading.job.warnings.append(
+            f"By the column {reading.table.titles['status']!r}, no outage is in "
+            f"{plural(others, 'row')}. If every row is an outage, add --column status="
+        )
+    return outages
+
+
+def _outcome_of_stretch(reading: Reading, status: str) -> Outcome:
+    """Some monitors list the time up as well. Any other status, such as `resolved`, is down."""
+    with suppress(ValueError):
+        if (
+            not re.fullmatch(r"[01]|true|false|yes|no", status, re.I)
+            or reading.job.options.meanings
+        ):
+            return reading.outcome(status)
+    return Outcome.FAILED
+
+
+class Change(NamedTuple):
+    at: Instant
+    outcome: Outcome
+    lasted: int | None
+    note: str
+
+
+def stretches_between(changes: Iterable[Change], job: Importing) -> Outages:
+    """A state lasts as long as the log says, or else until the next change."""
+    ordered = sorted(changes, key=lambda change: change.at)
+    outages = Outages(shape="changes")
+    for change, following in zip_longest(ordered, ordered[1:]):
+        ends = [] if following is None else [following.at]
+        if change.lasted is not None:
+            ends.append(min(change.at + change.lasted, job.deployment.now()))
+        if ends:
+            outages.add(change.at, max(change.at, min(ends)), change.outcome, change.note)
+        else:
+            job.warnings.append("The log does not say how long its last state lasted.")
+    return outages
+
+
+def read_changes(reading: Reading) -> Outages:
+    changes = []
+    for line, (time, day, event, status, duration, cause) in reading.rows(
+        "time", "date", "event", "status", "duration", "cause"
+    ):
+        try:
+            lasted = None if is_blank(duration) else round(reading.length(duration, "duration"))
+            at, outcome = reading.time(time, "time", day), reading.outcome(event or status)
+        except ValueError as error:
+            raise reading.table.error(line, error) from None
+        changes.append(Change(at, outcome, lasted, reading.text(cause)))
+    changes.sort(key=lambda change: change.at)
+    # A duration is cut to whole minutes, so the next change is the better end where they agree.
+    exact = [
+        change._replace(lasted=None)
+        if following and abs(following.at - change.at - (change.lasted or 0)) <= 60 * SECOND
+        else change
+        for change, following in zip_longest(changes, changes[1:])
+    ]
+    return stretches_between(exact, reading.job)
