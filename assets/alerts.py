@@ -4,7 +4,7 @@ from typing import Any
 
 import dagster as dg
 
-from assets.metadata import present
+from assets.metadata import present, verbatim
 from vendorwatch import asset_keys
 from vendorwatch.words import moment
 
@@ -20,6 +20,7 @@ def alert_event(alert: Any) -> dg.AssetMaterialization:
         "alert": alert.title,
         "detail": alert.detail,
         "what_to_do": alert.action,
+        "ticket": alert.ticket and verbatim(alert.ticket),
         "kind": alert.kind,
         "vendor": alert.vendor,
         "raised": moment(alert.raised_at),

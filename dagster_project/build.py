@@ -15,11 +15,10 @@ from dagster_project.schedules import schedules_by_job
 from sensors.alerts import vendorwatch_alerts, vendorwatch_run_failed
 from sensors.claims import vendorwatch_due_claims
 from sensors.evidence import vendorwatch_new_day, vendorwatch_new_evidence
-from sensors.watch import vendorwatch_keep_watch
+from sensors.watch import keep_watch_sensor
 from vendorwatch.deployment import Deployment
 
 _SENSORS = {
-    names.WATCH: vendorwatch_keep_watch,
     names.HEALTH: vendorwatch_new_day,
     names.STATEMENTS: vendorwatch_new_evidence,
     names.FILING: vendorwatch_due_claims,
@@ -35,12 +34,13 @@ def build_definitions(deployment: Deployment) -> dg.Definitions:
     ]
     jobs = [*asset_jobs, filing_job, digest_job, approve_job, hold_job]
     present = {job.name for job in asset_jobs} | {filing_job.name, digest_job.name}
+    sensors = _SENSORS | {names.WATCH: keep_watch_sensor(deployment.config)}
     return dg.Definitions(
         assets=[alerts_asset, *(asset for _, selection in assets.values() for asset in selection)],
         jobs=jobs,  # type: ignore[arg-type]
         schedules=[s for job, s in schedules_by_job(deployment.config).items() if job in present],
         sensors=[
-            *(sensor for job, sensor in _SENSORS.items() if job in present),
+            *(sensor for job, sensor in sensors.items() if job in present),
             vendorwatch_alerts,
             vendorwatch_run_failed,
         ],

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from typing import Any
 
 import dagster as dg
 
@@ -14,6 +15,7 @@ from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
 from vendorwatch.diligence.bench_results import due_vendors
+from vendorwatch.watch.series import shards_of
 
 
 def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
@@ -30,8 +32,11 @@ def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
 
         return _schedule(job, _cron(pace.measure_every), request)
 
+    def relieve_the_watch() -> list[dg.RunRequest]:
+        return [watch_request(config, n, run_key=str(n)) for n in range(len(shards_of(config)))]
+
     return {
-        names.WATCH: _schedule(names.WATCH, _cron(pace.watch_every), lambda: watch_request(config)),
+        names.WATCH: _schedule(names.WATCH, _cron(pace.watch_every), relieve_the_watch),
         names.HEALTH: measuring(names.HEALTH, day_key),
         names.STATEMENTS: measuring(names.STATEMENTS, month_key),
         names.BENCH: _schedule(names.BENCH, "30 * * * *", _due_benchmarks),
@@ -51,9 +56,7 @@ def _due_benchmarks(
     return dg.RunRequest(asset_selection=due) if due else dg.SkipReason("No benchmark is due.")
 
 
-def _schedule(
-    job: str, cron: str, request: Callable[..., dg.RunRequest | dg.SkipReason]
-) -> dg.ScheduleDefinition:
+def _schedule(job: str, cron: str, request: Callable[..., Any]) -> dg.ScheduleDefinition:
     return dg.schedule(
         cron,
         name=f"{job}_schedule",

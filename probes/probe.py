@@ -3,16 +3,21 @@
 import hashlib
 from abc import ABC, abstractmethod
 from datetime import timedelta
+from decimal import Decimal
 from functools import cached_property
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from pydantic import field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from probes.attempt import Attempt
 from probes.drivers.base import Capability
 from probes.durations import Duration
 from probes.observation import Layer
 from probes.settings import Count, Settings
+
+
+def _bare(percentage: object) -> str:
+    return str(percentage).strip().removesuffix("%")
 
 
 class Probe(Settings, ABC):
@@ -26,6 +31,7 @@ class Probe(Settings, ABC):
     timeout: Duration
     was: str | None = None
     alert_after: Count = 2
+    healthy_above: Annotated[Decimal, Field(gt=1, lt=100), BeforeValidator(_bare)] | None = None
 
     # The layer that a successful attempt vouches for.
     vouches_for: ClassVar[Layer]
@@ -56,7 +62,9 @@ class Probe(Settings, ABC):
     @cached_property
     def settings_hash(self) -> str:
         # Secrets are dumped as asterisks, so the hash cannot be used to guess one.
-        dumped = self.model_dump_json(exclude={"was", "alert_after"}) + self.subject
+        dumped = (
+            self.model_dump_json(exclude={"was", "alert_after", "healthy_above"}) + self.subject
+        )
         return hashlib.sha256(dumped.encode()).hexdigest()[:12]
 
     @property

@@ -5,7 +5,9 @@ import time
 import dagster as dg
 
 from assets.canaries import OP_NAME
+from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
+from vendorwatch.watch.series import shards_of
 
 _UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
@@ -15,15 +17,25 @@ _UNFINISHED = [
 ]
 
 
-def is_under_way(instance: dg.DagsterInstance, job: str, for_at_most: float) -> bool:
+def is_under_way(
+    instance: dg.DagsterInstance, job: str, for_at_most: float, tags: dict[str, str] | None = None
+) -> bool:
     """A run that has been at it for longer may have died unnoticed, and holds nothing up."""
-    records = instance.get_run_records(dg.RunsFilter(job_name=job, statuses=_UNFINISHED), limit=1)
+    wanted = dg.RunsFilter(job_name=job, statuses=_UNFINISHED, tags=tags)
+    records = instance.get_run_records(wanted, limit=1)
     return any(time.time() - each.create_timestamp.timestamp() < for_at_most for each in records)
 
 
-def watch_request(config: Config, run_key: str | None = None) -> dg.RunRequest:
+def watch_request(config: Config, shard: int, run_key: str) -> dg.RunRequest:
     # It normally ends when its successor ticks; this bound only matters if none comes.
     minutes = 3 * config.dagster.watch_every.total_seconds() / 60
     return dg.RunRequest(
-        run_key, run_config={"ops": {OP_NAME: {"config": {"watch_minutes": minutes}}}}
+        run_key,
+        run_config={"ops": {OP_NAME: {"config": {"watch_minutes": minutes}}}},
+        asset_selection=[dg.AssetKey(asset_keys.canary(name)) for name in shards_of(config)[shard]],
+        tags=shard_tag(shard),
     )
+
+
+def shard_tag(shard: int) -> dict[str, str]:
+    return {"vendorwatch/shard": str(shard)}

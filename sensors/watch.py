@@ -4,28 +4,37 @@ import dagster as dg
 
 from assets import names
 from assets.resources import DeploymentResource
-from sensors.runs import is_under_way, watch_request
+from sensors.runs import is_under_way, shard_tag, watch_request
+from vendorwatch.config.model import Config
 from vendorwatch.instants import MINUTE
+from vendorwatch.watch.series import shards_of
 from vendorwatch.watch.shifts import unwatched
 
 _START_UP_SECONDS = 90
 
 
-@dg.sensor(
-    job_name=names.WATCH,
-    minimum_interval_seconds=15,
-    default_status=dg.DefaultSensorStatus.RUNNING,
-    description="Starts a watch run when no watcher is on duty.",
-)
-def vendorwatch_keep_watch(
-    context: dg.SensorEvaluationContext, vendorwatch: DeploymentResource
-) -> dg.RunRequest | dg.SkipReason:
-    with vendorwatch.opened() as deployment:
-        config, now = deployment.config, deployment.now()
-        probed = [name for name, vendor in config.vendors.items() if vendor.probes]
-        # A vendor that is new to the config is not in this job until the definitions reload.
-        if unwatched(deployment.ledger, config.vantage, probed, now) != set(probed):
-            return dg.SkipReason("A watcher is on duty.")
-    if is_under_way(context.instance, names.WATCH, _START_UP_SECONDS):
-        return dg.SkipReason("A watch run is starting.")
-    return watch_request(config, run_key=str(now // MINUTE))
+def keep_watch_sensor(config: Config) -> dg.SensorDefinition:
+    """`config` is the one that the job was built from, which knows no vendor added since."""
+
+    @dg.sensor(
+        job_name=names.WATCH,
+        minimum_interval_seconds=15,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description="Starts a watch run for each shard that has no watcher on duty.",
+    )
+    def vendorwatch_keep_watch(
+        context: dg.SensorEvaluationContext, vendorwatch: DeploymentResource
+    ) -> list[dg.RunRequest] | dg.SkipReason:
+        with vendorwatch.opened() as deployment:
+            now = deployment.now()
+            still_probed = {name for shard in shards_of(deployment.config) for name in shard}
+            idle = unwatched(deployment.ledger, deployment.config.vantage, still_probed, now)
+        requests = [
+            watch_request(config, shard, run_key=f"{shard}/{now // MINUTE}")
+            for shard, vendors in enumerate(shards_of(config))
+            if idle.intersection(vendors)
+            and not is_under_way(context.instance, names.WATCH, _START_UP_SECONDS, shard_tag(shard))
+        ]
+        return requests or dg.SkipReason("A watcher is on duty, or is starting.")
+
+    return vendorwatch_keep_watch

@@ -1,5 +1,6 @@
 """One config with its ledger: what every command, asset and sensor works on."""
 
+import copy
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -46,6 +47,12 @@ class Deployment:
     @classmethod
     def open(cls, path: Path | None = None, clock: Callable[[], Instant] = wall_clock) -> Self:
         return cls(load_config(path), clock)
+
+    def seen_from(self, vantage: str) -> Self:
+        """The same deployment, recording under another vantage's name."""
+        moved = copy.copy(self)
+        moved.config = self.config.model_copy(update={"vantage": vantage})
+        return moved
 
     @property
     def ui_url(self) -> str:

@@ -14,8 +14,9 @@ from sqlalchemy import Connection, select, update
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import Ledger, insert_into
 from vendorwatch.evidence.schema import outbox
-from vendorwatch.instants import SECOND, Instant
+from vendorwatch.instants import MINUTE, SECOND, Instant
 
+LONGEST_WAIT = 5 * MINUTE  # before a message is tried again, whatever a server asks
 _LOOK_AFTER = 2 * SECOND  # time for a message that was still in transit to show up
 
 
@@ -150,7 +151,7 @@ def _sent(deployment: Deployment, message: Message, receipt: str) -> Message:
 
 
 def _failed(deployment: Deployment, message: Message, state: State, error: Exception) -> Message:
-    wait = error.wait if isinstance(error, Throttled) else _LOOK_AFTER
+    wait = min(error.wait, LONGEST_WAIT) if isinstance(error, Throttled) else _LOOK_AFTER
     problem = deployment.scrubber.clean(error)
     return replace(message, state=state, problem=problem, not_before=deployment.now() + wait)
 

@@ -19,6 +19,7 @@ from vendorwatch.instants import millis
 from vendorwatch.sla.checks import SPARSEST_INTERVAL
 from vendorwatch.vendor_checks import vendor_findings
 from vendorwatch.watch.controls import Controls
+from vendorwatch.watch.own_health import hosts_of_vendorwatch, shared_fate_warning
 
 
 def findings(deployment: Deployment) -> Iterator[Finding]:
@@ -27,6 +28,8 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
     yield _archive(deployment)
     yield from _slack(deployment)
     yield _controls(deployment)
+    if hosts := hosts_of_vendorwatch(deployment.config):
+        yield Finding(Level.WARNING, "monitoring", shared_fate_warning(hosts))
     yield from vendor_findings(deployment)
     for vendor_name, name, contract in deployment.config.contracts():
         subject = f"{vendor_name} {name}"
@@ -59,7 +62,14 @@ def _slack(deployment: Deployment) -> list[Finding]:
         return [Finding(Level.WARNING, "slack", message)]
     from vendorwatch.alerts.slack import slack_problems
 
-    return _all_clear_or(slack_problems(slack), "slack", f"can read {slack.channel}")
+    routed = [route.channel for route in deployment.config.alerts.routes]
+    return [
+        finding
+        for channel in dict.fromkeys(filter(None, [slack.channel, *routed]))
+        for finding in _all_clear_or(
+            slack_problems(slack, channel), f"slack {channel}", "can be read"
+        )
+    ]
 
 
 def _controls(deployment: Deployment) -> Finding:

@@ -136,3 +136,11 @@ def test_each_alert_reaches_the_ui_once(project, tick):
     first = tick("vendorwatch_alerts")
     assert [event.metadata["kind"].value for event in first.asset_events] == ["digest"]
     assert tick("vendorwatch_alerts", first.cursor).asset_events == []
+
+
+def test_vendors_are_dealt_out_over_the_shards(project, api, tick):
+    project.config["vendors"] |= {"b": project.vendor, "c": project.vendor}
+    project.config["dagster"] = {"shards": 2}
+    requests = tick("vendorwatch_keep_watch").run_requests
+    shards = [[key.path[1] for key in request.asset_selection] for request in requests]
+    assert shards == [["acme", "c"], ["b"]]

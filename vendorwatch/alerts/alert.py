@@ -6,18 +6,18 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from vendorwatch.alerts.routing import messages_for
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import Ledger, insert_new, upsert
 from vendorwatch.evidence.schema import alerts, mutes, outbox
 from vendorwatch.instants import Instant
-from vendorwatch.outbox import Message, queue
-
-CHANNEL = "alerts"
+from vendorwatch.outbox import queue
 
 
 class Kind(StrEnum):
     OUTAGE = "outage"
     RECOVERED = "recovered"
+    DEGRADED = "degraded"
     DATA_LOST = "data_lost"
     BUDGET = "budget"
     BREACH = "breach"
@@ -34,7 +34,7 @@ class Kind(StrEnum):
 
 
 # A mute is for a known outage. It must never cost a claim.
-_MUTABLE = {Kind.OUTAGE, Kind.RECOVERED, Kind.DATA_LOST, Kind.BUDGET, Kind.BLIND}
+_MUTABLE = {Kind.OUTAGE, Kind.RECOVERED, Kind.DEGRADED, Kind.DATA_LOST, Kind.BUDGET, Kind.BLIND}
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Alert:
     vendor: str | None = None
     page: str | None = None  # a path in the UI
     thread: str | None = None  # the key of the alert that this one follows up
+    ticket: str | None = None  # ready to send to the vendor's support
 
 
 def raise_alert(deployment: Deployment, alert: Alert, connection: Connection | None = None) -> bool:
@@ -61,11 +62,22 @@ def raise_alert(deployment: Deployment, alert: Alert, connection: Connection | N
     now = deployment.now()
     if not insert_new(connection, alerts, [asdict(alert) | {"raised_at": now}]):
         return False
-    muted_until = connection.scalar(select(mutes.c.until).filter_by(vendor=alert.vendor))
-    if alert.kind not in _MUTABLE or (muted_until or 0) <= now:
-        link = deployment.ui_url + (alert.page or "")
-        queue(connection, Message(alert.key, CHANNEL, asdict(alert) | {"link": link}, now))
+    if not _is_muted(connection, alert, now):
+        # A reply goes wherever its thread's opening went.
+        opening_kind = connection.scalar(select(alerts.c.kind).filter_by(key=alert.thread or ""))
+        payload = asdict(alert) | {"link": deployment.ui_url + (alert.page or "")}
+        for message in messages_for(deployment.config, payload, opening_kind or alert.kind, now):
+            queue(connection, message)
     return True
+
+
+def _is_muted(connection: Connection, alert: Alert, now: Instant) -> bool:
+    if alert.kind is Kind.RECOVERED and connection.scalar(
+        select(outbox.c.id).filter_by(key=alert.thread)
+    ):
+        return False  # its outage was told, and a page must not be left open
+    until = connection.scalar(select(mutes.c.until).filter_by(vendor=alert.vendor))
+    return alert.kind in _MUTABLE and (until or 0) > now
 
 
 def mute(ledger: Ledger, vendor: str, until: Instant, author: str) -> None:

@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from vendorwatch.alerts.alert import CHANNEL
+from vendorwatch.alerts.routing import PAGES, POSTS
 from vendorwatch.deployment import Deployment
 from vendorwatch.instants import SECOND
-from vendorwatch.outbox import CannotLook, Message, Sender, State, advance, unsettled
+from vendorwatch.outbox import LONGEST_WAIT, CannotLook, Message, Sender, State, advance, unsettled
 
 PATIENCE = 30  # seconds that a command waits for Slack before it leaves an alert to the next pass
-_log = logging.getLogger("vendorwatch.alerts")
 _MAX_SETBACKS = 4  # for one message in one pass
+_log = logging.getLogger("vendorwatch.alerts")
 
 
 class LogSender:
@@ -27,21 +27,25 @@ class LogSender:
 
 
 def deliver_alerts(deployment: Deployment, patience: float = 0) -> int:
-    """Counts the alerts that still wait. Sleeps up to `patience` seconds where Slack asks it to."""
-    ledger = deployment.ledger
-    if not unsettled(ledger, CHANNEL):
-        return 0
+    """Counts the messages that still wait. Sleeps up to `patience` seconds where it is asked to."""
     gives_up = time.monotonic() + patience
-    with ledger.lock(CHANNEL, wait=patience > 0) as held:
-        sender = _sender(deployment)
-        # Stopping at the first that fails keeps a thread's replies behind its opening message.
-        for message in unsettled(ledger, CHANNEL) if held else []:
-            if not _deliver(deployment, message, sender, gives_up):
-                break
-    return len(unsettled(ledger, CHANNEL))
+    waiting = 0
+    for lane, sender_for in ((PAGES, _pager), (POSTS, _poster)):
+        if unsettled(deployment.ledger, lane):
+            with deployment.ledger.lock(lane, wait=patience > 0) as held:
+                if held:
+                    _deliver_lane(deployment, lane, sender_for(deployment), gives_up)
+            waiting += len(unsettled(deployment.ledger, lane))
+    return waiting
 
 
-def _sender(deployment: Deployment) -> Sender:
+def _pager(deployment: Deployment) -> Sender:
+    from vendorwatch.alerts.paging import PagingSender
+
+    return PagingSender(deployment.config.alerts.paging)
+
+
+def _poster(deployment: Deployment) -> Sender:
     if deployment.config.slack is None:
         return LogSender()
     from vendorwatch.alerts.slack import slack_sender
@@ -49,10 +53,21 @@ def _sender(deployment: Deployment) -> Sender:
     return slack_sender(deployment.config.slack, deployment.ledger)
 
 
+def _deliver_lane(deployment: Deployment, lane: str, sender: Sender, gives_up: float) -> None:
+    """A channel stops at its first failure, which keeps a thread's replies behind its opening."""
+    stopped: set[str | None] = set()
+    for message in unsettled(deployment.ledger, lane):
+        channel = message.payload.get("channel")
+        if channel not in stopped and not _deliver(deployment, message, sender, gives_up):
+            stopped.add(channel)
+
+
 def _deliver(deployment: Deployment, message: Message, sender: Sender, gives_up: float) -> bool:
     setbacks = 0
     while message.state in (State.PENDING, State.SENDING):
         wait = max(0, message.not_before - deployment.now()) / SECOND
+        if wait > LONGEST_WAIT / SECOND:  # the clock has been set back since
+            wait = 0
         if setbacks >= _MAX_SETBACKS or (wait and time.monotonic() + wait > gives_up):
             return False
         time.sleep(wait)
@@ -60,5 +75,5 @@ def _deliver(deployment: Deployment, message: Message, sender: Sender, gives_up:
         message = advance(deployment, replace(message, not_before=0), sender)
         setbacks += message.problem is not None
         if message.problem and message.problem != earlier_problem:
-            _log.warning("Not yet in Slack (%s): %s", message.problem, message.payload["title"])
+            _log.warning("Not yet delivered (%s): %s", message.problem, message.payload["title"])
     return True

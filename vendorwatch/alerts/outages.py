@@ -1,186 +1,121 @@
 """Following each series from observation to observation, to say when it fails and recovers."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Table, select
 
 from probes.observation import Outcome
 from probes.probe import Probe
-from vendorwatch import asset_keys
-from vendorwatch.alerts.alert import Alert, Kind, raise_alert
+from vendorwatch.alerts.alert import Alert, raise_alert
+from vendorwatch.alerts.episodes import Episode, Turn
+from vendorwatch.alerts.outage_notices import Notices
+from vendorwatch.alerts.streaks import Streak, state_key
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.ledger import upsert
-from vendorwatch.evidence.observations import Record, Stream
-from vendorwatch.evidence.schema import series_states
-from vendorwatch.instants import HOUR, MINUTE, Instant
-from vendorwatch.words import length, moment, plural
+from vendorwatch.evidence.ledger import insert_new, upsert
+from vendorwatch.evidence.observations import Record
+from vendorwatch.evidence.schema import episodes, observations, series_states
+from vendorwatch.instants import millis
+from vendorwatch.sla.values import ratio
 
-_THREAD_LIFE = 30 * MINUTE  # a failure this soon after a recovery belongs to the same thread
-_STEADY_CHECKS = 10
-
-
-@dataclass
-class SeriesState:
-    """Kept in the ledger, so that a restart repeats no alert and loses none."""
-
-    outcome: str | None = None
-    since: Instant = 0  # of that outcome
-    failures: int = 0  # in a row, as are unknowns; neither counts past the alert
-    unknowns: int = 0
-    first_failure: Instant = 0
-    down: bool = False
-    changed_at: Instant = 0  # when `down` last changed
-    thread: str | None = None
-    opened_at: Instant = 0
-    relapses: int = 0
-    quiet: bool = False  # flapping: changes go untold until the series is steady
-
-
-def state_key(deployment: Deployment, stream: Stream) -> Stream:
-    names = deployment.series_names.get(stream.vendor)
-    return stream._replace(series=names.all_of(stream.series)[0]) if names else stream
+SeriesKey = tuple[str, str]
 
 
 def follow_series(
     deployment: Deployment, connection: Connection, records: Sequence[Record]
 ) -> None:
-    query = select(series_states).where(
-        series_states.c.vendor.in_({record.vendor for record in records})
-    )
-    stored = {Stream(*row[:3]): row.state for row in connection.execute(query)}
-    states: dict[Stream, SeriesState] = {}
-    for record in records:
-        key = state_key(deployment, record.stream)
-        state = states.setdefault(key, SeriesState(**stored.get(key, {})))
-        if record.outcome != state.outcome:
-            state.outcome, state.since = record.outcome, record.at
-        if vendor := deployment.config.vendors.get(record.vendor):
-            follower = _Follower(deployment, vendor.probes[record.series], state, record)
-            for alert in follower.alerts():
+    """Call in the transaction that stores the records, with them in order of time."""
+    keys = [state_key(deployment, record.stream) for record in records]
+    wanted = sorted({key[:2] for key in keys})
+    # Reading the episodes locks them, so vantages take turns with a series.
+    stored_episodes = _states(connection, episodes, wanted)
+    if fresh := [key for key in wanted if key not in stored_episodes]:
+        rows = [{"vendor": vendor, "series": series, "state": {}} for vendor, series in fresh]
+        insert_new(connection, episodes, rows)
+        stored_episodes = _states(connection, episodes, wanted)
+    stored_streaks = _states(connection, series_states, wanted)
+    live_episodes = {key: Episode(**stored_episodes[key]) for key in wanted}
+    streaks: dict[SeriesKey, dict[str, Streak]] = defaultdict(dict)
+    for (vendor, series, vantage), state in stored_streaks.items():
+        streaks[vendor, series][vantage] = Streak(**state)
+
+    for record, key in zip(records, keys, strict=True):
+        vendor = deployment.config.vendors.get(record.vendor)
+        probe = vendor.probes.get(record.series) if vendor else None
+        streak = streaks[key[:2]].setdefault(record.vantage, Streak())
+        streak.extend(record, probe.alert_after if probe else 1)
+        if probe:
+            notices = Notices(deployment, probe, record, streak, live_episodes[key[:2]])
+            for alert in _alerts(connection, notices, streaks[key[:2]]):
                 raise_alert(deployment, alert, connection)
-    for key, state in states.items():
-        if asdict(state) != stored.get(key):
-            upsert(connection, series_states, **key._asdict(), state=asdict(state))
+
+    _save(connection, episodes, stored_episodes, live_episodes)
+    by_stream = {(*key, at): each for key in wanted for at, each in streaks[key].items()}
+    _save(connection, series_states, stored_streaks, by_stream)
 
 
-class _Follower:
-    def __init__(
-        self, deployment: Deployment, probe: Probe, state: SeriesState, record: Record
-    ) -> None:
-        self._probe, self._state, self._record = probe, state, record
-        self._name = f"{record.vendor} {record.series}"
-        if record.vantage != deployment.config.vantage:
-            self._name += f" (from {record.vantage})"
+def _states(connection: Connection, table: Table, wanted: list[SeriesKey]) -> dict[Any, Any]:
+    vendors, series = map(set, zip(*wanted, strict=True))
+    query = select(table).where(table.c.vendor.in_(vendors), table.c.series.in_(series))
+    rows = connection.execute(query.order_by(*table.primary_key).with_for_update())
+    return {row[:-1]: row.state for row in rows}
 
-    def alerts(self) -> Iterator[Alert]:
-        state, record = self._state, self._record
-        if record.outcome == Outcome.UNKNOWN:
-            yield from self._on_unknown()
-            return
-        state.unknowns = 0
-        yield from self._on_failure() if record.outcome == Outcome.FAILED else self._on_success()
-        steady = min(_STEADY_CHECKS * record.every * state.relapses, _THREAD_LIFE)
-        if state.quiet and record.at - state.changed_at >= steady:
-            state.quiet = False
-            yield self._outage("is still failing") if state.down else self._recovery()
 
-    def _on_unknown(self) -> Iterator[Alert]:
-        state, record = self._state, self._record
-        if state.unknowns >= self._probe.alert_after:
-            return
-        state.unknowns += 1
-        if state.unknowns == self._probe.alert_after:
-            # One fault of ours blinds many series at once, and that is worth one message.
-            our_network = record.corroborated is False
-            scope = "network" if our_network else record.vendor
-            yield self._alert(
-                Kind.BLIND,
-                "Monitoring is blind: our network is down"
-                if our_network
-                else f"Monitoring is blind for {self._name}",
-                f"Since {moment(state.since)}, {self._name} gives no verdict: {record.cause}",
-                "Fix the cause on our side. Until then this time is unknown and cannot be claimed.",
-                key=f"blind/{record.vantage}/{scope}/{record.at // HOUR}",
-            )
+def _save(
+    connection: Connection, table: Table, stored: dict[Any, Any], live: dict[Any, Any]
+) -> None:
+    for key, state in live.items():
+        if vars(state) != stored.get(key):
+            names = dict(zip(table.primary_key.columns.keys(), key, strict=True))
+            upsert(connection, table, **names, state=vars(state))
 
-    def _on_failure(self) -> Iterator[Alert]:
-        state, record = self._state, self._record
-        if lost := record.measured.get("lost"):
-            yield self._alert(
-                Kind.DATA_LOST,
-                f"{record.vendor} lost data",
-                f"At {moment(record.at)}, {self._name} lost {plural(lost, 'checkpoint')} that had "
-                f"been acknowledged.{self._ids()}",
-                "Do not rely on this storage to survive a crash, and send the vendor these ids.",
-                key=f"data_lost/{'/'.join(record.stream)}/{record.at // HOUR}",
-            )
-        if not state.failures:
-            state.first_failure = record.at
-        state.failures = min(state.failures + 1, self._probe.alert_after)
-        if state.down or state.failures < self._probe.alert_after:
-            return
-        relapse = state.thread and (state.quiet or record.at - state.changed_at < _THREAD_LIFE)
-        state.down, state.changed_at = True, state.first_failure
-        if not relapse:
-            state.thread, state.relapses, state.opened_at = None, 0, state.first_failure
-            opening = self._outage("is failing")
-            state.thread = opening.key
-            yield opening
-        elif not state.quiet:
-            state.quiet, state.relapses = True, state.relapses + 1
-            yield self._outage("is failing again", " Further flaps go untold until it is steady.")
 
-    def _on_success(self) -> Iterator[Alert]:
-        state = self._state
-        state.failures = 0
-        if state.down:
-            state.down, state.changed_at = False, self._record.at
-            if not state.quiet:
-                yield self._recovery()
+def _alerts(
+    connection: Connection, notices: Notices, streaks: dict[str, Streak]
+) -> Iterator[Alert]:
+    record, episode = notices.record, notices.episode
+    if record.outcome == Outcome.UNKNOWN:
+        if notices.streak.unknowns == notices.probe.alert_after:
+            yield notices.blind()
+        return
+    if record.outcome == Outcome.FAILED and (lost := record.measured.get("lost")):
+        yield notices.data_lost(lost)
+    for turn in filter(None, _turns(connection, notices, streaks)):
+        alert = notices.of(turn)
+        if turn is Turn.OPENED:
+            episode.thread = alert.key
+        elif turn in (Turn.DEGRADED, Turn.RESTORED):
+            episode.degraded_thread = alert.key if turn is Turn.DEGRADED else None
+        yield alert
 
-    def _outage(self, verb: str, note: str = "") -> Alert:
-        record = self._record
-        layer = (record.layer or "").replace("_", " ")
-        witness = {
-            True: " The controls answered, so it is not our network.",
-            False: " No controls are set, so it could be our network.",
-            None: "",
-        }[record.corroborated]
-        return self._alert(
-            Kind.OUTAGE,
-            f"{self._name} {verb}",
-            f"Since {moment(self._state.changed_at)}, in the {layer} layer, at the stage "
-            f"{record.stage}: {record.cause}.{witness}{self._ids()}{note}",
-            "See `vendorwatch now` for the other layers, and open a ticket with the vendor.",
-            thread=self._state.thread,
+
+def _turns(
+    connection: Connection, notices: Notices, streaks: dict[str, Streak]
+) -> Iterator[Turn | None]:
+    record, episode, probe = notices.record, notices.episode, notices.probe
+    failed = record.outcome == Outcome.FAILED
+    if not episode.down and notices.streak.failures >= probe.alert_after:
+        if _lead_of_failures(connection, record, probe, streaks) > 0:
+            yield episode.go_down(notices.streak.first_failure)
+    elif episode.down and not failed and _lead_of_failures(connection, record, probe, streaks) < 0:
+        yield episode.come_up(record.at)
+    yield episode.settle(record.at, record.every)
+    if probe.healthy_above is not None:
+        yield episode.count(failed, ratio(probe.healthy_above))
+
+
+def _lead_of_failures(
+    connection: Connection, record: Record, probe: Probe, streaks: dict[str, Streak]
+) -> int:
+    """Vantages that see it failing less those that see it up, of those that are reporting."""
+    recently = record.at - record.every * 5 // 2 - millis(probe.timeout)
+    lead = 0
+    for vantage, streak in streaks.items():
+        stream = record.stream._replace(vantage=vantage)
+        lately = select(observations.c.at).where(
+            stream.matches(observations), observations.c.at >= recently
         )
-
-    def _recovery(self) -> Alert:
-        state = self._state
-        return self._alert(
-            Kind.RECOVERED,
-            f"{self._name} has recovered",
-            f"Healthy since {moment(state.changed_at)}, "
-            f"{length(state.changed_at - state.opened_at)} after the first failure.",
-            "Nothing to do. `vendorwatch sla` shows what it cost the budget.",
-            thread=state.thread,
-        )
-
-    def _ids(self) -> str:
-        ids = {"Request": self._record.request_id, "Sandbox": self._record.sandbox_id}
-        return "".join(f" {what} {value}." for what, value in ids.items() if value)
-
-    def _alert(
-        self,
-        kind: Kind,
-        title: str,
-        detail: str,
-        action: str,
-        key: str = "",
-        thread: str | None = None,
-    ) -> Alert:
-        record = self._record
-        key = key or f"{kind}/{'/'.join(record.stream)}/{record.at}"
-        page = asset_keys.page(asset_keys.canary(record.vendor))
-        return Alert(key, kind, title, detail, action, record.vendor, page, thread)
+        if vantage == record.vantage or connection.scalar(lately.limit(1)):
+            lead += (streak.outcome == Outcome.FAILED) - (streak.outcome == Outcome.OK)
+    return lead

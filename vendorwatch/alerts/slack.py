@@ -10,11 +10,12 @@ from urllib.error import URLError
 from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 
+from vendorwatch.alerts.routing import copy_key
 from vendorwatch.alerts.slack_message import slack_message
 from vendorwatch.config.model import Slack
 from vendorwatch.evidence.ledger import Ledger
 from vendorwatch.hashing import digest
-from vendorwatch.instants import CLOCK_SKEW, HOUR, SECOND
+from vendorwatch.instants import CLOCK_SKEW, SECOND
 from vendorwatch.outbox import (
     CannotLook,
     Message,
@@ -38,7 +39,7 @@ def slack_sender(settings: Slack, ledger: Ledger) -> Sender:
     return WebhookSender(settings) if settings.webhook_url else ApiSender(settings, ledger)
 
 
-def slack_problems(settings: Slack) -> list[str]:
+def slack_problems(settings: Slack, channel: str) -> list[str]:
     """Reading the channel proves the token, the channel's id and the app's membership at once."""
     hints = {
         "channel_not_found": "give the channel's id, such as C0123456789, and not its name",
@@ -46,7 +47,7 @@ def slack_problems(settings: Slack) -> list[str]:
         "missing_scope": "create the app from the manifest, which asks to read history",
     }
     try:
-        _web_client(settings).conversations_history(channel=settings.channel or "", limit=1)
+        _web_client(settings).conversations_history(channel=channel, limit=1)
     except SlackApiError as error:
         status, code, _ = _details(error)
         return [f"Slack answered {code or status}; {hints.get(code, 'check the token')}"]
@@ -70,7 +71,7 @@ class ApiSender:
 
     def __init__(self, settings: Slack, ledger: Ledger) -> None:
         self._client = _web_client(settings)
-        self._channel = settings.channel or ""
+        self._default_channel = settings.channel or ""
         self._ledger = ledger
 
     def send(self, message: Message, committing: Callable[[], None]) -> str:
@@ -78,21 +79,21 @@ class ApiSender:
         committing()
         with _outcome_of_post():
             reply = self._client.chat_postMessage(
-                channel=self._channel,
+                channel=self._channel_of(message),
                 thread_ts=thread,
                 # A relapse is news to people who have stopped following the thread.
                 reply_broadcast=bool(thread) and message.payload["kind"] == "outage",
                 metadata={"event_type": EVENT_TYPE, "event_payload": {"key": _mark(message)}},
                 **slack_message(message.payload),
             )
-        return f"{self._channel} {reply['ts']}"
+        return f"{self._channel_of(message)} {reply['ts']}"
 
     def look(self, message: Message) -> str | None:
         try:
             for post in self._history(message):
                 metadata = post.get("metadata") or {}
                 if metadata.get("event_payload", {}).get("key") == _mark(message):
-                    return f"{self._channel} {post['ts']}"
+                    return f"{self._channel_of(message)} {post['ts']}"
         except SlackApiError as error:
             status, code, headers = _details(error)
             if status == 429:
@@ -107,7 +108,7 @@ class ApiSender:
     def _history(self, message: Message) -> Iterator[dict[str, Any]]:
         thread = self._thread_of(message)
         query: dict[str, Any] = {
-            "channel": self._channel,
+            "channel": self._channel_of(message),
             "oldest": str((message.queued_at - CLOCK_SKEW) // SECOND),
             "include_all_metadata": True,
             "limit": 200,
@@ -124,11 +125,16 @@ class ApiSender:
                 return
         raise CannotLook
 
+    def _channel_of(self, message: Message) -> str:
+        return message.payload.get("channel") or self._default_channel
+
     def _thread_of(self, message: Message) -> str | None:
-        key = message.payload.get("thread")
-        opening = message_with(self._ledger, key) if key else None
-        channel, _, stamp = (opening.receipt or "" if opening else "").rpartition(" ")
-        return stamp if channel == self._channel else None
+        key, channel = message.payload.get("thread"), self._channel_of(message)
+        for candidate in (key, copy_key(key, channel)) if key else ():
+            opening = message_with(self._ledger, candidate)
+            if opening and (opening.receipt or "").startswith(f"{channel} "):
+                return str(opening.receipt).rpartition(" ")[2]
+        return None
 
 
 class WebhookSender:
@@ -188,4 +194,4 @@ def _rejection(status: int, code: str, headers: dict[str, Any]) -> Exception:
 
 def _retry_after(headers: dict[str, Any]) -> int:
     seconds = next((str(v) for name, v in headers.items() if name.lower() == "retry-after"), "")
-    return min(int(seconds) * SECOND, HOUR) if seconds.isdigit() else 5 * SECOND
+    return int(seconds) * SECOND if seconds.isdigit() else 5 * SECOND

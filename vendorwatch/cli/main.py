@@ -13,6 +13,7 @@ from vendorwatch.cli import (
     claims,
     evidence,
     imports,
+    operating,
     rates,
     running,
     setup,
@@ -29,7 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
 )
-for module in (setup, running, watching, evidence, imports, statements, bench, rates):
+for module in (setup, running, watching, evidence, imports, statements, bench, rates, operating):
     app.add_typer(module.commands)
 app.add_typer(claims.commands, name="claims")
 

@@ -7,6 +7,7 @@ from vendorwatch.compliance import assess_month
 from vendorwatch.deployment import Deployment
 from vendorwatch.instants import SECOND, from_iso
 from vendorwatch.watch.once import control_series
+from vendorwatch.watch.own_health import own_health
 from vendorwatch.watch.present import by_layer, reading_of, whose_fault
 from vendorwatch.watch.series import series_of
 from vendorwatch.words import length, moment
@@ -37,6 +38,7 @@ def situation(deployment: Deployment) -> dict[str, Any]:
     subject = deployment.scrubber.clean
     return {
         "vendors": vendors,
+        "vendorwatch": own_health(deployment).to_json(),
         "controls": [c.to_json() | {"subject": subject(c.series.probe.subject)} for c in controls],
     }
 
@@ -56,6 +58,8 @@ def print_situation(shown: dict[str, Any]) -> None:
         print()
     controls = [(each["subject"], *_state(each)) for each in shown["controls"]]
     print_table(["Control", "State", "Since", "Cause"], controls, "No controls are set.")
+    concerns = shown["vendorwatch"]["troubles"] + shown["vendorwatch"]["warnings"]
+    print(f"\nvendorwatch itself: {'; '.join(concerns) or 'well'}.")
 
 
 def _state(reading: dict[str, Any]) -> tuple[str, str | None, str | None]:

@@ -108,7 +108,7 @@ def alerts(
                 "at": iso(row.raised_at),
                 "delivery": row.delivery or "muted",
                 **{key: getattr(row, key) for key in ("kind", "vendor", "title", "detail")},
-                **{key: getattr(row, key) for key in ("action", "problem")},
+                **{key: getattr(row, key) for key in ("action", "ticket", "problem")},
             }
             for row in reversed(recent_alerts(deployment.ledger, last))
         ]

@@ -9,7 +9,8 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 from probes.durations import Duration
 from probes.settings import HttpUrl, Settings, problem_at, unknown_name
 from vendorwatch.config.contract import Contract
-from vendorwatch.config.names import ONE_OR_MANY, Address, Name, identifier
+from vendorwatch.config.names import DEFAULT_VANTAGE, ONE_OR_MANY, Address, Name, identifier
+from vendorwatch.config.on_call import Alerts, Monitoring
 from vendorwatch.config.vendor import Vendor
 from vendorwatch.errors import InputError
 
@@ -66,6 +67,7 @@ class Dagster(Settings):
     url: str | None = None
     watch_every: Duration = timedelta(minutes=15)
     measure_every: Duration = timedelta(minutes=10)
+    shards: Annotated[int, Field(ge=1, le=100)] = 1
     digest_hour: Annotated[int, Field(ge=0, le=23)] = 9
 
     @field_validator("watch_every", "measure_every")
@@ -78,10 +80,12 @@ class Dagster(Settings):
 
 class Config(Settings):
     version: int
-    vantage: Name = "main"
+    vantage: Name = DEFAULT_VANTAGE
     customer: Customer = Field(default_factory=Customer)
     storage: Storage = Field(default_factory=Storage)
     slack: Slack | None = None
+    alerts: Alerts = Field(default_factory=Alerts)
+    monitoring: Monitoring = Field(default_factory=Monitoring)
     dagster: Dagster = Field(default_factory=Dagster)
     controls: Annotated[tuple[HttpUrl, ...], ONE_OR_MANY] = ()
     vendors: dict[Name, Vendor]
@@ -103,6 +107,22 @@ class Config(Settings):
         )
         for name, vendor in self.vendors.items():
             _refuse_lookalikes((key, ("vendors", name, "probes", key)) for key in vendor.probes)
+        return self
+
+    @model_validator(mode="after")
+    def _references_resolve(self) -> Self:
+        named: dict[tuple[str | int, ...], tuple[str, ...]] = {
+            ("monitoring", "runs_on"): self.monitoring.runs_on
+        }
+        for index, route in enumerate(self.alerts.routes):
+            named["alerts", "routes", index, "vendors"] = route.vendors
+            if route.channel and not (self.slack and self.slack.token):
+                raise problem_at(
+                    "alerts", "routes", index, "channel", message="needs `slack.token`"
+                )
+        for place, names in named.items():
+            for name in set(names) - set(self.vendors):
+                raise problem_at(*place, message=unknown_name("vendor", name, list(self.vendors)))
         return self
 
     def vendor(self, name: str) -> Vendor:

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator
 
 STATUS_PAGE = "status_page"
+DEFAULT_VANTAGE = "main"
 
 
 def checked_name(name: str) -> str:

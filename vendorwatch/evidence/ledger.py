@@ -28,6 +28,13 @@ from vendorwatch.files import exclusively
 
 REVISION = "0001"
 _BUSY_SECONDS = 60
+# Without these, a query to a server that has vanished waits for a quarter of an hour.
+_POSTGRES_TIMEOUTS = {
+    "connect_timeout": 10,
+    "tcp_user_timeout": 20_000,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+}
 _LOCK_NAMESPACE = 0x76770000  # keeps our advisory locks apart from other programs'
 
 
@@ -36,7 +43,7 @@ class Ledger:
         """Opens the ledger and brings it up to date. A relative SQLite path starts at `folder`."""
         self.url = _normalized(url, folder or Path.cwd())
         self._sqlite = self.url.get_backend_name() == "sqlite"
-        timeout = {"timeout": _BUSY_SECONDS} if self._sqlite else {"connect_timeout": 10}
+        timeout = {"timeout": _BUSY_SECONDS} if self._sqlite else _POSTGRES_TIMEOUTS
         self.engine = create_engine(
             self.url,
             connect_args=timeout,

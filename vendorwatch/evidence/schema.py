@@ -261,7 +261,7 @@ alerts = Table(
     metadata,
     _serial(),
     *_texts("key", "kind", "title", "detail", "action"),
-    *_texts("vendor", "page", "thread", nullable=True),
+    *_texts("vendor", "page", "thread", "ticket", nullable=True),
     *_numbers("raised_at"),
     UniqueConstraint("key", name="vw_alerts_key"),
 )
@@ -285,6 +285,10 @@ series_states = Table(
     metadata,
     *_key("vendor", "series", "vantage"),
     Column("state", JSON, nullable=False),
+)
+
+episodes = Table(
+    "vw_episodes", metadata, *_key("vendor", "series"), Column("state", JSON, nullable=False)
 )
 
 mutes = Table("vw_mutes", metadata, *_key("vendor"), *_numbers("until"), *_texts("author"))

@@ -14,6 +14,7 @@ from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Record
 from vendorwatch.instants import SECOND, Instant, millis
+from vendorwatch.watch import heartbeat
 from vendorwatch.watch.chores import Chore
 from vendorwatch.watch.controls import CONTROLS
 from vendorwatch.watch.once import control_series, is_overdue
@@ -33,12 +34,11 @@ class Watch:
     def __init__(
         self, deployment: Deployment, vendors: list[str] | None = None, vantage: str | None = None
     ) -> None:
-        self._deployment = deployment
+        self._deployment = deployment = deployment.seen_from(vantage or deployment.config.vantage)
         self._vendors = vendors
-        self._vantage = vantage or deployment.config.vantage
         self._series = series_of(deployment.config, vendors) + control_series(deployment)
-        self._shift = Shift(deployment.ledger, self._vantage)
-        self._runner = Runner(deployment, self._vantage)
+        self._shift = Shift(deployment.ledger, deployment.config.vantage)
+        self._runner = Runner(deployment, deployment.config.vantage)
         self._ends = _FOREVER
         self._stopped_at: float | None = None
         self._relieved_at: dict[str, Instant] = {}
@@ -88,8 +88,9 @@ class Watch:
             stack.callback(self._reserve)  # gives back the ticks that were reserved and not used
             stack.callback(self._store)
             for name, work, every in (
-                ("reap sandboxes", lambda: reap(deployment, self._vendors, self._vantage), 60),
+                ("reap sandboxes", lambda: reap(deployment, self._vendors), 60),
                 ("deliver alerts", lambda: deliver_alerts(deployment), 1),
+                ("send the heartbeat", lambda: heartbeat.beat(deployment), heartbeat.EVERY_SECONDS),
                 ("store observations", self._store, 0.5),
                 ("reserve ticks", self._reserve, RESERVE_AHEAD / SECOND / 3),
             ):
@@ -126,7 +127,11 @@ class Watch:
         while queue and queue[0][0] <= now:
             tick, number = heapq.heappop(queue)
             series = self._series[number]
-            if tick < min(self._ends, self._relieved_at.get(series.vendor, _FOREVER)):
+            # Every watcher needs to know of its own network, whichever records the controls.
+            is_ours = series.vendor == CONTROLS or tick < self._relieved_at.get(
+                series.vendor, _FOREVER
+            )
+            if is_ours and tick < self._ends:
                 self._runner.start(series)
                 heapq.heappush(queue, (series.tick_from(now + 1), number))
 
@@ -135,7 +140,7 @@ class Watch:
         handed_over = begins > self._deployment.now()
         waits_long = tick - begins > _SOON or tick >= self._ends
         # After a handover, a tick that has left no observation is still under way next door.
-        if waits_long and not handed_over and is_overdue(self._deployment, series, self._vantage):
+        if waits_long and not handed_over and is_overdue(self._deployment, series):
             return begins
         return tick
 
@@ -158,6 +163,8 @@ class Watch:
         """Observations leave the queue only once they are in the ledger."""
         with self._storing:
             batch = [self._unstored[index] for index in range(len(self._unstored))]
-            self._stored.extend(record(self._deployment, batch))
+            records_controls = CONTROLS not in self._relieved_at
+            ours = [each for each in batch if records_controls or each.vendor != CONTROLS]
+            self._stored.extend(record(self._deployment, ours))
             for _ in batch:
                 self._unstored.popleft()

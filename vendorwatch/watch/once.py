@@ -31,7 +31,7 @@ def probe_all(deployment: Deployment, vendors: list[str] | None = None) -> list[
     due = [
         series
         for series in series_of(deployment.config, vendors)
-        if not series.probe.needs or is_overdue(deployment, series, deployment.config.vantage)
+        if not series.probe.needs or is_overdue(deployment, series)
     ]
     return probe_once(deployment, due + control_series(deployment))
 
@@ -41,7 +41,8 @@ def control_series(deployment: Deployment) -> list[Series]:
     return [Series(CONTROLS, name, probe) for name, probe in probes.items()]
 
 
-def is_overdue(deployment: Deployment, series: Series, vantage: str) -> bool:
+def is_overdue(deployment: Deployment, series: Series) -> bool:
     """Whether the series has no observation since its last tick."""
-    latest = latest_of(deployment.ledger, Stream(series.vendor, series.name, vantage))
+    stream = Stream(series.vendor, series.name, deployment.config.vantage)
+    latest = latest_of(deployment.ledger, stream)
     return not latest or latest[0].at < series.tick_from(deployment.now()) - series.every

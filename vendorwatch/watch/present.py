@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import select
 
 from probes.observation import Layer, Outcome
-from vendorwatch.alerts.outages import state_key
+from vendorwatch.alerts.streaks import state_key
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Record, Stream, latest_of
 from vendorwatch.evidence.schema import series_states

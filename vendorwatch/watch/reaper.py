@@ -19,12 +19,10 @@ _log = logging.getLogger(__name__)
 _ALERT_AFTER = HOUR
 
 
-def reap(
-    deployment: Deployment, vendors: Iterable[str] | None = None, vantage: str | None = None
-) -> int:
+def reap(deployment: Deployment, vendors: Iterable[str] | None = None) -> int:
     """Counts the leases that it closed. Vendors are visited side by side, as one may hang."""
     # Another vantage may reach its sandboxes by means that this one lacks.
-    query = select(leases).filter_by(closed_at=None, vantage=vantage or deployment.config.vantage)
+    query = select(leases).filter_by(closed_at=None, vantage=deployment.config.vantage)
     if vendors is not None:
         query = query.where(leases.c.vendor.in_(list(vendors)))
     by_vendor: dict[str, list[Any]] = {}

@@ -42,3 +42,10 @@ def series_named(config: Config, vendor: str, name: str) -> Series:
     if name not in known:
         raise InputError(f"{vendor}: {unknown_name('probe', name, list(known))}")
     return known[name]
+
+
+def shards_of(config: Config) -> list[list[str]]:
+    """The vendors that have probes, dealt out over the watch runs."""
+    probed = sorted(name for name, vendor in config.vendors.items() if vendor.probes)
+    count = min(config.dagster.shards, len(probed))
+    return [probed[first::count] for first in range(count)]

@@ -1,34 +1,6 @@
-from datetime import timedelta
-
 import pytest
 
-from probes.observation import Layer, Observation, Outcome
-from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_silence
-from vendorwatch.instants import datetime_of, from_iso
-from vendorwatch.watch.recorder import record
-
-OUTCOMES = {".": Outcome.OK, "x": Outcome.FAILED, "?": Outcome.UNKNOWN}
-
-
-@pytest.fixture
-def see(project, api, slack):
-    """Records checks 30 s apart. Each call opens the ledger anew, as a restart would."""
-    project.set_clock("2026-06-10T08:00:00Z")
-    every = timedelta(seconds=30)
-    times = (datetime_of(from_iso("2026-06-10T08:00Z")) + n * every for n in range(1000))
-
-    def see(pattern, **fields):
-        deployment = project.open()
-        fields = {"layer": Layer.CONTROL_PLANE, "stage": "response", "cause": "HTTP 503"} | fields
-        for mark in pattern:
-            seen = Observation(
-                "acme", "api", "main", next(times), 0.1, OUTCOMES[mark], every, **fields
-            )
-            record(deployment, [seen])
-        deliver_alerts(deployment)
-
-    return see
 
 
 def test_one_failure_is_not_an_outage(see, slack):
@@ -97,3 +69,50 @@ def test_a_mute_silences_alerts_and_not_evidence(project, see, slack):
     assert slack.posts == []
     assert [alert["delivery"] for alert in project.alerts()] == ["muted"]
     assert len(project.json("observations", "acme", "api")) == 3
+
+
+def test_a_recovery_is_told_during_a_mute_if_its_outage_was(project, see, slack):
+    see("xx")
+    project.call("mute", "acme", "--for", "2h")
+    see(".")
+    assert slack.titles == ["acme api is failing", "acme api has recovered"]
+
+
+def test_the_thread_has_a_ticket_ready_to_send(see, slack):
+    see("xx", request_id="req-9")
+    ticket = slack.posts[0]["blocks"][-1]["text"]["text"]
+    for fact in (
+        "Account: 4711-0815",
+        "First failure: 2026-06-10 08:00:00 UTC",
+        "req-9",
+        "GET http",
+    ):
+        assert fact in ticket
+
+
+@pytest.mark.parametrize(
+    ("patterns", "posts"),
+    [
+        ((".xxxx..", ".......", "......."), 0),
+        ((".xxxx..", "......."), 0),  # a tie
+        ((".xxxx..", ".xxxx..", "......."), 2),
+        ((".xxxxx.", ".      "), 2),  # a vantage that has gone silent has no vote
+        ((".xxxx..", "???????"), 2),
+    ],
+)
+def test_an_outage_takes_a_majority_of_the_vantages_that_report(
+    either_database, see, slack, patterns, posts
+):
+    see(*patterns)
+    assert len([title for title in slack.titles if title.startswith("acme api")]) == posts
+
+
+def test_scattered_failures_make_a_series_degraded_until_they_stop(project, see, slack):
+    project.vendor["probes"]["api"]["healthy_above"] = "95%"
+    see(("x" + "." * 29) * 4)
+    assert slack.posts == []
+    see("x...." * 10)
+    assert slack.titles == ["acme api is degraded"]
+    see("." * 60)
+    assert slack.titles[1:] == ["acme api is no longer degraded"]
+    assert slack.posts[1]["thread_ts"] == slack.posts[0]["ts"]

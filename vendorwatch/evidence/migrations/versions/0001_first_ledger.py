@@ -19,6 +19,7 @@ def upgrade() -> None:
         sa.Column("vendor", sa.Text(), nullable=True),
         sa.Column("page", sa.Text(), nullable=True),
         sa.Column("thread", sa.Text(), nullable=True),
+        sa.Column("ticket", sa.Text(), nullable=True),
         sa.Column("raised_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("key", name="vw_alerts_key"),
@@ -112,6 +113,13 @@ def upgrade() -> None:
         sa.Column("sealed_through_id", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("rollup", sa.JSON(), nullable=True),
         sa.PrimaryKeyConstraint("vendor", "series", "vantage", "day"),
+    )
+    op.create_table(
+        "vw_episodes",
+        sa.Column("vendor", sa.Text(), nullable=False),
+        sa.Column("series", sa.Text(), nullable=False),
+        sa.Column("state", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("vendor", "series"),
     )
     op.create_table(
         "vw_imports",

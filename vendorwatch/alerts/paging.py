@@ -1,0 +1,64 @@
+"""Paging through a webhook that takes PagerDuty's Events API v2."""
+
+from collections.abc import Callable
+from typing import Any
+
+import requests
+
+from vendorwatch.alerts.alert import Kind
+from vendorwatch.config.on_call import Paging
+from vendorwatch.hashing import digest
+from vendorwatch.instants import iso
+from vendorwatch.outbox import Message, NotSent, Refused
+
+_TIMEOUT_SECONDS = 10
+_CRITICAL = {Kind.OUTAGE, Kind.DATA_LOST, Kind.BLIND}
+
+
+class PagingSender:
+    """An event names its incident, so sending it twice pages once and needs no looking."""
+
+    may_repeat = True
+
+    def __init__(self, settings: Paging | None) -> None:
+        self._settings = settings
+
+    def send(self, message: Message, committing: Callable[[], None]) -> str:
+        if self._settings is None:
+            raise Refused("the config no longer has `alerts.paging`")
+        event = _event(message) | {"routing_key": self._settings.routing_key.get_secret_value()}
+        try:
+            reply = requests.post(
+                self._settings.url.get_secret_value(),
+                json=event,
+                timeout=_TIMEOUT_SECONDS,
+                allow_redirects=False,
+            )
+        except requests.RequestException as error:
+            raise NotSent(f"could not reach the pager ({type(error).__name__})") from None
+        if reply.status_code >= 300:
+            raise NotSent(f"the pager answered {reply.status_code}")
+        return str(event["dedup_key"])
+
+    def look(self, message: Message) -> str | None:
+        return None
+
+
+def _event(message: Message) -> dict[str, Any]:
+    alert = message.payload
+    incident = {"dedup_key": f"vendorwatch-{digest(alert['thread'] or alert['key'])[:32]}"}
+    if alert["kind"] == Kind.RECOVERED:
+        return incident | {"event_action": "resolve"}
+    return incident | {
+        "event_action": "trigger",
+        "client": "vendorwatch",
+        "client_url": alert["link"],
+        "payload": {
+            "summary": alert["title"][:1024],
+            "source": alert["vendor"] or "vendorwatch",
+            "severity": "critical" if alert["kind"] in _CRITICAL else "warning",
+            "class": alert["kind"],
+            "timestamp": iso(message.queued_at),
+            "custom_details": {"detail": alert["detail"], "what_to_do": alert["action"]},
+        },
+    }

@@ -1,0 +1,33 @@
+"""Which channels an alert goes to, whom it mentions, and whether it pages."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from vendorwatch.config.model import Config
+from vendorwatch.instants import Instant
+from vendorwatch.outbox import Message
+
+POSTS = "alerts"
+PAGES = "pages"
+
+
+def messages_for(
+    config: Config, alert: dict[str, Any], routed_as: str, now: Instant
+) -> Iterator[Message]:
+    """Every route that matches applies. The first post has the alert's own key."""
+    routes = [each for each in config.alerts.routes if each.matches(alert["vendor"], routed_as)]
+    channels = list(dict.fromkeys(route.channel for route in routes if route.channel))
+    is_good_news = alert["kind"] == "recovered"
+    for index, channel in enumerate(channels or [None]):
+        here = [route for route in routes if route.channel in (None, channel)]
+        mentions = [] if is_good_news else [who for route in here for who in route.mention]
+        payload = alert | {"channel": channel, "mentions": list(dict.fromkeys(mentions))}
+        yield Message(
+            copy_key(alert["key"], channel) if index else alert["key"], POSTS, payload, now
+        )
+    if any(route.page for route in routes):
+        yield Message(copy_key(alert["key"], PAGES), PAGES, alert, now)
+
+
+def copy_key(key: str, destination: str | None) -> str:
+    return f"{key} to {destination}"

@@ -1,0 +1,93 @@
+"""How vendorwatch itself is doing."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import func, select
+
+from vendorwatch.alerts.routing import PAGES, POSTS
+from vendorwatch.config.model import Config
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.schema import days, leases, shifts
+from vendorwatch.instants import DAY, HOUR, MINUTE
+from vendorwatch.outbox import unsettled
+from vendorwatch.watch.shifts import unwatched
+from vendorwatch.watch.spool import Spool
+from vendorwatch.words import plural
+
+_STUCK_AFTER = 5 * MINUTE
+# What a vendor's SDK itself reads to learn that it runs at that vendor.
+_TELLTALE_VARIABLES = {"modal": "MODAL_TASK_ID", "blaxel": "BL_CLOUD"}
+
+
+@dataclass(frozen=True)
+class OwnHealth:
+    unwatched: list[str]  # vendors that nobody is probing from this vantage
+    vantages: dict[str, bool]  # whether each has a watcher on duty
+    spooled_batches: int
+    stuck_alerts: int
+    unsealed_days: int
+    overdue_leases: int
+    runs_on: list[str]
+
+    @property
+    def troubles(self) -> list[str]:
+        """Whatever means that an outage could go unseen or untold."""
+        found = {
+            f"nobody is watching {', '.join(self.unwatched)}": self.unwatched,
+            "observations are waiting on disk for the ledger": self.spooled_batches,
+            f"{plural(self.stuck_alerts, 'alert')} cannot be delivered": self.stuck_alerts,
+        }
+        return [trouble for trouble, applies in found.items() if applies]
+
+    @property
+    def warnings(self) -> list[str]:
+        idle = [name for name, on_duty in self.vantages.items() if not on_duty]
+        found = {
+            f"no watcher is on duty at {', '.join(idle)}": idle and not self.unwatched,
+            f"{plural(self.unsealed_days, 'finished day')} not in the archive": self.unsealed_days,
+            f"{plural(self.overdue_leases, 'lease')} not reaped": self.overdue_leases,
+            shared_fate_warning(self.runs_on): self.runs_on,
+        }
+        return [warning for warning, applies in found.items() if applies]
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"troubles": self.troubles, "warnings": self.warnings}
+
+
+def own_health(deployment: Deployment) -> OwnHealth:
+    config, ledger, now = deployment.config, deployment.ledger, deployment.now()
+    probed = [name for name, vendor in config.vendors.items() if vendor.probes]
+    vantages = [row.vantage for row in ledger.rows(select(shifts.c.vantage).distinct())]
+    waiting = unsettled(ledger, POSTS) + unsettled(ledger, PAGES)
+    unsealed = (days.c.sealed < days.c.changes) & (days.c.day < (now - 6 * HOUR) // DAY)
+    overdue = leases.c.closed_at.is_(None) & (leases.c.expires < now - _STUCK_AFTER)
+    return OwnHealth(
+        unwatched=sorted(unwatched(ledger, config.vantage, probed, now)),
+        vantages={name: unwatched(ledger, name, probed, now) != set(probed) for name in vantages},
+        spooled_batches=len(Spool(deployment)),
+        stuck_alerts=sum(now - message.queued_at > _STUCK_AFTER for message in waiting),
+        unsealed_days=ledger.value(select(func.count(days.c.day.distinct())).where(unsealed)),
+        overdue_leases=ledger.value(select(func.count()).where(overdue)),
+        runs_on=hosts_of_vendorwatch(config),
+    )
+
+
+def hosts_of_vendorwatch(config: Config) -> list[str]:
+    """The watched vendors on which vendorwatch runs, as declared or as far as it can tell."""
+    hosts = set(config.monitoring.runs_on)
+    for name, vendor in config.vendors.items():
+        # A Kubernetes driver with no kubeconfig uses the cluster around it.
+        in_cluster = getattr(vendor.driver, "kubeconfigs", None) == []
+        variable = _TELLTALE_VARIABLES.get(vendor.driver.kind if vendor.driver else "")
+        if os.environ.get("KUBERNETES_SERVICE_HOST" if in_cluster else variable or ""):
+            hosts.add(name)
+    return sorted(hosts)
+
+
+def shared_fate_warning(hosts: list[str]) -> str:
+    return (
+        f"vendorwatch runs on {' and '.join(hosts)}, so it may be down when that is; "
+        "add a vantage elsewhere, and a heartbeat"
+    )
