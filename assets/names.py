@@ -5,5 +5,6 @@ HEALTH = "vendorwatch_health"
 STATEMENTS = "vendorwatch_statements"
 FILING = "vendorwatch_filing"
 BENCH = "vendorwatch_bench"
+DRILLS = "vendorwatch_drills"
 
 RUN_TAGS = {"vendorwatch/run": "true"}

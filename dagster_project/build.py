@@ -7,6 +7,7 @@ from assets.alerts import alerts_asset
 from assets.bench import bench_asset
 from assets.canaries import canary_assets
 from assets.contracts import claim_asset, compliance_asset
+from assets.drills import drills_asset
 from assets.health import archive_asset, daily_health_asset
 from assets.partitions import Partitions
 from assets.resources import DeploymentResource
@@ -17,6 +18,7 @@ from sensors.claims import vendorwatch_due_claims
 from sensors.evidence import vendorwatch_new_day, vendorwatch_new_evidence
 from sensors.watch import keep_watch_sensor
 from vendorwatch.deployment import Deployment
+from vendorwatch.diligence.drills.results import drillable
 
 _SENSORS = {
     names.HEALTH: vendorwatch_new_day,
@@ -55,6 +57,7 @@ def _assets_by_job(deployment: Deployment) -> dict[str, tuple[str, list[dg.Asset
     has_probes = any(vendor.probes for vendor in config.vendors.values())
     health = [daily_health_asset(config, vendor, partitions) for vendor in config.vendors]
     benches = [bench_asset(name) for name, vendor in config.vendors.items() if vendor.bench]
+    drills = [drills_asset(vendor, config.drills) for vendor in drillable(config)]
     statements = []
     for vendor, name, contract in config.contracts():
         statements.append(compliance_asset(vendor, name, contract, partitions))
@@ -68,4 +71,5 @@ def _assets_by_job(deployment: Deployment) -> dict[str, tuple[str, list[dg.Asset
         ),
         names.STATEMENTS: ("Draws up statements and prepares claims.", statements),
         names.BENCH: ("Benchmarks vendors.", benches),
+        names.DRILLS: ("Runs the failure drills.", drills),
     }

@@ -15,6 +15,7 @@ from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
 from vendorwatch.diligence.bench_results import due_vendors
+from vendorwatch.diligence.drills.results import vendors_due_a_drill
 from vendorwatch.watch.series import shards_of
 
 
@@ -39,21 +40,30 @@ def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
         names.WATCH: _schedule(names.WATCH, _cron(pace.watch_every), relieve_the_watch),
         names.HEALTH: measuring(names.HEALTH, day_key),
         names.STATEMENTS: measuring(names.STATEMENTS, month_key),
-        names.BENCH: _schedule(names.BENCH, "30 * * * *", _due_benchmarks),
+        names.BENCH: _when_due(names.BENCH, 30, due_vendors, asset_keys.bench),
+        names.DRILLS: _when_due(names.DRILLS, 45, vendors_due_a_drill, asset_keys.drills),
         digest_job.name: _schedule(
             digest_job.name, f"0 {pace.digest_hour} * * *", lambda: dg.RunRequest()
         ),
     }
 
 
-def _due_benchmarks(
-    context: dg.ScheduleEvaluationContext, vendorwatch: DeploymentResource
-) -> dg.RunRequest | dg.SkipReason:
-    if is_under_way(context.instance, names.BENCH, timedelta(days=1).total_seconds()):
-        return dg.SkipReason("The last run is still under way.")
-    with vendorwatch.opened() as deployment:
-        due = [dg.AssetKey(asset_keys.bench(vendor)) for vendor in due_vendors(deployment)]
-    return dg.RunRequest(asset_selection=due) if due else dg.SkipReason("No benchmark is due.")
+def _when_due(
+    job: str,
+    minute: int,
+    vendors_due: Callable[[Deployment], list[str]],
+    key: Callable[[str], asset_keys.Key],
+) -> dg.ScheduleDefinition:
+    def request(
+        context: dg.ScheduleEvaluationContext, vendorwatch: DeploymentResource
+    ) -> dg.RunRequest | dg.SkipReason:
+        if is_under_way(context.instance, job, timedelta(days=1).total_seconds()):
+            return dg.SkipReason("The last run is still under way.")
+        with vendorwatch.opened() as deployment:
+            due = [dg.AssetKey(key(vendor)) for vendor in vendors_due(deployment)]
+        return dg.RunRequest(asset_selection=due) if due else dg.SkipReason("No vendor is due.")
+
+    return _schedule(job, f"{minute} * * * *", request)
 
 
 def _schedule(job: str, cron: str, request: Callable[..., Any]) -> dg.ScheduleDefinition:

@@ -20,6 +20,10 @@ def bench(vendor: str) -> Key:
     return [PREFIX, vendor, "bench"]
 
 
+def drills(vendor: str) -> Key:
+    return [PREFIX, vendor, "drills"]
+
+
 def compliance(vendor: str, contract: str) -> Key:
     return [PREFIX, vendor, contract, "compliance"]
 

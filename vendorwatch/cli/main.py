@@ -11,6 +11,7 @@ import typer
 from vendorwatch.cli import (
     bench,
     claims,
+    drill,
     evidence,
     imports,
     operating,
@@ -30,7 +31,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
 )
-for module in (setup, running, watching, evidence, imports, statements, bench, rates, operating):
+for module in (
+    setup,
+    running,
+    watching,
+    evidence,
+    imports,
+    statements,
+    bench,
+    rates,
+    drill,
+    operating,
+):
     app.add_typer(module.commands)
 app.add_typer(claims.commands, name="claims")
 

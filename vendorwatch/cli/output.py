@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 _COLOURS = {
     word: colour
     for colour, words in {
-        "green": "ok met paid filed sent",
-        "red": "failed breached problem expired denied uncertain refused",
+        "green": "ok passed holds met paid filed sent",
+        "red": "failed lost breached problem expired denied uncertain refused",
         "yellow": "unknown inconclusive warning draft held disputed pending",
     }.items()
     for word in words.split()

@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 from probes.durations import Duration
 from probes.settings import HttpUrl, Settings, problem_at, unknown_name
 from vendorwatch.config.contract import Contract
+from vendorwatch.config.drills import Drills
 from vendorwatch.config.names import DEFAULT_VANTAGE, ONE_OR_MANY, Address, Name, identifier
 from vendorwatch.config.on_call import Alerts, Monitoring
 from vendorwatch.config.vendor import Vendor
@@ -89,6 +90,7 @@ class Config(Settings):
     dagster: Dagster = Field(default_factory=Dagster)
     controls: Annotated[tuple[HttpUrl, ...], ONE_OR_MANY] = ()
     vendors: dict[Name, Vendor]
+    drills: Drills = Field(default_factory=Drills)
 
     @field_validator("version")
     @classmethod

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import timedelta
+from functools import partial
 
 from pydantic import PrivateAttr
 
@@ -10,15 +11,14 @@ from probes.bench.catalogue import WORKLOADS
 from probes.bench.settings import BenchSettings, WorkloadName
 from probes.bench.workload import Progress
 from probes.drivers.base import Capability
-from probes.observation import Layer, Observation
+from probes.observation import Layer
 from probes.probe import Probe
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
 from vendorwatch.diligence.bench_results import BenchResult, store_result
+from vendorwatch.diligence.trials import observe
 from vendorwatch.errors import InputError, Unavailable
 from vendorwatch.watch.reaper import reap
-from vendorwatch.watch.runner import Runner
-from vendorwatch.watch.series import Series
 
 OnProgress = Callable[[WorkloadName, float], object]
 
@@ -41,6 +41,9 @@ class _AsProbe(Probe):
     @property
     def progress(self) -> Progress:
         return self._progress
+
+    def tell(self, on_progress: OnProgress) -> None:
+        on_progress(self.workload, self._progress.done)
 
     def run(self, attempt: Attempt) -> None:
         WORKLOADS[self.workload].run(attempt, self.settings, self._progress)
@@ -72,22 +75,10 @@ def run_bench(
             probe = _AsProbe(
                 kind=workload, every=most, timeout=most, workload=workload, settings=settings
             )
-            observation = _observe(deployment, vendor, probe, on_progress)
+            observation = observe(
+                deployment, vendor, _SERIES, probe, partial(probe.tell, on_progress)
+            )
             result = BenchResult.of(observation, workload, probe.progress.curves)
             store_result(deployment.ledger, result)
             on_progress(workload, 1)
             yield result
-
-
-def _observe(
-    deployment: Deployment, vendor: str, probe: _AsProbe, on_progress: OnProgress
-) -> Observation:
-    runner = Runner(deployment, deployment.config.vantage)
-    runner.start(Series(vendor, _SERIES, probe, deployment.config.vendor(vendor).driver))
-    try:
-        while not (observations := runner.collect(0.2)):
-            on_progress(probe.workload, probe.progress.done)
-        return observations[0]
-    finally:
-        runner.abandon()  # after Ctrl-C, so that the sandbox is removed now
-        runner.await_cleanup()

@@ -200,7 +200,7 @@ statements = Table(
     Column("body", JSON, nullable=False),
 )
 
-# Benchmarks.
+# Benchmarks and drills.
 
 benchmarks = Table(
     "vw_benchmarks",
@@ -212,6 +212,18 @@ benchmarks = Table(
     Column("seconds", Double, nullable=False),
     Column("measurements", JSON, nullable=False),
     Column("curves", JSON, nullable=False),
+)
+
+drills = Table(
+    "vw_drills",
+    metadata,
+    _serial(),
+    *_texts("vendor", "drill", "agent", "owner", "outcome"),
+    *_texts("cause", nullable=True),
+    *_numbers("at"),
+    Column("seconds", Double),
+    Column("criteria", JSON, nullable=False),
+    Column("measurements", JSON, nullable=False),
 )
 
 # What the config has said before.

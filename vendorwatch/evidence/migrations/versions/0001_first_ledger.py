@@ -115,6 +115,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("vendor", "series", "vantage", "day"),
     )
     op.create_table(
+        "vw_drills",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("vendor", sa.Text(), nullable=False),
+        sa.Column("drill", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=True),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("criteria", sa.JSON(), nullable=False),
+        sa.Column("measurements", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "vw_episodes",
         sa.Column("vendor", sa.Text(), nullable=False),
         sa.Column("series", sa.Text(), nullable=False),

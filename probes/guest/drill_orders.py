@@ -1,0 +1,25 @@
+"""Giving an order to a drill's supervisor, and hearing how things stand."""
+
+from __future__ import annotations
+
+import json
+import socket
+from typing import NamedTuple
+
+
+class Standing(NamedTuple):
+    history: list[tuple[float, str, str]]
+    waiting: bool  # for the next order, at the point of the failure
+    exit_code: int | None  # of the last command, once it has ended
+    output: str  # its end
+
+
+def give(port: int, key: str, order: str, seconds: float) -> Standing | None:
+    """Waits up to `seconds` for the failure's point or the command's end. None if it is gone."""
+    try:
+        with socket.create_connection(("127.0.0.1", port), seconds + 60) as supervisor:
+            supervisor.sendall(f"{key} {order} {seconds}\n".encode())
+            answer = supervisor.makefile("rb").readline()
+    except ConnectionError:
+        return None
+    return Standing(*json.loads(answer)) if answer else None

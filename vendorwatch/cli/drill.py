@@ -1,0 +1,36 @@
+"""The command that runs the failure drills."""
+
+from typing import Annotated
+
+import typer
+
+from vendorwatch.cli.common import Json, opened
+from vendorwatch.cli.output import print_json, print_table, warn
+
+commands = typer.Typer()
+
+
+@commands.command()
+def drill(
+    vendor: str,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DRILL", help="worker, login, slack or approval. May be repeated."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Run an agent on a vendor's sandbox and inject four failures. Exit 1 unless all pass."""
+    from vendorwatch.diligence.drills.running import run_drills
+
+    results = []
+    with opened() as deployment:
+        for result in run_drills(deployment, vendor, only or ()):
+            results.append(result)
+            warn(f"{vendor} {result.drill}: {result.outcome} in {result.seconds:.1f} s")
+    if json:
+        print_json([each.to_json() for each in results])
+    else:
+        print(f"Agent: {results[0].agent}")
+        rows = [[each.drill, each.outcome, each.owner, each.finding] for each in results]
+        print_table(["Drill", "Outcome", "Owner", "Finding"], rows)
+    raise typer.Exit(any(each.outcome != "passed" for each in results))
