@@ -1,5 +1,6 @@
 """The base of everything that is configured, and the value types they share."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -96,6 +97,17 @@ def url_with(*schemes: str) -> AfterValidator:
         if not valid or any(character.isspace() for character in text):
             raise ValueError(f"expected a URL such as {schemes[0]}://host:port, with no spaces")
         return url
+
+    return AfterValidator(validate)
+
+
+def matching(pattern: str, expected: str) -> AfterValidator:
+    """Like pydantic's `pattern`, with an error in words."""
+
+    def validate(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"expected {expected}")
+        return text
 
     return AfterValidator(validate)
 

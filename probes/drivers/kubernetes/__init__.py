@@ -13,8 +13,11 @@ from probes.drivers.base import Capability, CrashKind, Durability, Endpoint
 from probes.drivers.command import Arguments
 from probes.drivers.hooks import check_placeholders, hook_problems, run_hook
 from probes.drivers.hosted.driver import HostedDriver
+from probes.settings import matching
 
-_Quantity = Annotated[str, Field(pattern=r"^\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?$")]
+_Quantity = Annotated[
+    str, matching(r"\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?", "a quantity such as 250m or 1Gi")
+]
 _IN_CLUSTER_TOKEN = Path("/var/run/secrets/kubernetes.io/serviceaccount/token")
 
 

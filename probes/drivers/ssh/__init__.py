@@ -27,9 +27,10 @@ from probes.drivers.command import Arguments
 from probes.drivers.hooks import check_placeholders, hook_problems, run_hook
 from probes.drivers.ssh import scripts, session
 from probes.faults import OurFault, SandboxGone, Unreachable, VendorFault, excerpt
+from probes.settings import matching
 
 _NAME = re.compile(r"\w[\w.-]*", re.ASCII)
-_Word = Annotated[str, Field(pattern=r"^[\w\[][\w.:%@\[\]-]*$")]
+_Word = Annotated[str, matching(r"\w[\w.:%@-]*", "a name or an address, with no spaces or options")]
 _FIXED_OPTIONS = (
     "BatchMode=yes",
     "ConnectionAttempts=1",
