@@ -11,7 +11,7 @@ from vendorwatch.config.contract import Contract
 from vendorwatch.config.names import STATUS_PAGE
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import Unavailable
-from vendorwatch.evidence.archive import manifest_key
+from vendorwatch.evidence.archive_format import manifest_key
 from vendorwatch.evidence.schema import imports
 from vendorwatch.evidence.stores import store_of
 from vendorwatch.finding import Finding, Level

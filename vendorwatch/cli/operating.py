@@ -1,10 +1,12 @@
 """Commands for whoever keeps vendorwatch running."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 import typer
 
-from vendorwatch.cli.common import opened
+from vendorwatch.cli.common import By, Json, author, opened
+from vendorwatch.cli.output import print_json, print_table, warn
 from vendorwatch.errors import InputError
 
 commands = typer.Typer()
@@ -33,3 +35,53 @@ def metrics(
         except OSError as error:
             raise InputError(f"cannot listen on {host}:{port} ({error.strerror})") from None
         thread.join()
+
+
+@commands.command()
+def restore(by: By = None, json: Json = False) -> None:
+    """Rebuild an empty ledger from the archive, claims included."""
+    from vendorwatch.claims.actions import Desk
+    from vendorwatch.claims.claim import State, all_claims
+    from vendorwatch.evidence import restoring
+    from vendorwatch.evidence.stores import store_of
+
+    with opened() as deployment:
+        desk = Desk(deployment, author(by), "restored; it may have been filed since the last seal")
+        counts = restoring.restore(deployment.ledger, store_of(deployment), deployment.now())
+        for claim in all_claims(deployment.ledger):
+            if claim.state in (State.DRAFT, State.APPROVED):
+                desk.hold(claim.id)
+                warn(f"Claim {claim.id} is held. Approve it once you know that it was not filed.")
+    _print_counts(counts, json)
+
+
+@commands.command()
+def move(
+    to: Annotated[str, typer.Option(metavar="URL", help="An empty database.")], json: Json = False
+) -> None:
+    """Copy the whole ledger to another database, as from SQLite to PostgreSQL."""
+    from vendorwatch.evidence.ledger import Ledger
+    from vendorwatch.evidence.restoring import copy_ledger
+    from vendorwatch.watch.own_health import own_health
+
+    if not to.startswith(("postgres", "sqlite")):
+        raise InputError("--to: expected postgresql://user:password@host/name or sqlite:///file")
+    with opened() as deployment:
+        if any(own_health(deployment).vantages.values()):
+            raise InputError("a watcher is on duty; stop it, wait half a minute, and try again")
+        target = Ledger(to)
+        try:
+            if target.url == deployment.ledger.url:
+                raise InputError("--to: that is the present ledger")
+            counts = copy_ledger(deployment.ledger, target)
+        finally:
+            target.close()
+    _print_counts(counts, json)
+    warn("Now set storage.database to the new URL. The old ledger is unchanged.")
+
+
+def _print_counts(counts: Mapping[str, int], json: bool) -> None:
+    if json:
+        print_json(counts)
+    else:
+        print_table(["Table", "Rows"], ((name, f"{rows:,}") for name, rows in counts.items()))

@@ -1,37 +1,32 @@
 """Sealing finished days into the archive, under a chain of SHA-256 manifests."""
 
 import json
-import lzma
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Executable, insert, select, update
+from sqlalchemy import Executable, Table, func, insert, select, update
 
 from vendorwatch.errors import Unavailable
-from vendorwatch.evidence import schema
+from vendorwatch.evidence.archive_format import (
+    FORMAT,
+    SUFFIX,
+    changing_tables,
+    files_of,
+    growing_tables,
+    manifest_key,
+    name_of,
+    packed,
+    row_to_json,
+)
 from vendorwatch.evidence.ledger import Ledger
 from vendorwatch.evidence.observations import Record, Stream, select_records
 from vendorwatch.evidence.rollups import span_of_day
-from vendorwatch.evidence.schema import bundles, days, manifests, observations
+from vendorwatch.evidence.schema import bundles, days, manifests, observations, statements
 from vendorwatch.evidence.stores import Store
-from vendorwatch.hashing import canonical_json, sha256
+from vendorwatch.hashing import sha256
 from vendorwatch.instants import DAY, Instant, date_of, iso
-
-FORMAT = 1
-_SMALL_TABLES = (
-    schema.imports,
-    schema.withdrawals,
-    schema.periods,
-    schema.request_counts,
-    schema.tickets,
-    schema.overrides,
-    schema.incidents,
-    schema.annotations,
-    schema.quarantine,
-    schema.claim_events,
-)
 
 
 @dataclass
@@ -47,10 +42,6 @@ class _Part:
         return f"{self.folder}/{sha256(self.content)[:16]}{self.suffix}"
 
 
-def manifest_key(number: int) -> str:
-    return f"manifests/{number:08}.json"
-
-
 def seal(ledger: Ledger, store: Store, now: Instant) -> int:
     """Archives whatever is finished and not yet sealed, and counts the new parts."""
     with ledger.lock("archive"):
@@ -64,13 +55,15 @@ def seal(ledger: Ledger, store: Store, now: Instant) -> int:
         for part in _day_parts(ledger, now):
             entries += [_put(store, part)] if part.rows else []
             marks += part.marks
-        if entries:
+        state = {name_of(t): copy for t in changing_tables() if (copy := _state_part(ledger, t))}
+        if entries or _state_has_changed(state, last):
             manifest = {
                 "format": FORMAT,
                 "number": number,
                 "sealed_at": iso(now),
                 "previous": sha256(last.body.encode()) if last else None,
                 "parts": entries,
+                "state": {name: _put(store, part) for name, part in state.items()},
             }
             body = json.dumps(manifest, indent=1)
             marks.append(insert(manifests).values(number=number, body=body, stored=False))
@@ -89,7 +82,7 @@ def verify_archive(ledger: Ledger, store: Store) -> tuple[int, list[str]]:
         select(manifests).where(manifests.c.stored).order_by(manifests.c.number)
     ):
         expected = {manifest_key(row.number): sha256(row.body.encode())}
-        expected |= {part["key"]: part["sha256"] for part in json.loads(row.body)["parts"]}
+        expected |= {part["key"]: part["sha256"] for part in files_of(json.loads(row.body))}
         for key, digest in expected.items():
             content = store.get(key)
             if content is None or sha256(content) != digest:
@@ -118,10 +111,6 @@ def _store_manifests(ledger: Ledger, store: Store) -> None:
     ):
         _put_exactly(store, manifest_key(row.number), row.body.encode())
         ledger.execute(update(manifests).filter_by(number=row.number).values(stored=True))
-
-
-def _lines(rows: Iterable[object]) -> bytes:
-    return lzma.compress("".join(f"{canonical_json(row)}\n" for row in rows).encode())
 
 
 def _day_parts(ledger: Ledger, now: Instant) -> Iterator[_Part]:
@@ -153,29 +142,49 @@ def _day_parts(ledger: Ledger, now: Instant) -> Iterator[_Part]:
                 .where(stream.matches(days), days.c.day == day)
                 .values(sealed=each.changes, sealed_through_id=through)
             )
-        content = _lines(records)
+        content = packed(records)
         folder = f"observations/{vendor}/{date_of(day * DAY)}"
-        yield _Part(folder, ".jsonl.xz", content, len(records), marks)
+        yield _Part(folder, SUFFIX, content, len(records), marks)
 
 
 def _small_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
-    for table in _SMALL_TABLES:
+    for table in growing_tables():
         [key] = table.primary_key
-        said = [column for column in table.c if column.name != "sealed_in"]
-        rows = ledger.rows(select(*said).where(table.c.sealed_in.is_(None)).order_by(key))
+        rows = ledger.rows(select(table).where(table.c.sealed_in.is_(None)).order_by(key))
         if rows:
             ids = [getattr(row, key.name) for row in rows]
             marks: list[Executable] = [
                 update(table).where(key.in_(ids[start : start + 500])).values(sealed_in=number)
                 for start in range(0, len(ids), 500)
             ]
-            content = _lines(row._asdict() for row in rows)
-            yield _Part(
-                table.name.removeprefix(schema.PREFIX), ".jsonl.xz", content, len(rows), marks
-            )
+            content = packed(map(row_to_json, rows))
+            yield _Part(name_of(table), SUFFIX, content, len(rows), marks)
 
 
 def _bundle_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
     for row in ledger.rows(select(bundles).where(bundles.c.sealed_in.is_(None))):
         mark = update(bundles).filter_by(claim_id=row.claim_id).values(sealed_in=number)
         yield _Part(f"claims/{row.claim_id}", ".zip", row.zip, 1, [mark])
+
+
+def _state_part(ledger: Ledger, table: Table) -> _Part | None:
+    query = select(table).order_by(*table.primary_key)
+    if table is statements:
+        newer, window = table.alias(), ("vendor", "contract", "window_label")
+        latest = select(func.max(newer.c.revision)).where(
+            *(newer.c[n] == table.c[n] for n in window)
+        )
+        query = query.where(table.c.revision == latest.scalar_subquery())
+    rows = ledger.rows(query)
+    content = packed(map(row_to_json, rows))
+    return _Part(f"state/{name_of(table)}", SUFFIX, content, len(rows)) if rows else None
+
+
+def _state_has_changed(state: dict[str, _Part], last_manifest: Any) -> bool:
+    """Statements move with every pass, so they only ride along with other changes."""
+    sealed = json.loads(last_manifest.body)["state"] if last_manifest else {}
+    return any(
+        part.key != sealed.get(name, {}).get("key")
+        for name, part in state.items()
+        if name != name_of(statements)
+    )

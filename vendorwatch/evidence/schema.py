@@ -275,6 +275,7 @@ alerts = Table(
     *_texts("key", "kind", "title", "detail", "action"),
     *_texts("vendor", "page", "thread", "ticket", nullable=True),
     *_numbers("raised_at"),
+    _sealed_in(),
     UniqueConstraint("key", name="vw_alerts_key"),
 )
 

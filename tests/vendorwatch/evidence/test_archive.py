@@ -6,7 +6,8 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 from vendorwatch.errors import Unavailable
-from vendorwatch.evidence.archive import manifest_key, seal
+from vendorwatch.evidence.archive import seal
+from vendorwatch.evidence.archive_format import manifest_key
 from vendorwatch.evidence.observations import Record
 from vendorwatch.evidence.stores import store_of
 from vendorwatch.hashing import sha256

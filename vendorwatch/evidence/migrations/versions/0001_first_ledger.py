@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("thread", sa.Text(), nullable=True),
         sa.Column("ticket", sa.Text(), nullable=True),
         sa.Column("raised_at", sa.BigInteger(), nullable=False),
+        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("key", name="vw_alerts_key"),
     )
