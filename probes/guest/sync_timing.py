@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
-import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
+from probes.guest.fio import TURN_BLOCKS, take_turns
 from probes.guest.page_cache import is_dirty, is_unallocated, mount_of
 
 BLOCK_BYTES = 4096
@@ -35,7 +34,7 @@ def measure(name: str, samples: int, seconds: float, with_fio: bool) -> SyncTimi
     """Takes fewer samples where the disk is too slow to give them all in `seconds`."""
     folder = Path(name)
     folder.mkdir()
-    share = seconds / 7
+    share = seconds / 8
     try:
         with _appending(folder / "cross-check") as file:
             os.write(file, os.urandom(16 * BLOCK_BYTES))
@@ -44,10 +43,8 @@ def measure(name: str, samples: int, seconds: float, with_fio: bool) -> SyncTimi
             dirty_after, unallocated_after = is_dirty(file), is_unallocated(file)
             clean = _fsyncs(file, _CLEAN_SAMPLES, share, twice=True)
         with _appending(folder / "fsync") as file:
-            # Half on each side of fio, so that a drifting disk moves both figures alike.
-            fsync = _fsyncs(file, samples // 2, share)
-            fio = _fio(folder, samples, share) if with_fio else {}
-            fsync += _fsyncs(file, samples - samples // 2, share)
+            fsync, fio = _fsyncs_beside_fio(folder, file, samples, share) if with_fio else ([], {})
+            fsync += _fsyncs(file, samples - len(fsync), share)
         with _appending(folder / "dsync", os.O_DSYNC) as file:
             dsync = _writes(file, samples, share)
         with _appending(folder / "write") as file:
@@ -87,6 +84,18 @@ def _writes(file: int, count: int, seconds: float) -> list[int]:
     return times
 
 
+def _fsyncs_beside_fio(
+    folder: Path, file: int, samples: int, seconds: float
+) -> tuple[list[int], dict[int, int]]:
+    times = _fsyncs(file, TURN_BLOCKS, seconds / 2)
+    rest = 0.005 + 2 * TURN_BLOCKS * sorted(times)[len(times) // 2] / 1e9
+
+    def our_turn() -> None:
+        times.extend(_fsyncs(file, min(TURN_BLOCKS, samples - len(times)), rest * 0.75))
+
+    return times, take_turns(folder, samples, 2 * seconds, rest, our_turn)
+
+
 def _fsyncs(file: int, count: int, seconds: float, twice: bool = False) -> list[int]:
     clock, fsync, times = time.perf_counter_ns, os.fsync, []
     for block in _blocks(count, seconds):
@@ -98,18 +107,3 @@ def _fsyncs(file: int, count: int, seconds: float, twice: bool = False) -> list[
         ended = clock()
         times.append(ended - started)
     return times
-
-
-def _fio(folder: Path, samples: int, seconds: float) -> dict[int, int]:
-    job = "--name=fio --rw=write --ioengine=sync --fsync=1 --fallocate=none --output-format=json"
-    sizes = f"--bs={BLOCK_BYTES} --size={samples * BLOCK_BYTES} --runtime={int(seconds * 1000)}ms"
-    command = ["fio", *job.split(), *sizes.split()]
-    try:
-        printed = subprocess.run(
-            command, cwd=folder, capture_output=True, timeout=2 * seconds
-        ).stdout
-        report = json.loads(printed[printed.index(b"{") :])
-        percentiles = report["jobs"][0]["sync"]["lat_ns"]["percentile"]
-        return {percent: percentiles[f"{percent}.000000"] for percent in (50, 95, 99)}
-    except (OSError, subprocess.TimeoutExpired, ValueError, LookupError):
-        return {}  # fio is a second opinion, and most images lack it

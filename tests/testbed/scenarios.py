@@ -22,7 +22,8 @@ def disk_console(folder, checkpoints=5000):
     }
     drivers["process_kill"] = disk_settings(folder / "process_kill", "honest", crash="destroy")
     drivers["host"] = {"kind": "local"}
-    vendors = {name: {"driver": driver, "probes": probes} for name, driver in drivers.items()}
+    usual = {"probes": probes, "spend": {"max_sandboxes_per_day": 100_000}}
+    vendors = {name: usual | {"driver": driver} for name, driver in drivers.items()}
     return Console(folder, **vendors)
 
 
