@@ -1,7 +1,6 @@
 """Commands that show, add to or correct the evidence."""
 
 import json as json_format
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,9 +17,7 @@ if TYPE_CHECKING:
     from vendorwatch.evidence.observations import Record
 
 commands = typer.Typer()
-status = typer.Typer(help="A vendor's status-page history.", no_args_is_help=True)
 archive = typer.Typer(help="The sealed archive.", no_args_is_help=True)
-commands.add_typer(status, name="status")
 commands.add_typer(archive, name="archive")
 
 Vendor = Annotated[str, typer.Option(metavar="NAME", help="The vendor, as the config names it.")]
@@ -90,26 +87,6 @@ def annotate(
         print_json(correction.to_json())
     else:
         print(f"{moment(span.start)} to {moment(span.end)} now counts as {outcome}.")
-
-
-@status.command("import")
-def import_status(file: Path, vendor: Vendor, json: Json = False) -> None:
-    """Import a status page's history from a file."""
-    from vendorwatch.status.history import read_feed, store_feed
-
-    with opened() as deployment:
-        deployment.config.vendor(vendor)
-        feed = read_feed(file)
-        added = store_feed(deployment.ledger, vendor, feed, deployment.now())
-    if json:
-        covers = feed.covers and [iso(edge) for edge in feed.covers]
-        print_json({"incidents": len(feed.incidents), "added": added, "covers": covers})
-        return
-    print(f"Read {plural(len(feed.incidents), 'incident')}; {added:,} new or changed.")
-    if feed.covers:
-        print(
-            f"The list is complete from {moment(feed.covers.start)} to {moment(feed.covers.end)}."
-        )
 
 
 @archive.command("verify")

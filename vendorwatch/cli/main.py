@@ -19,6 +19,7 @@ from vendorwatch.cli import (
     running,
     setup,
     statements,
+    status,
     watching,
 )
 from vendorwatch.errors import InputError, Unavailable
@@ -37,6 +38,7 @@ for module in (
     watching,
     evidence,
     imports,
+    status,
     statements,
     bench,
     rates,

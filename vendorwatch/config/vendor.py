@@ -1,7 +1,7 @@
 """One vendor's part of the config."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
@@ -9,13 +9,12 @@ from probes.bench.settings import BenchSettings
 from probes.drivers.base import Driver
 from probes.probe import Probe
 from probes.registry import driver_class, probe_class
-from probes.settings import HttpUrl, Settings, problem_at
+from probes.settings import Settings, problem_at
 from vendorwatch.config.cadences import starter_probes, with_defaults
 from vendorwatch.config.contract import Contract
-from vendorwatch.config.names import ONE_OR_MANY, STATUS_PAGE, Name
+from vendorwatch.config.names import STATUS_PAGE, Name
 from vendorwatch.config.spend import Spend
-
-Impact = Literal["none", "minor", "major", "critical"]
+from vendorwatch.config.status_page import StatusPage
 
 
 def _by_kind(class_for: Callable[[str], type[Settings]]) -> PlainValidator:
@@ -31,12 +30,6 @@ def _by_kind(class_for: Callable[[str], type[Settings]]) -> PlainValidator:
         return settings_class.model_validate(value, context=info.context)
 
     return PlainValidator(validate)
-
-
-class StatusPage(Settings):
-    url: HttpUrl | None = None
-    impacts: Annotated[tuple[Impact, ...], ONE_OR_MANY] = ("major", "critical")
-    components: Annotated[tuple[str, ...], ONE_OR_MANY] = ()
 
 
 class Vendor(Settings):

@@ -1,58 +1,152 @@
 """A vendor's incident history in the ledger. Every version of an incident is kept."""
 
-import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import select
 
 from probes.observation import Outcome
 from vendorwatch.config.names import STATUS_PAGE
-from vendorwatch.errors import InputError
-from vendorwatch.evidence.ledger import Ledger, insert_new
-from vendorwatch.evidence.periods import Period, store_periods
-from vendorwatch.evidence.schema import incidents
-from vendorwatch.files import MEGABYTE, read_text
+from vendorwatch.evidence.ledger import Ledger, insert_new, upsert
+from vendorwatch.evidence.periods import Period, periods_over, store_periods
+from vendorwatch.evidence.schema import incidents, status_polls
+from vendorwatch.files import read_bytes
 from vendorwatch.hashing import digest
 from vendorwatch.instants import Instant
-from vendorwatch.status.incidents import Feed, Incident
+from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.status.incidents import Detail, Feed, Incident
+from vendorwatch.status.versions import Edit, Version, current, edits_in
 
-MAX_FEED_BYTES = 20 * MEGABYTE
+_ALL_TIME = Span(0, 2**62)
+
+
+@dataclass(frozen=True)
+class History:
+    incidents: list[Incident]  # as the vendor tells them now, in order of start; maintenance too
+    edits: list[Edit]
+    covered: Spans  # the time for which every incident is known
+    components: list[str]  # every name that the page is known to have
+    listed_nothing: bool  # the last whole history that was read had no incident at all
 
 
 def read_feed(path: Path) -> Feed:
-    from vendorwatch.status.statuspage import read_statuspage
+    from vendorwatch.status.formats import MAX_FEED_BYTES, parse_feed
 
-    try:
-        document = json.loads(read_text(path, MAX_FEED_BYTES))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from None
-    except RecursionError:
-        raise InputError(f"{path}: nested too deeply to be a status feed") from None
-    return read_statuspage(document, path)
+    return parse_feed(read_bytes(path, MAX_FEED_BYTES), path)
 
 
 def store_feed(ledger: Ledger, vendor: str, feed: Feed, now: Instant) -> int:
-    """Stores the feed whole, and counts the incidents that were new or changed."""
-    rows = [
-        {
-            "vendor": vendor,
-            "incident_id": incident.id,
-            "digest": digest(incident.to_json()),
-            "revised_at": incident.revised_at,
-            "recorded_at": now,
-            "body": incident.to_json(),
-        }
-        for incident in feed.incidents
+    """Stores the feed whole, and counts the incidents that were new, changed or gone."""
+    as_of = min(feed.as_of, now)
+    with ledger.lock(f"status-{vendor}"):
+        known = _versions(ledger, vendor)
+        rows = [
+            {
+                "vendor": vendor,
+                "incident_id": version.incident.id,
+                "digest": digest([version.incident.to_json(), version.seen]),
+                "revised_at": version.seen,
+                "recorded_at": now,
+                "body": version.incident.to_json(),
+            }
+            for version in (*_news(feed, known, as_of), *_gone(feed, known, as_of))
+        ]
+        listed = Spans([(feed.since, as_of)] if feed.since else []) - covered(ledger, vendor)
+        notes = page_notes(ledger, vendor)
+        notes["components"] = notes.get("components", {}) | {c.id: c.name for c in feed.components}
+        if feed.is_history:
+            notes["listed_nothing"] = all(each.maintenance for each in feed.incidents)
+        with ledger.transaction() as connection:
+            store_periods(connection, vendor, STATUS_PAGE, [Period(s, Outcome.OK) for s in listed])
+            upsert(connection, status_polls, vendor=vendor, state=notes)
+            return insert_new(connection, incidents, rows)
+
+
+def _news(feed: Feed, known: dict[str, list[Version]], as_of: Instant) -> Iterator[Version]:
+    for incident in feed.incidents:
+        # Some pages do not date their edits, so a version is dated by the feed that showed it.
+        seen = incident.revised_at if incident.detail == Detail.GLIMPSE else as_of
+        alike = [
+            each for each in known.get(incident.id, []) if each.incident.detail == incident.detail
+        ]
+        is_known = any(each.incident == incident for each in alike)
+        if not is_known or (
+            alike[-1].incident != incident and seen > alike[-1].seen and incident.detail
+        ):
+            yield Version(seen, incident)
+
+
+def _gone(feed: Feed, known: dict[str, list[Version]], as_of: Instant) -> Iterator[Version]:
+    """Incidents that a newer history should list, and does not. Old ones merely scroll off."""
+    listed = {each.id for each in feed.incidents}
+    # With no incident in common, it may be another page, or a part of this one.
+    if not feed.since or not listed & known.keys():
+        return
+    for id in known.keys() - listed:
+        alike = [v for v in known[id] if v.incident.detail == feed.incidents[0].detail]
+        if alike:
+            seen, last = alike[-1]
+            due = feed.since < min(last.start, last.posted or last.start) and seen <= as_of
+            if due and not last.maintenance and not last.deleted:
+                yield Version(as_of, replace(last, deleted=as_of))
+
+
+def _versions(ledger: Ledger, vendor: str) -> dict[str, list[Version]]:
+    """Each incident's, oldest first, whichever file came first."""
+    query = select(incidents.c.revised_at, incidents.c.body).where(incidents.c.vendor == vendor)
+    read = [
+        Version(row.revised_at, Incident.from_json(row.body))
+        for row in ledger.rows(query.order_by(incidents.c.id))
     ]
-    with ledger.transaction() as connection:
-        if feed.covers:
-            store_periods(connection, vendor, STATUS_PAGE, [Period(feed.covers, Outcome.OK)])
-        return insert_new(connection, incidents, rows)
+    versions = defaultdict(list)
+    for version in sorted(read, key=lambda each: (each.seen, each.incident.revised_at)):
+        versions[version.incident.id].append(version)
+    return versions
+
+
+def page_notes(ledger: Ledger, vendor: str) -> dict[str, Any]:
+    """What is known of the page that is no evidence: its components, and how it is polled."""
+    return ledger.value(select(status_polls.c.state).filter_by(vendor=vendor)) or {}
+
+
+def covered(ledger: Ledger, vendor: str) -> Spans:
+    return Spans(each.span for each in periods_over(ledger, vendor, [STATUS_PAGE], _ALL_TIME))
 
 
 def latest_incidents(ledger: Ledger, vendor: str) -> list[Incident]:
-    """The vendor's newest version of each, in order of start, whichever file came first."""
-    query = select(incidents.c.incident_id, incidents.c.body).where(incidents.c.vendor == vendor)
-    versions = ledger.rows(query.order_by(incidents.c.revised_at, incidents.c.id))
-    latest = {row.incident_id: row.body for row in versions}
-    return sorted(map(Incident.from_json, latest.values()), key=lambda each: (each.start, each.id))
+    """The vendor's newest version of each, in order of start. One that it deleted still counts."""
+    return _latest(_versions(ledger, vendor))
+
+
+def _latest(versions: dict[str, list[Version]]) -> list[Incident]:
+    names = defaultdict(set)
+    for _, incident in (version for each in versions.values() for version in each):
+        for component in incident.components:
+            names[component.id].add(component.name)
+    latest = (
+        replace(
+            incident,
+            components=tuple(
+                replace(each, other_names=tuple(sorted(names[each.id] - {each.name})))
+                for each in incident.components
+            ),
+        )
+        for incident in map(current, versions.values())
+    )
+    return sorted(latest, key=lambda each: (each.start, each.id))
+
+
+def history_of(ledger: Ledger, vendor: str) -> History:
+    versions, notes = _versions(ledger, vendor), page_notes(ledger, vendor)
+    latest = _latest(versions)
+    names = {each.id: each.name for incident in latest for each in incident.components}
+    return History(
+        latest,
+        sorted((e for each in versions.values() for e in edits_in(each)), key=lambda e: e.seen),
+        covered(ledger, vendor),
+        sorted(set((names | notes.get("components", {})).values())),
+        notes.get("listed_nothing", False),
+    )

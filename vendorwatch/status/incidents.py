@@ -1,19 +1,33 @@
 """Incidents as a vendor posted them, whatever the format of its page."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from enum import IntEnum
 from typing import Any, Self
 
-from vendorwatch.config.vendor import StatusPage
+from vendorwatch.config.status_page import StatusPage
 from vendorwatch.instants import Instant, from_iso, iso
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline
+
+UNRATED = "unrated"  # the impact, where a feed gives none
+IMPACTS = (UNRATED, "none", "minor", "major", "critical")
+_TIMES = ("start", "end", "revised_at", "announced", "posted", "deleted")
+
+
+class Detail(IntEnum):
+    """How much of an incident a feed tells."""
+
+    GLIMPSE = 0  # only its latest update
+    OUTLINE = 1  # its start and end
+    FULL = 2
 
 
 @dataclass(frozen=True)
 class Component:
     id: str
     name: str
+    other_names: tuple[str, ...] = ()  # that the same id has had
 
 
 @dataclass(frozen=True)
@@ -36,6 +50,10 @@ class Incident:
     components: tuple[Component, ...] = ()
     updates: tuple[Update, ...] = ()  # oldest first
     announced: Instant | None = None  # when maintenance was first posted, if the feed says
+    posted: Instant | None = None  # when it first appeared, which may be long after its start
+    deleted: Instant | None = None  # when it was found to be gone from the page
+    regions: tuple[str, ...] = ()
+    detail: int = Detail.FULL.value
 
     @property
     def admitted(self) -> Span:
@@ -46,29 +64,36 @@ class Incident:
     def bears_on(self, span: Span) -> bool:
         return self.start < span.end and (self.end is None or self.end > span.start)
 
-    def counts_under(self, page: StatusPage) -> bool:
+    def concerns(self, page: StatusPage) -> bool:
+        """Whether it is about the components and regions that the user has chosen."""
         wanted = {name.casefold() for name in page.components}
-        listed = {text.casefold() for each in self.components for text in (each.id, each.name)}
-        on_topic = not wanted or bool(wanted & listed)
-        return not self.maintenance and self.impact in page.impacts and on_topic
+        listed = {t.casefold() for c in self.components for t in (c.id, c.name, *c.other_names)}
+        regions = {"global", *map(str.casefold, page.regions)}
+        nearby = not page.regions or not self.regions or bool(regions & set(self.regions))
+        return nearby and (not wanted or bool(wanted & listed))
+
+    def counts_under(self, page: StatusPage) -> bool:
+        # Whatever a vendor posts without a rating is taken to be minor at least.
+        rated = self.impact in page.impacts or (self.impact == UNRATED and "minor" in page.impacts)
+        return not self.maintenance and rated and self.concerns(page)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {
-            "start": iso(self.start),
-            "end": None if self.end is None else iso(self.end),
-            "revised_at": iso(self.revised_at),
-            "announced": None if self.announced is None else iso(self.announced),
-            "updates": [asdict(update) | {"at": iso(update.at)} for update in self.updates],
-        }
+        shown = asdict(self)
+        return (
+            shown
+            | {name: shown[name] and iso(shown[name]) for name in _TIMES}
+            | {"updates": [asdict(update) | {"at": iso(update.at)} for update in self.updates]}
+        )
 
     @classmethod
     def from_json(cls, shown: dict[str, Any]) -> Self:
         fields: dict[str, Any] = shown | {
-            "start": from_iso(shown["start"]),
-            "end": shown["end"] and from_iso(shown["end"]),
-            "revised_at": from_iso(shown["revised_at"]),
-            "announced": shown["announced"] and from_iso(shown["announced"]),
-            "components": tuple(Component(**each) for each in shown["components"]),
+            **{name: shown[name] and from_iso(shown[name]) for name in _TIMES},
+            "regions": tuple(shown["regions"]),
+            "components": tuple(
+                Component(each["id"], each["name"], tuple(each["other_names"]))
+                for each in shown["components"]
+            ),
             "updates": tuple(
                 Update(from_iso(each["at"]), each["status"], each["text"])
                 for each in shown["updates"]
@@ -79,8 +104,28 @@ class Incident:
 
 @dataclass(frozen=True)
 class Feed:
+    format: str
     incidents: list[Incident]
-    covers: Span | None  # the period for which the feed lists every incident
+    # A history lists every incident since this time. A list of what is open now vouches for none.
+    is_history: bool = False
+    since: Instant | None = None
+    made_at: Instant | None = None  # the feed's own date
+    components: list[Component] = field(default_factory=list)  # all that the page has
+
+    @property
+    def as_of(self) -> Instant:
+        """The latest time at which the feed is known to have been true."""
+        times = (i.revised_at if i.maintenance else i.admitted.end for i in self.incidents)
+        return max([self.made_at or 0, *times])
+
+    @property
+    def covers(self) -> Span | None:
+        """The period for which the feed lists every incident."""
+        return Span(self.since, max(self.since, self.as_of)) if self.since else None
+
+
+def worst(impacts: Iterable[str]) -> str:
+    return max((each for each in impacts if each in IMPACTS), key=IMPACTS.index, default=UNRATED)
 
 
 def timeline_of_incidents(incidents: Sequence[Incident], listed: Timeline, reach: Span) -> Timeline:

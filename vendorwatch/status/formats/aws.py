@@ -1,0 +1,183 @@
+"""AWS Health: `historyevents.json`, the current events, the former `data.json`, and RSS."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel
+
+from vendorwatch.documents import Time, shaped
+from vendorwatch.errors import InputError
+from vendorwatch.instants import DAY, HOUR, MINUTE, SECOND, Instant
+from vendorwatch.status.formats.building import component, incident, text_of, update
+from vendorwatch.status.formats.syndication import Channel, Entry, nearest_year
+from vendorwatch.status.incidents import Component, Detail, Feed, Incident, Update, worst
+from vendorwatch.times import ZONE_HOURS
+
+_FORMAT = "AWS Health"
+_IMPACTS = {"1": "minor", "2": "major", "3": "critical"}
+_TITLE_IMPACTS = {
+    "informational message": "minor",
+    "service impact": "minor",
+    "performance issues": "major",
+    "service degradation": "major",
+    "service disruption": "critical",
+}
+_SERVICE = re.compile(r"(.*?)(?:-([a-z]{2,4}(?:-gov)?-[a-z]+-\d))?")
+_STAMP = re.compile(
+    r"<span[^<>]*>\s*(?:(\w{3})\w* +(\d\d?),? +)?(\d\d?):(\d\d) ([AP])M (P[SD]T)\s*</span>"
+)
+_OVER = re.compile(r"(issue|event) (has been|is) (now )?resolved")
+_RESOLVED = "[RESOLVED]"
+
+
+class _Log(BaseModel, coerce_numbers_to_str=True):
+    message: str = ""
+    status: str
+    timestamp: Time
+
+
+class _Service(BaseModel):
+    service_name: str = ""
+
+
+class _Event(_Service, coerce_numbers_to_str=True):
+    arn: str = ""
+    service: str = ""
+    summary: str
+    date: Time
+    status: str = ""
+    description: str = ""
+    event_log: list[_Log] = []
+    impacted_services: dict[str, _Service] | None = None
+
+
+def read_events(document: Any, place: object) -> Feed | None:
+    by_service = {"": document} if isinstance(document, list) else document
+    lists = by_service.values() if isinstance(by_service, dict) else ()
+    events = (event for each in lists if isinstance(each, list) for event in each)
+    if not any(isinstance(event, dict) and "event_log" in event for event in events):
+        return None
+    found: dict[str, Incident] = {}
+    for service, its in shaped(dict[str, list[_Event]], by_service, place).items():
+        for event in its:
+            read = _from_log(event, event.service or service)
+            first = found.setdefault(read.id, read)  # it may be filed under several services
+            more = tuple(each for each in read.components if each not in first.components)
+            found[read.id] = replace(first, components=first.components + more)
+    return _feed(list(found.values()), is_history=isinstance(document, dict))
+
+
+def read_former_data(document: Any, place: object) -> Feed | None:
+    if not isinstance(document, dict) or "archive" not in document:
+        return None
+    lists = {name: document.get(name, []) for name in ("archive", "current")}
+    events = [e for each in shaped(dict[str, list[_Event]], lists, place).values() for e in each]
+    try:
+        return _feed(list(map(_from_prose, events)), is_history=True)
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _feed(incidents: list[Incident], is_history: bool) -> Feed:
+    since = min((each.start for each in incidents), default=None) if is_history else None
+    return Feed(_FORMAT, incidents, is_history, since)
+
+
+def _from_log(event: _Event, service: str) -> Incident:
+    """An event's own status stays at its worst, so its end is in the log."""
+    log = event.event_log
+    last_ailing = max((each.timestamp for each in log if each.status != "0"), default=event.date)
+    ends = [each.timestamp for each in log if each.status == "0" and each.timestamp >= last_ailing]
+    end = min(ends, default=last_ailing if _RESOLVED in event.summary else None)
+    updates = [
+        update(each.timestamp, "resolved" if each.status == "0" else "update", each.message)
+        for each in log
+    ]
+    return _incident(event, service, updates, end, [each.status for each in log])
+
+
+def _from_prose(event: _Event) -> Incident:
+    updates: list[Update] = []
+    stamps = list(_STAMP.finditer(event.description))
+    for stamp, following in zip(stamps, [*stamps[1:], None], strict=False):
+        at = _stamped(stamp, updates[-1].at if updates else event.date, first=not updates)
+        said = event.description[stamp.end() : following.start() if following else None]
+        updates.append(update(at, "update", text_of(said)))
+    end = None
+    if _RESOLVED in event.summary.upper():
+        last = updates[-1].at if updates else event.date
+        end = next((each.at for each in updates if _OVER.search(each.text)), last)
+    return _incident(event, event.service, updates, end, [])
+
+
+def _stamped(stamp: re.Match[str], previous: Instant, first: bool) -> Instant:
+    """Most stamps give only a time of day, which is the next such time after the one before."""
+    month, day, hours, minutes, half, zone = stamp.groups()
+    clock = (int(hours) % 12 + 12 * (half == "P") - ZONE_HOURS[zone]) * HOUR + int(minutes) * MINUTE
+    if month:
+        return nearest_year(month, int(day), previous) + clock
+    earliest = previous - (12 if first else 2) * HOUR
+    return earliest + (clock - earliest) % DAY
+
+
+def _incident(
+    event: _Event, service: str, updates: list[Update], end: Instant | None, statuses: list[str]
+) -> Incident:
+    services = {service: event} | (event.impacted_services or {})
+    places = [_service(key, each.service_name) for key, each in services.items()]
+    return incident(
+        event.arn or f"{service}_{event.date // SECOND}",
+        event.summary.replace(_RESOLVED, ""),
+        worst(_IMPACTS.get(status, "") for status in (event.status, *statuses)),
+        *(event.date, end),
+        updates=updates,
+        components=(each for each, _ in places),
+        regions=(region for _, region in places if region),
+        posted=min((each.at for each in updates), default=None),
+    )
+
+
+def _service(key: str, name: str = "") -> tuple[Component, str | None]:
+    """From `ec2-us-east-1`, the service and its region."""
+    parts = _SERVICE.fullmatch(key)
+    service, region = parts.groups() if parts else (key, None)
+    return component(service, re.sub(r" \([^()]*\)$", "", name)), region
+
+
+def read_channel(channel: Channel) -> Feed | None:
+    """An item is one update. A service's items belong together until one says it is over."""
+    if not channel.generator.startswith("AWS "):
+        return None
+    by_service: dict[str, list[list[Entry]]] = defaultdict(list)
+    for entry in sorted(channel.entries, key=lambda each: each.at):
+        events = by_service[entry.id.rpartition("#")[2].rpartition("_")[0]]
+        if not events or _is_over(events[-1][-1]):
+            events.append([])
+        events[-1].append(entry)
+    incidents = [_from_items(key, items) for key, events in by_service.items() for items in events]
+    return Feed(_FORMAT, incidents, made_at=channel.made_at)
+
+
+def _is_over(entry: Entry) -> bool:
+    return _RESOLVED in entry.title or entry.title.startswith("Service is operating normally")
+
+
+def _from_items(key: str, items: list[Entry]) -> Incident:
+    first, last = items[0], items[-1]
+    service, region = _service(key)
+    return incident(
+        f"{key}_{first.at // SECOND}",
+        first.title.split(":", 1)[-1].replace(_RESOLVED, ""),
+        worst(_TITLE_IMPACTS.get(each.title.partition(":")[0].lower(), "") for each in items),
+        *(first.at, last.at if _is_over(last) else None),
+        updates=(
+            update(each.at, "resolved" if _is_over(each) else "update", text_of(each.markup))
+            for each in items
+        ),
+        components=[service],
+        regions=filter(None, [region]),
+        posted=first.at,
+        detail=Detail.OUTLINE,
+    )

@@ -1,0 +1,111 @@
+"""Better Stack's `index.json`, in which reports, updates and resources are joined by id."""
+
+from typing import Any, TypeVar
+
+from pydantic import AliasPath, BaseModel, Field
+
+from vendorwatch.documents import Time, shaped
+from vendorwatch.status.formats.building import component, impact_of, incident, update
+from vendorwatch.status.incidents import Feed, Incident, worst
+
+Part = TypeVar("Part")
+
+
+class _Affected(BaseModel, coerce_numbers_to_str=True):
+    status_page_resource_id: str
+    status: str
+
+
+class _Update(BaseModel):
+    message: str | None = None
+    published_at: Time
+    affected_resources: list[_Affected] = []
+
+    @property
+    def state(self) -> str:
+        states = {each.status for each in self.affected_resources}
+        return min(states - {"resolved"} or states, default="update")
+
+
+class _Report(BaseModel):
+    title: str
+    report_type: str = "manual"
+    starts_at: Time
+    ends_at: Time | None = None
+    aggregate_state: str = ""
+    affected_resources: list[_Affected] = []
+
+
+class _Resource(BaseModel):
+    public_name: str
+
+
+class _Link(BaseModel, coerce_numbers_to_str=True):
+    id: str
+
+
+class _Included(_Link):
+    type: str
+    attributes: dict[str, Any] = {}
+    updates: list[_Link] = Field(
+        [], validation_alias=AliasPath("relationships", "status_updates", "data")
+    )
+
+
+class _Index(BaseModel):
+    made_at: Time | None = Field(
+        None, validation_alias=AliasPath("data", "attributes", "updated_at")
+    )
+    included: list[_Included] = []
+
+
+def read_index(document: Any, place: object) -> Feed | None:
+    about = document.get("data") if isinstance(document, dict) else None
+    if not isinstance(about, dict) or about.get("type") != "status_page":
+        return None
+    index = shaped(_Index, document, place)
+
+    def all_of(kind: str, shape: type[Part]) -> dict[str, Part]:
+        parts = {each.id: each.attributes for each in index.included if each.type == kind}
+        return shaped(dict[str, shape], parts, f"{place}: {kind}")  # type: ignore[valid-type]
+
+    names = {id: r.public_name for id, r in all_of("status_page_resource", _Resource).items()}
+    updates, reports = all_of("status_update", _Update), all_of("status_report", _Report)
+    incidents = [
+        _incident(
+            each.id,
+            reports[each.id],
+            [updates[u.id] for u in each.updates if u.id in updates],
+            names,
+        )
+        for each in index.included
+        if each.type == "status_report"
+    ]
+    since = min((each.start for each in incidents if each.start <= each.revised_at), default=None)
+    components = [component(*each) for each in names.items()]
+    return Feed("Better Stack", incidents, True, since, index.made_at, components)
+
+
+def _incident(id: str, report: _Report, updates: list[_Update], names: dict[str, str]) -> Incident:
+    affected = [a for each in updates for a in each.affected_resources] + report.affected_resources
+    end = report.ends_at
+    if end is None and report.aggregate_state == "resolved":
+        # A report written by hand keeps no end. It is the update that resolved it for good.
+        ailing = [each.published_at for each in updates if each.state not in ("resolved", "update")]
+        last_ailing = max(ailing, default=0)
+        later = [each for each in updates if each.published_at > last_ailing]
+        resolving = [each.published_at for each in later if each.state == "resolved"]
+        last = max((each.published_at for each in updates), default=report.starts_at)
+        end = min(resolving, default=last)
+    posted = min((each.published_at for each in updates), default=None)
+    maintenance = report.report_type == "maintenance"
+    resources = (each.status_page_resource_id for each in affected)
+    return incident(
+        *(id, report.title, worst(impact_of(each.status) for each in affected)),
+        *(report.starts_at, end),
+        updates=(update(each.published_at, each.state, each.message) for each in updates),
+        components=(component(each, names.get(each)) for each in resources),
+        maintenance=maintenance,
+        announced=posted if maintenance else None,
+        posted=posted,
+    )

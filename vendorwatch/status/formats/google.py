@@ -1,0 +1,107 @@
+"""Google Cloud's `incidents.json`, and its Atom feed."""
+
+import re
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel
+
+from vendorwatch.documents import Time, plausible_instant, shaped
+from vendorwatch.status.formats.building import component, incident, text_of, update
+from vendorwatch.status.formats.syndication import Channel, Entry
+from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident
+
+_IMPACTS = {
+    "SERVICE_INFORMATION": "none",
+    "SERVICE_DISRUPTION": "major",
+    "SERVICE_OUTAGE": "critical",
+}
+_SEVERITIES = {"low": "none", "medium": "major", "high": "critical"}
+_TIME = r"(\d{4}-\d\d-\d\d \d\d:\d\d)"
+_WINDOW = re.compile(rf"Incident began at {_TIME}(?: and ended at {_TIME})? .{{0,20}}US/Pacific")
+
+
+class _Named(BaseModel):
+    id: str
+    title: str
+    current_title: str | None = None
+
+
+class _Update(BaseModel):
+    when: Time
+    text: str = ""
+    status: str = "update"
+
+
+class _Incident(BaseModel, coerce_numbers_to_str=True):
+    id: str | None = None
+    number: str = ""
+    external_desc: str
+    begin: Time
+    end: Time | None = None
+    created: Time
+    modified: Time | None = None
+    status_impact: str = ""
+    severity: str = ""
+    service_name: str = ""
+    uri: str = ""
+    updates: list[_Update] = []
+    affected_products: list[_Named] = []
+    currently_affected_locations: list[_Named] = []
+    previously_affected_locations: list[_Named] = []
+
+
+def read_incidents(document: Any, place: object) -> Feed | None:
+    if not isinstance(document, list) or (document and "external_desc" not in str(document[0])):
+        return None
+    listed = shaped(list[_Incident], document, place)
+    return Feed(
+        "Google Cloud",
+        list(map(_incident, listed)),
+        is_history=True,
+        since=min((each.begin for each in listed), default=None),
+        made_at=max((each.modified or each.created for each in listed), default=None),
+    )
+
+
+def _incident(given: _Incident) -> Incident:
+    products = [component(p.id, p.current_title or p.title) for p in given.affected_products]
+    locations = given.currently_affected_locations + given.previously_affected_locations
+    impact = _IMPACTS.get(given.status_impact) or _SEVERITIES.get(given.severity, UNRATED)
+    return incident(
+        *(given.id or given.uri or given.number, given.external_desc, impact),
+        *(given.begin, given.end),
+        updates=(update(each.when, each.status, each.text) for each in given.updates),
+        components=products or [component(given.service_name)],
+        regions=(each.id for each in locations),
+        url=f"https://status.cloud.google.com/{given.uri.lstrip('/')}",
+        edited=given.modified,
+        posted=given.created,
+    )
+
+
+def read_channel(channel: Channel) -> Feed | None:
+    if not any("status.cloud.google.com" in entry.id for entry in channel.entries):
+        return None
+    return Feed("Google Cloud", list(map(_glimpse, channel.entries)), made_at=channel.made_at)
+
+
+def _glimpse(entry: Entry) -> Incident:
+    text = text_of(entry.markup)
+    window = _WINDOW.search(text)
+    if not window:
+        raise ValueError(f"the entry {entry.title!r} does not say when its incident began")
+    start, end = (
+        plausible_instant(datetime.fromisoformat(at).replace(tzinfo=ZoneInfo("US/Pacific")))
+        if at
+        else None
+        for at in window.groups()
+    )
+    title = re.sub(r"^[A-Z]+: ", "", entry.title)
+    return incident(
+        *(entry.key, title, UNRATED, start or entry.at, end),
+        updates=[update(entry.at, "resolved" if end else "update", text)],
+        url=entry.link,
+        detail=Detail.GLIMPSE,
+    )

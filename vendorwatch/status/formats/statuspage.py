@@ -1,0 +1,104 @@
+"""Atlassian Statuspage's JSON, which incident.io imitates: incidents, maintenances, the summary."""
+
+import re
+from typing import Any
+
+from pydantic import BaseModel
+
+from vendorwatch.documents import Time, shaped
+from vendorwatch.status.formats.building import component, incident, update
+from vendorwatch.status.incidents import UNRATED, Feed, Incident
+
+_MOST_SERVED = 50
+_CLOSED = ("resolved", "postmortem", "completed")
+
+
+class _Component(BaseModel):
+    id: str
+    name: str
+
+
+class _Update(BaseModel):
+    status: str
+    body: str | None = None
+    created_at: Time | None = None
+    display_at: Time | None = None
+
+
+class _Incident(BaseModel):
+    id: str
+    name: str
+    status: str | None = None
+    impact: str | None = None
+    created_at: Time
+    updated_at: Time | None = None
+    started_at: Time | None = None
+    resolved_at: Time | None = None
+    scheduled_for: Time | None = None
+    scheduled_until: Time | None = None
+    shortlink: str | None = None
+    components: list[_Component] | None = None
+    incident_updates: list[_Update] | None = None
+
+
+class _About(BaseModel):
+    id: str = ""
+    updated_at: Time | None = None
+
+
+class _Page(BaseModel):
+    page: _About = _About()
+    incident: _Incident | None = None
+    incidents: list[_Incident] = []
+    scheduled_maintenances: list[_Incident] = []
+    components: list[_Component] = []
+
+
+def read_json(document: Any, place: object) -> Feed | None:
+    if isinstance(document, list) and document and "incident_updates" in str(document[0]):
+        document = {"incidents": document}  # as the page owner's API gives them
+    if not isinstance(document, dict) or not document.keys() & _Page.model_fields.keys() - {"page"}:
+        return None
+    page = shaped(_Page, document, place)
+    listed = [*page.incidents, *page.scheduled_maintenances, *filter(None, [page.incident])]
+    incidents = [_incident(each) for each in listed]
+    # The summary and unresolved.json list only what is open now.
+    only_open = page.incidents and all(each.end is None for each in incidents)
+    is_history = "incidents" in document and "status" not in document and not only_open
+    return Feed(
+        "incident.io" if re.fullmatch(r"[0-9A-Z]{26}", page.page.id) else "Statuspage",
+        incidents,
+        is_history,
+        # The feed is cut by posting time, so a backdated start says nothing of how far it reaches.
+        since=min((i.created_at for i in page.incidents), default=None) if is_history else None,
+        # A longer list was put together by someone, and its date need not be that of its end.
+        made_at=page.page.updated_at if len(page.incidents) <= _MOST_SERVED else None,
+        components=[component(each.id, each.name) for each in page.components],
+    )
+
+
+def _incident(given: _Incident) -> Incident:
+    written = given.incident_updates or []
+    updates = [
+        update(each.display_at or each.created_at or given.created_at, each.status, each.body)
+        for each in written
+    ]
+    # A backdated incident has its `created_at` backdated too, but not its updates'.
+    posted = min((each.created_at for each in written if each.created_at), default=given.created_at)
+    end = given.resolved_at
+    if end is None and given.status in _CLOSED:
+        end = min((u.at for u in updates if u.status in _CLOSED), default=given.created_at)
+    if given.scheduled_for:
+        start, end = given.scheduled_for, given.scheduled_until or end
+    else:
+        start = min([given.started_at or given.created_at, *(each.at for each in updates)])
+    return incident(
+        *(given.id, given.name, given.impact or UNRATED, start, end),
+        updates=updates,
+        components=(component(each.id, each.name) for each in given.components or []),
+        url=given.shortlink,
+        edited=given.updated_at or given.created_at,
+        maintenance=given.scheduled_for is not None or given.impact == "maintenance",
+        announced=posted if given.scheduled_for else None,
+        posted=posted,
+    )

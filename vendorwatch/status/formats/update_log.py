@@ -1,0 +1,107 @@
+"""The Atom and RSS of Statuspage and Instatus, where an entry lists all of an incident's updates.
+
+An update's stamp has no year, and the entry's own date is not the incident's start.
+"""
+
+import html
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from vendorwatch.instants import HOUR, MINUTE, SECOND, Instant
+from vendorwatch.status.formats.building import component, incident, text_of, update
+from vendorwatch.status.formats.syndication import Channel, Entry, nearest_year
+from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident, Update
+from vendorwatch.times import ZONE_HOURS
+
+_HEADING = re.compile(
+    r"<small>(.{1,200}?)</small>\s*<br ?/?>\s*<strong>([^<]*)</strong>\s*-?", re.S
+)
+_STAMP = re.compile(
+    r"([A-Za-z]{3,9}) (\d\d?),? (?:\d{4},? (?:- )?)?(\d\d?):(\d\d)(?::(\d\d))? (\S+)"
+)
+_OFFSET = re.compile(r"(?:GMT|UTC)?([+-])(\d\d?):?(\d\d)?")
+_MAINTENANCE = {"scheduled", "planned", "in progress", "verifying", "completed"}
+
+Stamped = tuple[re.Match[str], str, str]  # the stamp, the status and the text
+
+
+def read_update_logs(channel: Channel) -> Feed | None:
+    logs = [(entry, _log(entry)) for entry in channel.entries]
+    if not any(log for _, log in logs) and (
+        logs or "incident history" not in channel.title.lower()
+    ):
+        return None
+    # An abbreviation such as CST names several zones. The entries' own dates show which is meant.
+    offsets = {log[0][0][6]: entry.offset for entry, log in logs if log and entry.offset}
+    offsets |= {name: hours * HOUR for name, hours in ZONE_HOURS.items()}
+    incidents = [_incident(entry, log, offsets) for entry, log in logs]
+    is_instatus = any(_field(entry, "Type") for entry in channel.entries)
+    feed = Feed("Instatus" if is_instatus else "Statuspage", incidents, True, None, channel.made_at)
+    # The feed is cut by the entries' dates. Those of maintenance can lie ahead.
+    since = min((e.at for e in channel.entries if e.at <= feed.as_of + MINUTE), default=None)
+    return replace(feed, since=since)
+
+
+def _log(entry: Entry) -> list[Stamped]:
+    markup = html.unescape(entry.markup) if "&lt;small" in entry.markup else entry.markup
+    parts = _HEADING.split(markup)[1:]
+    log = []
+    for stamp, status, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        if not (match := _STAMP.fullmatch(text_of(stamp))):
+            raise ValueError(f"in the entry {entry.title!r}, {text_of(stamp)!r} is not a time")
+        log.append((match, status, text_of(text)))
+    return log
+
+
+def _field(entry: Entry, name: str) -> str:
+    found = re.search(rf"<strong>{name}:</strong>([^<]*)", entry.markup)
+    return text_of(found[1]) if found else ""
+
+
+def _instant(stamp: re.Match[str], entry: Entry, offsets: Mapping[str, int]) -> Instant:
+    month, day, hours, minutes, seconds, zone = stamp.groups("0")
+    if written := _OFFSET.fullmatch(zone):
+        sign, whole, part = written.groups("0")
+        offset = int(f"{sign}1") * (int(whole) * HOUR + int(part) * MINUTE)
+    elif zone in offsets:
+        offset = offsets[zone]
+    elif zone == "CST" and "CDT" in entry.markup:
+        offset = -6 * HOUR
+    elif zone == "BST" and "GMT" in entry.markup:
+        offset = HOUR
+    else:
+        raise ValueError(f"the feed does not show which zone {zone!r} is; use the page's JSON")
+    clock = int(hours) * HOUR + int(minutes) * MINUTE + int(seconds) * SECOND
+    return nearest_year(month, int(day), entry.at) + clock - offset
+
+
+def _incident(entry: Entry, log: list[Stamped], offsets: Mapping[str, int]) -> Incident:
+    updates: list[Update] = [
+        update(_instant(stamp, entry, offsets), status, text) for stamp, status, text in log[::-1]
+    ]
+
+    def times(*statuses: str) -> list[Instant]:
+        return [each.at for each in updates if each.status in statuses]
+
+    first = min((each.at for each in updates), default=entry.at)
+    maintenance = bool(times(*_MAINTENANCE)) or _field(entry, "Type") == "Maintenance"
+    end: Instant | None
+    if maintenance:
+        # The planned window is only in prose, so the window is the one that was worked.
+        start = min(times("in progress", "verifying", "completed"), default=entry.at)
+        end = max(times("completed"), default=None if times("in progress") else start)
+    else:
+        start = first
+        end = max(times("resolved") or times("postmortem"), default=None if updates else start)
+    names = filter(None, _field(entry, "Affected Components").split(", "))
+    return incident(
+        *(entry.key, entry.title, UNRATED, start, end),
+        updates=updates,
+        components=map(component, names),
+        url=entry.link,
+        edited=None if maintenance else entry.edited,
+        maintenance=maintenance,
+        announced=first if maintenance else None,
+        detail=Detail.OUTLINE,
+    )
