@@ -4,6 +4,7 @@ WATCH = "vendorwatch_watch"
 HEALTH = "vendorwatch_health"
 STATEMENTS = "vendorwatch_statements"
 FILING = "vendorwatch_filing"
+STATUS = "vendorwatch_status"
 BENCH = "vendorwatch_bench"
 DRILLS = "vendorwatch_drills"
 

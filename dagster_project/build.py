@@ -11,6 +11,7 @@ from assets.drills import drills_asset
 from assets.health import archive_asset, daily_health_asset
 from assets.partitions import Partitions
 from assets.resources import DeploymentResource
+from assets.status import status_assets
 from dagster_project.jobs import approve_job, digest_job, filing_job, hold_job
 from dagster_project.schedules import schedules_by_job
 from sensors.alerts import vendorwatch_alerts, vendorwatch_run_failed
@@ -58,6 +59,7 @@ def _assets_by_job(deployment: Deployment) -> dict[str, tuple[str, list[dg.Asset
     health = [daily_health_asset(config, vendor, partitions) for vendor in config.vendors]
     benches = [bench_asset(name) for name, vendor in config.vendors.items() if vendor.bench]
     drills = [drills_asset(vendor, config.drills) for vendor in drillable(config)]
+    pages = [a for name, vendor in config.vendors.items() for a in status_assets(name, vendor)]
     statements = []
     for vendor, name, contract in config.contracts():
         statements.append(compliance_asset(vendor, name, contract, partitions))
@@ -70,6 +72,7 @@ def _assets_by_job(deployment: Deployment) -> dict[str, tuple[str, list[dg.Asset
             health and [*health, archive_asset(config)],
         ),
         names.STATEMENTS: ("Draws up statements and prepares claims.", statements),
+        names.STATUS: ("Reads status pages and audits them.", pages),
         names.BENCH: ("Benchmarks vendors.", benches),
         names.DRILLS: ("Runs the failure drills.", drills),
     }

@@ -19,6 +19,7 @@ def one_pass(deployment: Deployment, instance: dg.DagsterInstance) -> bool:
     """A job that fails is reported and stops no other: a full archive must not cost a deadline."""
     partition_keys = {
         names.WATCH: None,
+        names.STATUS: None,
         names.HEALTH: day_key(deployment),
         names.STATEMENTS: month_key(deployment),
         names.FILING: None,

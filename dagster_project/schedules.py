@@ -9,6 +9,7 @@ import dagster as dg
 from assets import names
 from assets.partitions import day_key, month_key
 from assets.resources import DeploymentResource
+from assets.status import due_status_assets
 from dagster_project.jobs import digest_job
 from sensors.runs import is_under_way, watch_request
 from vendorwatch import asset_keys
@@ -40,12 +41,23 @@ def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
         names.WATCH: _schedule(names.WATCH, _cron(pace.watch_every), relieve_the_watch),
         names.HEALTH: measuring(names.HEALTH, day_key),
         names.STATEMENTS: measuring(names.STATEMENTS, month_key),
+        names.STATUS: _schedule(names.STATUS, "*/5 * * * *", _due_status_pages),
         names.BENCH: _when_due(names.BENCH, 30, due_vendors, asset_keys.bench),
         names.DRILLS: _when_due(names.DRILLS, 45, vendors_due_a_drill, asset_keys.drills),
         digest_job.name: _schedule(
             digest_job.name, f"0 {pace.digest_hour} * * *", lambda: dg.RunRequest()
         ),
     }
+
+
+def _due_status_pages(
+    context: dg.ScheduleEvaluationContext, vendorwatch: DeploymentResource
+) -> dg.RunRequest | dg.SkipReason:
+    if is_under_way(context.instance, names.STATUS, timedelta(hours=1).total_seconds()):
+        return dg.SkipReason("The last run is still under way.")
+    with vendorwatch.opened() as deployment:
+        due = due_status_assets(deployment, context.instance)
+    return dg.RunRequest(asset_selection=due) if due else dg.SkipReason("No page is due.")
 
 
 def _when_due(

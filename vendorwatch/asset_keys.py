@@ -24,6 +24,14 @@ def drills(vendor: str) -> Key:
     return [PREFIX, vendor, "drills"]
 
 
+def status_page(vendor: str) -> Key:
+    return [PREFIX, vendor, "status_page"]
+
+
+def audit(vendor: str) -> Key:
+    return [PREFIX, vendor, "audit"]
+
+
 def compliance(vendor: str, contract: str) -> Key:
     return [PREFIX, vendor, contract, "compliance"]
 

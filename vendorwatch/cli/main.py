@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from vendorwatch.cli import (
+    audit,
     bench,
     claims,
     drill,
@@ -39,6 +40,7 @@ for module in (
     evidence,
     imports,
     status,
+    audit,
     statements,
     bench,
     rates,

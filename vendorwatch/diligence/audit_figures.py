@@ -34,6 +34,10 @@ class Month:
     down: int  # their union, with that of earlier ones that reach into it
     coverage: Fraction  # how much of it the history covers
 
+    @property
+    def is_known(self) -> bool:
+        return bool(self.coverage or self.incidents or self.down)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "month": self.label,

@@ -1,0 +1,112 @@
+"""A vendor's status page as it is polled, and the audit of it."""
+
+import dagster as dg
+
+from assets.metadata import Metadata, picture, plotted, present, table
+from assets.resources import DeploymentResource
+from vendorwatch import asset_keys
+from vendorwatch.config.names import STATUS_PAGE, identifier
+from vendorwatch.config.vendor import Vendor
+from vendorwatch.deployment import Deployment
+from vendorwatch.diligence.audit import Audit, audit_of
+from vendorwatch.diligence.audit_summary import findings
+from vendorwatch.instants import DAY, SECOND
+from vendorwatch.status.history import history_of
+from vendorwatch.status.polling import is_due, last_poll, sync
+from vendorwatch.words import moment
+
+
+def status_assets(name: str, vendor: Vendor) -> list[dg.AssetsDefinition]:
+    polled = vendor.status_page.url is not None
+    pages = [_page_asset(name)] if polled else []
+    return [*pages, _audit_asset(name, polled)] if _is_audited(vendor) else []
+
+
+def due_status_assets(deployment: Deployment, instance: dg.DagsterInstance) -> list[dg.AssetKey]:
+    """Each page at its own pace, and each audit once a day."""
+    due = []
+    for name, vendor in deployment.config.vendors.items():
+        if vendor.status_page.url and is_due(deployment, name):
+            due.append(dg.AssetKey(asset_keys.status_page(name)))
+        if _is_audited(vendor):
+            audit = dg.AssetKey(asset_keys.audit(name))
+            last = instance.get_latest_materialization_event(audit)
+            if last is None or last.timestamp * SECOND < deployment.now() - DAY:
+                due.append(audit)
+    return due
+
+
+def _is_audited(vendor: Vendor) -> bool:
+    is_evidence = any(STATUS_PAGE in contract.evidence for contract in vendor.contracts.values())
+    return is_evidence or vendor.status_page.url is not None
+
+
+def _page_asset(vendor: str) -> dg.AssetsDefinition:
+    key = asset_keys.status_page(vendor)
+
+    @dg.asset(
+        key=key,
+        group_name=identifier(vendor),
+        description=f"What {vendor}'s status page says. It is read only when a poll is due.",
+        check_specs=[dg.AssetCheckSpec("page_was_read", asset=key)],
+    )
+    def status_page(vendorwatch: DeploymentResource) -> dg.MaterializeResult:  # type: ignore[type-arg]
+        with vendorwatch.opened() as deployment:
+            poll = (sync if is_due(deployment, vendor) else last_poll)(deployment, vendor)
+            history = history_of(deployment.ledger, vendor)
+        covered = [{"from": moment(each.start), "to": moment(each.end)} for each in history.covered]
+        metadata = {
+            "format": poll.format,
+            "last_read": moment(poll.read_at) if poll.read_at else None,
+            "new_or_changed": poll.added,
+            "stored": len(history.incidents),
+            "complete": table(covered),
+            "changed_afterwards": table([edit.to_json() for edit in history.edits[-20:]]),
+        }
+        check = dg.AssetCheckResult(
+            passed=poll.problem is None,
+            severity=dg.AssetCheckSeverity.WARN,
+            metadata=present({"problem": poll.problem}),
+        )
+        return dg.MaterializeResult(metadata=present(metadata), check_results=[check])
+
+    return status_page
+
+
+def _audit_asset(vendor: str, polled: bool) -> dg.AssetsDefinition:
+    key = asset_keys.audit(vendor)
+
+    @dg.asset(
+        key=key,
+        deps=[asset_keys.status_page(vendor)] if polled else [],
+        group_name=identifier(vendor),
+        description=f"The last twelve months of {vendor}'s status page.",
+        check_specs=[dg.AssetCheckSpec("no_red_flags", asset=key)],
+    )
+    def audit(vendorwatch: DeploymentResource) -> dg.MaterializeResult:  # type: ignore[type-arg]
+        with vendorwatch.opened() as deployment:
+            result = audit_of(deployment, vendor)
+        flags = [{"flag": f.message, "quotes": " ".join(f.quotes)} for f in result.red_flags]
+        check = dg.AssetCheckResult(
+            passed=not flags,
+            severity=dg.AssetCheckSeverity.WARN,
+            metadata={"red_flags": table(flags)} if flags else {},
+        )
+        return dg.MaterializeResult(metadata=_summary(result), check_results=[check])
+
+    return audit
+
+
+def _summary(audit: Audit) -> Metadata:
+    from vendorwatch.diligence.audit_plot import plot
+
+    return present(
+        {
+            "findings": table([{"about": k, "finding": v} for k, v in findings(audit).items()]),
+            "plot": picture(plot(audit, "svg").decode()),
+            "incidents": len(audit.incidents),
+            "red_flags": len(audit.red_flags),
+            "coverage_percent": plotted(audit.coverage),
+            "root_cause_percent": plotted(audit.root_cause_share),
+        }
+    )

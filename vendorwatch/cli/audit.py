@@ -1,0 +1,114 @@
+"""The status-page audit, and overruling its judgements."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vendorwatch.cli.common import By, Json, author, opened
+from vendorwatch.cli.output import print_json, print_table, warn
+from vendorwatch.cli.period import From, To, period_from
+from vendorwatch.cli.status import print_sightings, status
+from vendorwatch.errors import InputError
+from vendorwatch.instants import MINUTE, date_of
+
+if TYPE_CHECKING:
+    from vendorwatch.diligence.audit import Audit
+
+commands = typer.Typer()
+
+
+@commands.command()
+def audit(
+    vendor: str,
+    start: From = None,
+    end: To = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw it in this .png, .svg or .pdf.")] = None,
+    quotes: Annotated[
+        bool, typer.Option("--quotes", help="Show each judgement with the words it rests on.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Judge a vendor by its status page: the last 12 months by default."""
+    from vendorwatch.diligence.audit import audit_of
+
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError("--plot: the file's name must end in .png, .svg or .pdf")
+    with opened() as deployment:
+        result = audit_of(deployment, vendor, period_from(start, end, deployment.now()))
+    if not any(month.is_known for month in result.months):
+        warn(_nothing_known(result))
+    if plot:
+        _draw(result, plot)
+    if json:
+        print_json(result.to_json())
+    else:
+        _show(result, quotes)
+
+
+def _nothing_known(audit: "Audit") -> str:
+    if not (stored := audit.history.incidents):
+        return "No incident is stored. `status import` and `status sync` read a page's history."
+    first, last = date_of(stored[0].start), date_of(stored[-1].start)
+    return f"Nothing is known of this period. The stored history is --from {first} --to {last}."
+
+
+def _draw(audit: "Audit", path: Path) -> None:
+    from vendorwatch.diligence.audit_plot import plot
+
+    try:
+        path.write_bytes(plot(audit, path.suffix[1:].lower()))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _show(audit: "Audit", with_quotes: bool) -> None:
+    from vendorwatch.diligence.audit_summary import findings
+    from vendorwatch.diligence.judgements import QUESTIONS
+
+    print(f"{audit.vendor}, {date_of(audit.period.start)} to {date_of(audit.period.end - 1)}\n")
+    months = (
+        [m.label, m.incidents, f"{m.down / MINUTE:,.1f}", f"{int(m.coverage * 100)}%"]
+        for m in audit.months
+        if m.is_known
+    )
+    print_table(["month", "incidents", "minutes", "covered"], months)
+    print(*(f"\n{name + ':':24}{said}" for name, said in findings(audit).items()), sep="")
+    if audit.sightings:
+        print()
+        print_sightings(audit.sightings)
+    print("\nRed flags:" if audit.red_flags else "\nNo red flags.")
+    for flag in audit.red_flags:
+        print(f"- {flag.message}", *(f'    "{quote}"' for quote in flag.quotes), sep="\n")
+    if with_quotes:
+        print()
+        rows = (
+            [id[-26:], question, said.answer + (f" (by {said.by})" if said.by else ""), said.quote]
+            for id, answers in audit.judgements.items()
+            for question in QUESTIONS
+            if (said := answers.get(question)) and said.quote
+        )
+        print_table(["incident", "question", "answer", "because"], rows)
+
+
+@status.command()
+def override(
+    vendor: str,
+    incident: str,
+    question: Annotated[str, typer.Argument(help="cause, fix_only, trigger, actions or owners.")],
+    answer: Annotated[str, typer.Argument(help="yes or no; for cause, its kind or none.")],
+    reason: Annotated[str, typer.Option(help="Why. It is shown in place of the quote.")],
+    by: By = None,
+    json: Json = False,
+) -> None:
+    """Overrule one of the audit's judgements of an incident's text."""
+    from vendorwatch.diligence import overrides
+    from vendorwatch.diligence.judgements import Judgement
+
+    with opened() as deployment:
+        said = Judgement(answer.lower(), deployment.scrubber.clean(reason), author(by))
+        overrides.override(deployment, vendor, incident, question, said)
+    if json:
+        print_json({"incident": incident, "question": question, "answer": said.answer})
+    else:
+        print(f"The audit now takes {question} to be {said.answer}.")
