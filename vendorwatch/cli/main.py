@@ -11,6 +11,7 @@ import typer
 from vendorwatch.cli import (
     audit,
     bench,
+    buying,
     claims,
     drill,
     evidence,
@@ -45,6 +46,7 @@ for module in (
     bench,
     rates,
     drill,
+    buying,
     operating,
 ):
     app.add_typer(module.commands)

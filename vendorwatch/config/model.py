@@ -9,7 +9,9 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 from probes.durations import Duration
 from probes.settings import HttpUrl, Settings, problem_at, unknown_name
 from vendorwatch.config.contract import Contract
+from vendorwatch.config.costs import Costs
 from vendorwatch.config.drills import Drills
+from vendorwatch.config.inventory import Dependency
 from vendorwatch.config.names import DEFAULT_VANTAGE, ONE_OR_MANY, Address, Name, identifier
 from vendorwatch.config.on_call import Alerts, Monitoring
 from vendorwatch.config.vendor import Vendor
@@ -91,6 +93,8 @@ class Config(Settings):
     controls: Annotated[tuple[HttpUrl, ...], ONE_OR_MANY] = ()
     vendors: dict[Name, Vendor]
     drills: Drills = Field(default_factory=Drills)
+    inventory: dict[str, Dependency] = Field(default_factory=dict)
+    costs: Costs = Field(default_factory=Costs)
 
     @field_validator("version")
     @classmethod

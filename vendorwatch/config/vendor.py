@@ -12,6 +12,8 @@ from probes.registry import driver_class, probe_class
 from probes.settings import Settings, problem_at
 from vendorwatch.config.cadences import starter_probes, with_defaults
 from vendorwatch.config.contract import Contract
+from vendorwatch.config.costs import Runs
+from vendorwatch.config.inventory import Retention
 from vendorwatch.config.names import STATUS_PAGE, Name
 from vendorwatch.config.spend import Spend
 from vendorwatch.config.status_page import StatusPage
@@ -40,6 +42,8 @@ class Vendor(Settings):
     )
     bench: BenchSettings | None = None
     spend: Spend = Field(default_factory=Spend)
+    runs: Runs | None = None
+    retention: Retention | None = None
     status_page: StatusPage = Field(default_factory=StatusPage)
     contracts: dict[Name, Contract] = Field(default_factory=dict)
 

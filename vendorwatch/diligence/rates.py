@@ -61,7 +61,7 @@ def tunnel_rate(
 ) -> TunnelRate:
     counts: Counter[str] = Counter()
     times: dict[str, list[float]] = {"setup_ms": [], "reply_ms": []}
-    for outcome, record in _judged(deployment, series, span):
+    for outcome, record in judged_records(deployment, series, span):
         # A sandbox that could not be created says nothing of the tunnel from it.
         if record.layer != Layer.NETWORK:
             outcome = Outcome.UNKNOWN
@@ -90,7 +90,7 @@ def compare(rates: Sequence[TunnelRate], confidence: float) -> list[Comparison]:
 
 def death_rate(deployment: Deployment, series: Series, span: Span, confidence: float) -> DeathRate:
     deaths, seconds, lived_through = 0, 0.0, 0
-    for outcome, record in _judged(deployment, series, span):
+    for outcome, record in judged_records(deployment, series, span):
         if outcome != Outcome.UNKNOWN:
             measured = record.measured
             deaths += outcome == Outcome.FAILED and measured.get("died") is True
@@ -100,7 +100,9 @@ def death_rate(deployment: Deployment, series: Series, span: Span, confidence: f
     return DeathRate(series.vendor, series.name, deaths, seconds / 3600, lived_through, rate)
 
 
-def _judged(deployment: Deployment, series: Series, span: Span) -> Iterator[tuple[str, Record]]:
+def judged_records(
+    deployment: Deployment, series: Series, span: Span
+) -> Iterator[tuple[str, Record]]:
     """Every vantage's observations, with their outcomes after quarantine and corrections."""
     ledger, names = deployment.ledger, deployment.series_names[series.vendor].all_of(series.name)
     newest_first = annotations_over(ledger, series.vendor, names, span)[::-1]

@@ -1,0 +1,80 @@
+"""The past year of each contract, and what its downtime cost beside the credit that it earned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from vendorwatch.compliance import Assessment, assess
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.sources import windows_with_evidence
+from vendorwatch.instants import DAY, HOUR, SECOND
+from vendorwatch.sla.money import Money
+from vendorwatch.sla.spans import Span
+
+YEAR_DAYS = 365
+
+
+def past_year(deployment: Deployment) -> Span:
+    """Whole UTC days, and today so far."""
+    return Span((deployment.now() // DAY - YEAR_DAYS + 1) * DAY, deployment.now())
+
+
+def year_of_statements(deployment: Deployment, vendor: str) -> dict[str, list[Assessment]]:
+    """By contract, oldest first: the windows with evidence that began in the past year."""
+    start = past_year(deployment).start
+    found = {
+        name: [
+            assess(deployment, vendor, name, window)
+            for window in windows_with_evidence(deployment, vendor, contract)
+            if window.start >= start
+        ]
+        for name, contract in deployment.config.vendor(vendor).contracts.items()
+    }
+    return {name: assessments for name, assessments in found.items() if assessments}
+
+
+@dataclass(frozen=True)
+class DowntimeCost:
+    vendor: str
+    contract: str
+    downtime: int
+    cost: Money | None
+    credit: Money | None  # None where no fee is known, or the contract gives no credit
+
+    @property
+    def covered(self) -> Fraction | None:
+        """The share of the cost that the credit makes good, cut to a tenth of a percent."""
+        cost, credit = self.cost, self.credit
+        if cost and credit and cost.amount and cost.currency == credit.currency:
+            return Fraction(int(1000 * credit.amount // cost.amount), 1000)
+        return None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "contract": self.contract,
+            "downtime_seconds": self.downtime / SECOND,
+            "cost": self.cost and str(self.cost.amount),
+            "cost_currency": self.cost and self.cost.currency,
+            "credit": self.credit and str(self.credit.amount),
+            "credit_currency": self.credit and self.credit.currency,
+        }
+
+
+def downtime_costs(deployment: Deployment, year: dict[str, list[Assessment]]) -> list[DowntimeCost]:
+    per_hour = deployment.config.costs.downtime_per_hour
+    costs = []
+    for name, assessments in year.items():
+        statements = [each.statement for each in assessments]
+        if statements[-1].terms.measure == "uptime":
+            downtime = sum(each.downtime for each in statements)
+            cost = per_hour and per_hour.share(Fraction(downtime, HOUR))
+            credit = _total([each.credit for each in statements if each.credit])
+            costs.append(DowntimeCost(assessments[0].vendor, name, downtime, cost, credit))
+    return costs
+
+
+def _total(amounts: Sequence[Money]) -> Money | None:
+    if len({each.currency for each in amounts}) != 1:
+        return None
+    return Money(sum((e.amount for e in amounts[1:]), amounts[0].amount), amounts[0].currency)
