@@ -1,5 +1,7 @@
 """The `vendorwatch` command."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -76,14 +78,20 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Searching every installed package for plug-ins would be a tenth of a command's start-up.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    _hurry()
     logging.basicConfig(format="%(message)s\n", level=logging.WARNING)
     try:
         app(_in_order(sys.argv[1:] if arguments is None else arguments), prog_name="vendorwatch")
     except (InputError, Unavailable) as error:
         typer.echo(f"vendorwatch: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _hurry() -> None:
+    """Together these save a quick command about a quarter of its time."""
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # or it searches every package
+    gc.set_threshold(50_000)  # importing makes many objects and no garbage
+    atexit.register(gc.freeze)
 
 
 def _in_order(arguments: list[str]) -> list[str]:
