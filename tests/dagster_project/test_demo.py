@@ -66,11 +66,15 @@ def test_the_demo_goes_from_canaries_to_a_draft_claim(tmp_path, installed):
                 page.goto(f"{assets}/alerts?view=events")
                 page.get_by_text("what_to_do").first.wait_for()
             verdicts = {each["vendor"]: each["verdict"] for each in ask("sla")}
+            with (tmp_path / ".vendorwatch-demo/vendorwatch.yaml").open("a") as config:
+                config.write("  added: {driver: {kind: local}, probes: {lifecycle: {every: 5s}}}\n")
+            wait_for(lambda: ask("observations", "added", "lifecycle"), "the added vendor", 120)
             started = psutil.Process(demo.pid).children(recursive=True)
 
     assert (claim["vendor"], claim["state"], claim["amount"]) == ("shaky", "draft", "1200.00")
     assert verdicts == {"steady": "open", "shaky": "breached"}
     assert "shaky uptime: SLA breached" in (tmp_path / "log").read_text()
     assert not {alert["kind"] for alert in ask("alerts", "--last", "99")} & {"run_failed", "leak"}
+    assert "Traceback" not in (tmp_path / "log").read_text()
     assert demo.returncode == 0
     assert [process.cmdline() for process in started if is_running(process)] == []

@@ -4,7 +4,9 @@ from typing import Any
 
 from vendorwatch import asset_keys
 from vendorwatch.alerts.alert import Alert, Kind, raise_alert
+from vendorwatch.config.loading import load_config
 from vendorwatch.deployment import Deployment
+from vendorwatch.errors import InputError
 from vendorwatch.evidence.observations import Stream, latest_of, streams_of
 from vendorwatch.instants import HOUR, MINUTE, millis
 from vendorwatch.words import moment
@@ -52,6 +54,21 @@ def alert_on_unfed_series(deployment: Deployment, vendor: str, contract: str) ->
                 asset_keys.page(asset_keys.compliance(vendor, contract)),
             )
             raise_alert(deployment, alert)
+
+
+def alert_on_broken_config(deployment: Deployment) -> None:
+    """For a watch that read the config earlier: no new process could start, or say so."""
+    try:
+        load_config(deployment.config_path, deployment.folders.state)
+    except InputError as error:
+        alert = Alert(
+            f"run_failed/config/{deployment.now() // HOUR}",
+            Kind.RUN_FAILED,
+            "The config can no longer be read",
+            deployment.scrubber.clean(error),
+            "Fix it now. The present watch goes on for a while, and nothing else can run.",
+        )
+        raise_alert(deployment, alert)
 
 
 def alert_on_leak(deployment: Deployment, lease: Any, cause: str) -> None:

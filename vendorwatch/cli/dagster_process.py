@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from vendorwatch.config.loading import CONFIG_VARIABLE, HOME_VARIABLE
+from vendorwatch.config.loading import CONFIG_VARIABLE, HOME_VARIABLE, load_config
 from vendorwatch.deployment import UI_VARIABLE, Deployment
 from vendorwatch.errors import InputError
 from vendorwatch.files import exclusively
@@ -52,28 +52,58 @@ def serve(deployment: Deployment, host: str, port: int, open_browser: bool = Fal
             start_new_session=True,
         )
         try:
-            _attend(dagster, stopping, (host, port), url, open_browser and sys.stdout.isatty())
+            if _came_up(dagster, stopping, host, port):
+                print(f"The UI is at {url}/asset-groups. Ctrl-C stops everything.", flush=True)
+                if open_browser and sys.stdout.isatty():
+                    webbrowser.open(f"{url}/asset-groups")
+                _follow_config(deployment, dagster, stopping, url)
         finally:
             _stop(dagster)
     reap(deployment)
     return 0 if stopping.is_set() else 1
 
 
-def _attend(
-    dagster: subprocess.Popen[bytes],
-    stopping: threading.Event,
-    address: tuple[str, int],
-    url: str,
-    open_browser: bool,
-) -> None:
-    announced = False
+def _came_up(
+    dagster: subprocess.Popen[bytes], stopping: threading.Event, host: str, port: int
+) -> bool:
     while dagster.poll() is None and not stopping.wait(0.5):
-        if not announced:
-            with suppress(OSError), socket.create_connection(address, 1):
-                announced = True
-                print(f"The UI is at {url}/asset-groups. Ctrl-C stops everything.", flush=True)
-                if open_browser:
-                    webbrowser.open(f"{url}/asset-groups")
+        with suppress(OSError), socket.create_connection((host, port), 1):
+            return True
+    return False
+
+
+def _follow_config(
+    deployment: Deployment, dagster: subprocess.Popen[bytes], stopping: threading.Event, url: str
+) -> None:
+    """Dagster would go on asking for the assets of the config that it started with."""
+    loaded = _modified(deployment.config_path)
+    while dagster.poll() is None and not stopping.wait(2):
+        if (modified := _modified(deployment.config_path)) == loaded:
+            continue
+        try:
+            load_config(deployment.config_path, deployment.folders.state)
+            _reload_definitions(url)
+            print("The config has changed, and the definitions are reloaded.", flush=True)
+        except InputError as error:
+            print(f"vendorwatch: {error}", file=sys.stderr)
+        except OSError:
+            continue  # the UI is busy, so try again
+        loaded = modified
+
+
+def _modified(path: Path) -> int | None:
+    with suppress(OSError):
+        return path.stat().st_mtime_ns
+    return None
+
+
+def _reload_definitions(url: str) -> None:
+    import requests
+
+    with requests.Session() as session:
+        session.trust_env = False  # no proxy stands between us and our own UI
+        query = {"query": "mutation { reloadWorkspace { __typename } }"}
+        session.post(f"{url}/graphql", json=query, timeout=60).raise_for_status()
 
 
 def _stop(dagster: subprocess.Popen[bytes]) -> None:

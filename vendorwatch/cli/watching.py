@@ -9,6 +9,7 @@ import typer
 
 from vendorwatch.cli.common import By, Json, author, deliver, duration_from, opened, parsed
 from vendorwatch.cli.output import print_json, print_table
+from vendorwatch.errors import InputError
 
 commands = typer.Typer()
 
@@ -32,6 +33,8 @@ def watch(
     duration = duration_from("--for", length) if length else None
     counts: Counter[str] = Counter()
     with opened() as deployment:
+        if not any(vendor.probes for vendor in deployment.config.vendors.values()):
+            raise InputError(f"{deployment.config_path}: no vendor has `probes` to watch")
         loop = Watch(deployment, vantage=vantage and parsed("--vantage", vantage, checked_name))
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.stop())

@@ -11,6 +11,7 @@ from datetime import timedelta
 from probes.leases import CLEANUP_SECONDS
 from probes.observation import Observation
 from vendorwatch.alerts.delivery import deliver_alerts
+from vendorwatch.alerts.monitoring import alert_on_broken_config
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Record
 from vendorwatch.instants import SECOND, Instant, millis
@@ -91,6 +92,7 @@ class Watch:
                 ("reap sandboxes", lambda: reap(deployment, self._vendors), 60),
                 ("deliver alerts", lambda: deliver_alerts(deployment), 1),
                 ("send the heartbeat", lambda: heartbeat.beat(deployment), heartbeat.EVERY_SECONDS),
+                ("check the config", lambda: alert_on_broken_config(deployment), 60),
                 ("store observations", self._store, 0.5),
                 ("reserve ticks", self._reserve, RESERVE_AHEAD / SECOND / 3),
             ):

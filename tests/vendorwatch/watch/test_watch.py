@@ -156,3 +156,11 @@ def test_an_attempt_across_a_sleep_of_this_machine_is_unknown(project, api):
     project.set_clock("2026-06-10T08:00:00Z")
     api.respond = sleep_through
     assert "this machine slept" in project.json("probe", "acme", "api", code=1)["cause"]
+
+
+def test_a_running_watch_tells_of_a_config_that_has_been_broken(project, api, slack):
+    watching = Watching(project)
+    project.write("vendorwatch.yaml", "version: 1\nvendrs: {}\n")
+    with watching:
+        wait_for(lambda: slack.posts, "the alert")
+    assert "did you mean 'vendors'?" in slack.posts[0]["text"]
