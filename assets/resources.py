@@ -7,7 +7,7 @@ from pathlib import Path
 import dagster as dg
 
 from vendorwatch.alerts.delivery import deliver_alerts
-from vendorwatch.config.loading import load_config
+from vendorwatch.config.loading import load_config_or_last_good
 from vendorwatch.deployment import Deployment
 
 
@@ -19,7 +19,7 @@ class DeploymentResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     @contextmanager
     def opened(self, slack_patience: float = 0) -> Iterator[Deployment]:
         """Reads the config afresh. Alerts that were raised meanwhile are delivered at the end."""
-        loaded = load_config(Path(self.config_path))
+        loaded = load_config_or_last_good(Path(self.config_path))
         with loaded.scrubber.scrubbing_errors(), Deployment(loaded) as deployment:
             yield deployment
             deliver_alerts(deployment, slack_patience)

@@ -6,7 +6,7 @@ import dagster as dg
 
 from dagster_project.build import build_definitions
 from vendorwatch import asset_keys
-from vendorwatch.config.loading import CONFIG_VARIABLE, config_path, load_config
+from vendorwatch.config.loading import CONFIG_VARIABLE, config_path, load_config_or_last_good
 from vendorwatch.deployment import Deployment
 
 
@@ -19,7 +19,7 @@ def _definitions() -> dg.Definitions:
         return dg.Definitions(
             [dg.AssetSpec((asset_keys.PREFIX, "get_started"), description=advice)]
         )
-    loaded = load_config()
+    loaded = load_config_or_last_good()
     with loaded.scrubber.scrubbing_errors(), Deployment(loaded) as deployment:
         return build_definitions(deployment)
 

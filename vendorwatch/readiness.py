@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import select
 
+from probes.observation import Outcome
 from probes.settings import unknown_name
 from vendorwatch.claims.channels import channel_for
 from vendorwatch.config.contract import Contract
@@ -19,7 +20,10 @@ from vendorwatch.instants import millis
 from vendorwatch.sla.checks import SPARSEST_INTERVAL
 from vendorwatch.vendor_checks import vendor_findings
 from vendorwatch.watch.controls import Controls
-from vendorwatch.watch.own_health import hosts_of_vendorwatch, shared_fate_warning
+from vendorwatch.watch.once import attempt_all
+from vendorwatch.watch.own_health import hosts_of_vendorwatch, own_health, shared_fate_warning
+from vendorwatch.watch.series import series_of
+from vendorwatch.words import plural
 
 
 def findings(deployment: Deployment) -> Iterator[Finding]:
@@ -30,6 +34,10 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
     yield _controls(deployment)
     if hosts := hosts_of_vendorwatch(deployment.config):
         yield Finding(Level.WARNING, "monitoring", shared_fate_warning(hosts))
+    if stuck := own_health(deployment).stuck_alerts:
+        message = f"{plural(stuck, 'alert')} cannot be delivered; `vendorwatch alerts` says why"
+        yield Finding(Level.WARNING, "alerts", message)
+    yield from _free_probes(deployment)
     yield from vendor_findings(deployment)
     for vendor_name, name, contract in deployment.config.contracts():
         subject = f"{vendor_name} {name}"
@@ -70,6 +78,17 @@ def _slack(deployment: Deployment) -> list[Finding]:
             slack_problems(slack, channel), f"slack {channel}", "can be read"
         )
     ]
+
+
+def _free_probes(deployment: Deployment) -> Iterator[Finding]:
+    """A wrong address looks just like an outage, so a person should see each probe work once."""
+    free = [each for each in series_of(deployment.config) if not each.probe.needs]
+    for seen in sorted(attempt_all(deployment, free), key=lambda each: (each.vendor, each.series)):
+        if seen.outcome is Outcome.OK:
+            yield Finding(Level.OK, f"{seen.vendor} {seen.series}", "answers")
+        else:
+            message = f"{seen.outcome} just now ({seen.cause}); if the vendor is up, fix the probe"
+            yield Finding(Level.WARNING, f"{seen.vendor} {seen.series}", message)
 
 
 def _controls(deployment: Deployment) -> Finding:

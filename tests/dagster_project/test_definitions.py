@@ -8,6 +8,7 @@ import pytest
 from assets import names
 from dagster_project.build import build_definitions
 from tests.testbed.project import ROOT
+from vendorwatch.config.loading import LAST_GOOD_VARIABLE
 
 ID = "acme-uptime-2026-06"
 
@@ -144,3 +145,14 @@ def test_vendors_are_dealt_out_over_the_shards(project, api, tick):
     requests = tick("vendorwatch_keep_watch").run_requests
     shards = [[key.path[1] for key in request.asset_selection] for request in requests]
     assert shards == [["acme", "c"], ["b"]]
+
+
+def test_under_up_a_broken_edit_leaves_the_last_good_config_in_force(project, api, monkeypatch):
+    resource = build_definitions(project.open()).resources["vendorwatch"]
+    monkeypatch.setenv(
+        LAST_GOOD_VARIABLE, str(project.write("good.yaml", project.path.read_text()))
+    )
+    project.write("vendorwatch.yaml", "vendrs: {}")
+    with resource.opened() as deployment:
+        assert list(deployment.config.vendors) == ["acme"]
+        assert deployment.config_path == project.path

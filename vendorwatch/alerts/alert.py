@@ -34,7 +34,7 @@ class Kind(StrEnum):
 
 
 # A mute is for a known outage. It must never cost a claim.
-_MUTABLE = {Kind.OUTAGE, Kind.RECOVERED, Kind.DEGRADED, Kind.DATA_LOST, Kind.BUDGET, Kind.BLIND}
+_MUTABLE = {Kind.OUTAGE, Kind.DEGRADED, Kind.DATA_LOST, Kind.BUDGET, Kind.BLIND}
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def raise_alert(deployment: Deployment, alert: Alert, connection: Connection | N
     now = deployment.now()
     if not insert_new(connection, alerts, [asdict(alert) | {"raised_at": now}]):
         return False
-    if not _is_muted(connection, alert, now):
+    if not _is_silenced(deployment, connection, alert):
         # A reply goes wherever its thread's opening went.
         opening_kind = connection.scalar(select(alerts.c.kind).filter_by(key=alert.thread or ""))
         payload = asdict(alert) | {"link": deployment.ui_url + (alert.page or "")}
@@ -71,13 +71,15 @@ def raise_alert(deployment: Deployment, alert: Alert, connection: Connection | N
     return True
 
 
-def _is_muted(connection: Connection, alert: Alert, now: Instant) -> bool:
-    if alert.kind is Kind.RECOVERED and connection.scalar(
-        select(outbox.c.id).filter_by(key=alert.thread)
-    ):
-        return False  # its outage was told, and a page must not be left open
-    until = connection.scalar(select(mutes.c.until).filter_by(vendor=alert.vendor))
-    return alert.kind in _MUTABLE and (until or 0) > now
+def _is_silenced(deployment: Deployment, connection: Connection, alert: Alert) -> bool:
+    if alert.kind is Kind.RECOVERED:  # told exactly if its outage was, so no page is left open
+        return not connection.scalar(select(outbox.c.id).filter_by(key=alert.thread))
+    return alert.kind in _MUTABLE and is_muted(deployment, connection, alert.vendor)
+
+
+def is_muted(deployment: Deployment, connection: Connection, vendor: str | None) -> bool:
+    until = connection.scalar(select(mutes.c.until).filter_by(vendor=vendor))
+    return bool((until or 0) > deployment.now())
 
 
 def mute(ledger: Ledger, vendor: str, until: Instant, author: str) -> None:

@@ -4,26 +4,22 @@ from vendorwatch.alerts.alert import Alert, Kind, raise_alert
 from vendorwatch.claims.claim import UNSETTLED, all_claims
 from vendorwatch.compliance import assess_month
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.health import day_health
+from vendorwatch.evidence.health import SeriesHealth, day_health
 from vendorwatch.instants import DAY, date_of
+from vendorwatch.sla.statement import CONCLUSIVE_COVERAGE
 from vendorwatch.words import length, percent
 
 
 def raise_digest(deployment: Deployment) -> Alert:
     """Yesterday, each contract's present window, and the open claims. Raised once a day."""
     yesterday = deployment.now() // DAY - 1
-    lines = []
+    lines, advice = [], []
     for name, vendor in deployment.config.vendors.items():
         series = day_health(deployment, name, yesterday)
-        troubled = [
-            f"{each.series} ({each.counts['failed']})" for each in series if each.counts["failed"]
-        ]
-        checks = sum(each.counts.total() for each in series)
-        if checks or vendor.probes:
-            failures = f"failures in {', '.join(troubled)}" if troubled else "no failures"
-            lines.append(
-                f"{name}: {f'{checks:,} checks, {failures}' if checks else 'not watched'}."
-            )
+        if series:
+            lines.append(f"{name}: {_account_of(series)}.")
+        if any(_is_blind(each) for each in series if each.series in vendor.probes):
+            advice.append(f"Find out why {name} went partly unseen: `vendorwatch now`.")
     for each in assess_month(deployment):
         statement = each.statement
         lines.append(
@@ -37,13 +33,30 @@ def raise_digest(deployment: Deployment) -> Alert:
         f"Claim {claim.id}: {claim.state}, {claim.asks}, deadline {claim.deadline or 'not set'}."
         for claim in claims
     ]
+    advice += ["Follow up the claims: `vendorwatch claims list`."] if claims else []
     alert = Alert(
         f"digest/{date_of(yesterday * DAY)}",
         Kind.DIGEST,
         f"Vendor digest for {date_of(yesterday * DAY)}",
         "\n".join(claim_lines + lines) or "No vendor has probes or contracts.",
-        "Follow up the claims: `vendorwatch claims list`." if claims else "Nothing to do.",
+        " ".join(advice) or "Nothing to do.",
         page="/assets",
     )
     raise_alert(deployment, alert)
     return alert
+
+
+def _account_of(series: list[SeriesHealth]) -> str:
+    checks = sum(each.counts.total() for each in series)
+    troubles = [
+        f"{words} in {', '.join(counts)}"
+        for outcome, words in (("failed", "failures"), ("unknown", "no verdict"))
+        if (counts := [f"{s.series} ({s.counts[outcome]})" for s in series if s.counts[outcome]])
+    ]
+    return f"{checks:,} checks, {'; '.join(troubles) or 'no failures'}" if checks else "not watched"
+
+
+def _is_blind(health: SeriesHealth) -> bool:
+    if health.coverage is not None:
+        return health.coverage < CONCLUSIVE_COVERAGE
+    return 2 * health.counts["unknown"] > health.counts.total()

@@ -38,6 +38,7 @@ class Episode:
     thread: str | None = None
     relapses: int = 0
     quiet: bool = False  # flapping: changes go untold until the series is steady
+    untold: bool = False  # it went down under a mute
     failure_ages: list[int] = field(default_factory=list)  # in checks
     degraded_thread: str | None = None
 

@@ -57,7 +57,7 @@ def alert_on_unfed_series(deployment: Deployment, vendor: str, contract: str) ->
 
 
 def alert_on_broken_config(deployment: Deployment) -> None:
-    """For a watch that read the config earlier: no new process could start, or say so."""
+    """For a watch that read the config earlier, since a new process may be unable to say so."""
     try:
         load_config(deployment.config_path, deployment.folders.state)
     except InputError as error:
@@ -66,7 +66,7 @@ def alert_on_broken_config(deployment: Deployment) -> None:
             Kind.RUN_FAILED,
             "The config can no longer be read",
             deployment.scrubber.clean(error),
-            "Fix it now. The present watch goes on for a while, and nothing else can run.",
+            "Fix it now. Under `up` the last good one stays in force; elsewhere no run can start.",
         )
         raise_alert(deployment, alert)
 

@@ -1,6 +1,6 @@
 """The words for what happens to a series."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from probes.probe import Probe
 from vendorwatch import asset_keys
@@ -48,7 +48,7 @@ class Notices:
         # One fault of ours blinds many series at once, and that is worth one message.
         our_network = record.corroborated is False
         scope = "network" if our_network else record.vendor
-        return self._alert(
+        alert = self._alert(
             Kind.BLIND,
             f"Monitoring{place} is blind"
             + (": our network is down" if our_network else f" for {self._name}"),
@@ -56,6 +56,7 @@ class Notices:
             "Fix the cause on our side. Until then this time is unknown and cannot be claimed.",
             key=f"blind/{record.vantage}/{scope}/{record.at // HOUR}",
         )
+        return replace(alert, vendor=None) if our_network else alert
 
     def data_lost(self, lost: int) -> Alert:
         record = self.record
@@ -71,11 +72,12 @@ class Notices:
     def _failing(self, verb: str, note: str) -> Alert:
         record = self.record
         layer = (record.layer or "").replace("_", " ")
+        stage = f", at the stage {record.stage}" if record.stage else ""
         return self._alert(
             Kind.OUTAGE,
             f"{self._name} {verb}",
-            f"Since {moment(self.episode.changed_at)}, in the {layer} layer, at the stage "
-            f"{record.stage}: {record.cause}.{_WITNESS[record.corroborated]}{self._ids}{note}",
+            f"Since {moment(self.episode.changed_at)}, in the {layer} layer{stage}: "
+            f"{record.cause}.{_WITNESS[record.corroborated]}{self._ids}{note}",
             "See `vendorwatch now` for the other layers, and send the vendor the prepared ticket.",
             thread=self.episode.thread,
             ticket=self._ticket(),

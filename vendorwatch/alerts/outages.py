@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Table, select
 
 from probes.observation import Outcome
 from probes.probe import Probe
-from vendorwatch.alerts.alert import Alert, raise_alert
+from vendorwatch.alerts.alert import Alert, Kind, is_muted, raise_alert
 from vendorwatch.alerts.episodes import Episode, Turn
 from vendorwatch.alerts.outage_notices import Notices
 from vendorwatch.alerts.streaks import Streak, state_key
@@ -16,7 +16,7 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import insert_new, upsert
 from vendorwatch.evidence.observations import Record
 from vendorwatch.evidence.schema import episodes, observations, series_states
-from vendorwatch.instants import millis
+from vendorwatch.instants import CLOCK_SKEW, millis
 from vendorwatch.sla.values import ratio
 
 SeriesKey = tuple[str, str]
@@ -44,6 +44,9 @@ def follow_series(
         vendor = deployment.config.vendors.get(record.vendor)
         probe = vendor.probes.get(record.series) if vendor else None
         streak = streaks[key[:2]].setdefault(record.vantage, Streak())
+        # A timeout can end after later attempts have, and is then old news for alerts.
+        if 0 < streak.since - record.at < CLOCK_SKEW and record.outcome != streak.outcome:
+            continue
         streak.extend(record, probe.alert_after if probe else 1)
         if probe:
             notices = Notices(deployment, probe, record, streak, live_episodes[key[:2]])
@@ -83,6 +86,8 @@ def _alerts(
         yield notices.data_lost(lost)
     for turn in filter(None, _turns(connection, notices, streaks)):
         alert = notices.of(turn)
+        if alert.kind is Kind.OUTAGE:
+            episode.untold = is_muted(notices.deployment, connection, record.vendor)
         if turn is Turn.OPENED:
             episode.thread = alert.key
         elif turn in (Turn.DEGRADED, Turn.RESTORED):
@@ -100,6 +105,14 @@ def _turns(
             yield episode.go_down(notices.streak.first_failure)
     elif episode.down and not failed and _lead_of_failures(connection, record, probe, streaks) < 0:
         yield episode.come_up(record.at)
+    elif (
+        episode.down
+        and episode.untold
+        and failed
+        and not is_muted(notices.deployment, connection, record.vendor)
+    ):
+        episode.thread = None
+        yield Turn.OPENED
     yield episode.settle(record.at, record.every)
     if probe.healthy_above is not None:
         yield episode.count(failed, ratio(probe.healthy_above))

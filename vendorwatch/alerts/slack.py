@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.client import HTTPException
+from itertools import chain
 from typing import Any
 from urllib.error import URLError
 
@@ -33,6 +34,10 @@ _MAYBE_POSTED = {"internal_error", "fatal_error", "request_timeout", "service_un
 _BAD_MESSAGE = {"invalid_blocks", "msg_too_long", "msg_blocks_too_long", "metadata_too_large"}
 _MAX_HISTORY_PAGES = 50
 _TRANSPORT_ERRORS = (OSError, HTTPException, SlackClientError, json.JSONDecodeError)
+
+
+class _Rejected(NotSent):
+    """Slack answered, and said no."""
 
 
 def slack_sender(settings: Slack, ledger: Ledger) -> Sender:
@@ -77,6 +82,14 @@ class ApiSender:
     def send(self, message: Message, committing: Callable[[], None]) -> str:
         thread = self._thread_of(message)
         committing()
+        try:
+            return self._post(message, thread)
+        except _Rejected:
+            if thread is None:
+                raise
+            return self._post(message, None)  # the thread may be locked or deleted
+
+    def _post(self, message: Message, thread: str | None) -> str:
         with _outcome_of_post():
             reply = self._client.chat_postMessage(
                 channel=self._channel_of(message),
@@ -90,7 +103,8 @@ class ApiSender:
 
     def look(self, message: Message) -> str | None:
         try:
-            for post in self._history(message):
+            places = dict.fromkeys([None, self._thread_of(message)])
+            for post in chain.from_iterable(self._history(message, each) for each in places):
                 metadata = post.get("metadata") or {}
                 if metadata.get("event_payload", {}).get("key") == _mark(message):
                     return f"{self._channel_of(message)} {post['ts']}"
@@ -100,13 +114,13 @@ class ApiSender:
                 raise Throttled(_retry_after(headers)) from None
             if status >= 500 or code in _MAYBE_POSTED:
                 raise NotSent(f"Slack's history answered {code or status}") from None
-            raise CannotLook from None
+            if code != "thread_not_found":
+                raise CannotLook from None
         except _TRANSPORT_ERRORS as error:
             raise NotSent(f"could not read Slack's history: {error}") from None
         return None
 
-    def _history(self, message: Message) -> Iterator[dict[str, Any]]:
-        thread = self._thread_of(message)
+    def _history(self, message: Message, thread: str | None) -> Iterator[dict[str, Any]]:
         query: dict[str, Any] = {
             "channel": self._channel_of(message),
             "oldest": str((message.queued_at - CLOCK_SKEW) // SECOND),
@@ -189,7 +203,7 @@ def _rejection(status: int, code: str, headers: dict[str, Any]) -> Exception:
     if status >= 500 or code in _MAYBE_POSTED or (status == 200 and unreadable):
         return ReplyLost(problem)
     # A bad token or channel can be put right, and then the alert is still wanted.
-    return Refused(problem) if code in _BAD_MESSAGE else NotSent(problem)
+    return Refused(problem) if code in _BAD_MESSAGE else _Rejected(problem)
 
 
 def _retry_after(headers: dict[str, Any]) -> int:

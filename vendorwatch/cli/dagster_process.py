@@ -12,10 +12,12 @@ import webbrowser
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 
-from vendorwatch.config.loading import CONFIG_VARIABLE, HOME_VARIABLE, load_config
+from vendorwatch.cli.config_keeper import ConfigKeeper
+from vendorwatch.config.loading import CONFIG_VARIABLE, HOME_VARIABLE, LAST_GOOD_VARIABLE
 from vendorwatch.deployment import UI_VARIABLE, Deployment
 from vendorwatch.errors import InputError
 from vendorwatch.files import exclusively
@@ -23,7 +25,9 @@ from vendorwatch.watch.reaper import reap
 
 # -P keeps a user's own `assets` folder, in the working directory, from shadowing ours.
 _PYTHON = [sys.executable, "-P", "-m"]
-_STOP_SECONDS = 20
+_STOP_SECONDS = 12
+# A clone has a dagster.yaml for plain `dagster dev`, and Dagster warns that it is not using it.
+_BESIDE_THE_POINT = b"Found a dagster instance configuration value"
 
 
 def run_one_pass(deployment: Deployment) -> bool:
@@ -36,31 +40,47 @@ def run_one_pass(deployment: Deployment) -> bool:
 def serve(deployment: Deployment, host: str, port: int, open_browser: bool = False) -> int:
     """Runs the UI and the daemon until a signal comes, and returns an exit status."""
     home = _dagster_home(deployment)
-    with exclusively(home / "up.lock", wait=False) as alone:
+    url = f"http://{'127.0.0.1' if host in ('0.0.0.0', '::') else host}:{port}"
+    stopping = threading.Event()
+    with exclusively(home / "up.lock", wait=False) as alone, TemporaryDirectory() as private:
         if not alone:
             raise InputError(f"vendorwatch is already up on {deployment.folders.state}")
         _refuse_busy_port(host, port)
-        url = f"http://{'127.0.0.1' if host in ('0.0.0.0', '::') else host}:{port}"
-        stopping = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: stopping.set())
+        keeper = ConfigKeeper(deployment, Path(private), url)
         options = ["--host", host, "--port", str(port), "--log-level", "warning"]
         dagster = subprocess.Popen(
             [*_PYTHON, "dagster", "dev", "--workspace", str(_workspace(home)), *options],
-            env=_environment(deployment, home) | {UI_VARIABLE: url},
+            env=_environment(deployment, home)
+            | {UI_VARIABLE: url, LAST_GOOD_VARIABLE: str(keeper.last_good)},
             stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+        threading.Thread(target=_relay, args=(deployment, dagster, stopping), daemon=True).start()
         try:
             if _came_up(dagster, stopping, host, port):
                 print(f"The UI is at {url}/asset-groups. Ctrl-C stops everything.", flush=True)
                 if open_browser and sys.stdout.isatty():
                     webbrowser.open(f"{url}/asset-groups")
-                _follow_config(deployment, dagster, stopping, url)
+            while dagster.poll() is None and not stopping.wait(2):
+                keeper.catch_up()
         finally:
             _stop(dagster)
     reap(deployment)
     return 0 if stopping.is_set() else 1
+
+
+def _relay(
+    deployment: Deployment, dagster: subprocess.Popen[bytes], stopping: threading.Event
+) -> None:
+    """Shows Dagster's output without secrets, and without the tracebacks of being stopped."""
+    for line in dagster.stdout or ():
+        if not stopping.is_set() and _BESIDE_THE_POINT not in line:
+            with suppress(OSError):  # the pipe must be drained even if our terminal is gone
+                sys.stderr.write(deployment.scrubber.scrub(line.decode(errors="replace")))
 
 
 def _came_up(
@@ -72,42 +92,10 @@ def _came_up(
     return False
 
 
-def _follow_config(
-    deployment: Deployment, dagster: subprocess.Popen[bytes], stopping: threading.Event, url: str
-) -> None:
-    """Dagster would go on asking for the assets of the config that it started with."""
-    loaded = _modified(deployment.config_path)
-    while dagster.poll() is None and not stopping.wait(2):
-        if (modified := _modified(deployment.config_path)) == loaded:
-            continue
-        try:
-            load_config(deployment.config_path, deployment.folders.state)
-            _reload_definitions(url)
-            print("The config has changed, and the definitions are reloaded.", flush=True)
-        except InputError as error:
-            print(f"vendorwatch: {error}", file=sys.stderr)
-        except OSError:
-            continue  # the UI is busy, so try again
-        loaded = modified
-
-
-def _modified(path: Path) -> int | None:
-    with suppress(OSError):
-        return path.stat().st_mtime_ns
-    return None
-
-
-def _reload_definitions(url: str) -> None:
-    import requests
-
-    with requests.Session() as session:
-        session.trust_env = False  # no proxy stands between us and our own UI
-        query = {"query": "mutation { reloadWorkspace { __typename } }"}
-        session.post(f"{url}/graphql", json=query, timeout=60).raise_for_status()
-
-
 def _stop(dagster: subprocess.Popen[bytes]) -> None:
     """Interrupts the whole group, as a terminal would, so that runs can clean up after them."""
+    with suppress(OSError):
+        print("Stopping.", flush=True)
     with suppress(ProcessLookupError):
         os.killpg(dagster.pid, signal.SIGINT)
     gives_up = time.monotonic() + _STOP_SECONDS

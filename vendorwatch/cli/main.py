@@ -79,7 +79,9 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     _hurry()
-    logging.basicConfig(format="%(message)s\n", level=logging.WARNING)
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.WARNING)  # on the handler, since some libraries lower their own
+    logging.basicConfig(format="%(message)s\n", handlers=[terminal])
     try:
         app(_in_order(sys.argv[1:] if arguments is None else arguments), prog_name="vendorwatch")
     except (InputError, Unavailable) as error:

@@ -14,6 +14,7 @@ from vendorwatch.errors import InputError
 FILE_NAME = "vendorwatch.yaml"
 CONFIG_VARIABLE = "VENDORWATCH_CONFIG"
 HOME_VARIABLE = "VENDORWATCH_HOME"
+LAST_GOOD_VARIABLE = "VENDORWATCH_LAST_GOOD_CONFIG"  # set by `up` for the processes it starts
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,20 @@ def load_config(given: Path | None = None, home: Path | None = None) -> LoadedCo
     path = config_path(given)
     if not path.exists():
         raise InputError(f"{path}: no such file; `vendorwatch init` writes a starter config")
-    document = Document(path)
+    return _loaded(Document(path), path, home)
+
+
+def load_config_or_last_good(given: Path | None = None) -> LoadedConfig:
+    """For unattended work, which a slip in an edit must not stop."""
+    try:
+        return load_config(given)
+    except InputError:
+        if LAST_GOOD_VARIABLE not in os.environ:
+            raise
+        return _loaded(Document(Path(os.environ[LAST_GOOD_VARIABLE])), config_path(given), None)
+
+
+def _loaded(document: Document, path: Path, home: Path | None) -> LoadedConfig:
     folder = path.absolute().parent
     home = home or Path(os.environ.get(HOME_VARIABLE) or folder / ".vendorwatch")
     folders = Folders(config=folder, state=home.expanduser().absolute())

@@ -52,7 +52,12 @@ class Ledger:
             hide_parameters=True,
         )
         if self._sqlite:
-            Path(str(self.url.database)).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                Path(f"{self.url.database}.locks").mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(
+                    f"cannot keep a ledger at {self.url.database}: {error.strerror}"
+                ) from None
             event.listen(self.engine, "connect", _configure_sqlite)
         if self._revision() != REVISION:
             self._migrate()
@@ -91,9 +96,7 @@ class Ledger:
         """
         if not self._sqlite:
             return self._advisory_lock(name, wait)
-        folder = Path(f"{self.url.database}.locks")
-        folder.mkdir(exist_ok=True)
-        return exclusively(folder / name, wait=wait)
+        return exclusively(Path(f"{self.url.database}.locks", name), wait=wait)
 
     @contextmanager
     def _advisory_lock(self, name: str, wait: bool) -> Iterator[bool]:

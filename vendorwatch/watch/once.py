@@ -1,7 +1,9 @@
 """Probing once, outside the watch loop."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
+from probes.observation import Observation
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Record, Stream, latest_of
 from vendorwatch.watch.controls import CONTROLS, control_probes
@@ -11,8 +13,20 @@ from vendorwatch.watch.runner import Runner
 from vendorwatch.watch.series import Series, series_of
 
 
+def attempt_all(deployment: Deployment, series: Iterable[Series]) -> list[Observation]:
+    """One observation of each series, taken side by side and not stored."""
+    with _attempts(deployment, series) as observations:
+        return observations
+
+
 def probe_once(deployment: Deployment, series: Iterable[Series]) -> list[Record]:
-    """One stored observation of each series, taken side by side."""
+    with _attempts(deployment, series) as observations:
+        return record(deployment, observations)
+
+
+@contextmanager
+def _attempts(deployment: Deployment, series: Iterable[Series]) -> Iterator[list[Observation]]:
+    """The sandboxes are cleaned up meanwhile, and by the end of the block."""
     runner = Runner(deployment, deployment.config.vantage)
     for each in series:
         runner.start(each)
@@ -20,8 +34,9 @@ def probe_once(deployment: Deployment, series: Iterable[Series]) -> list[Record]
     try:
         while runner.is_busy:
             observations += runner.collect(1)
-        return record(deployment, observations)
+        yield observations
     finally:
+        runner.abandon()
         runner.await_cleanup()
 
 

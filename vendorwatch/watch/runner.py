@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
@@ -27,6 +28,7 @@ _CLOCK_DRIFT_SECONDS = 2.0
 _STALL_SECONDS = 2.0
 _PREPARING_SECONDS = 150.0
 _MAX_MEASUREMENTS = 100
+_MOST_AT_ONCE = 32  # for one series
 
 
 @dataclass(eq=False)
@@ -47,8 +49,9 @@ class Runner:
         self._deployment = deployment
         self._vantage = vantage
         self.controls = Controls(deployment.config.controls)
-        self._flights: dict[Series, _Flight] = {}
-        self._finished: SimpleQueue[tuple[Series, Observation]] = SimpleQueue()
+        self._flights: set[_Flight] = set()
+        self._under_way: Counter[Series] = Counter()
+        self._finished: SimpleQueue[tuple[_Flight, Observation]] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._last_beat = time.monotonic()
         self._last_stall = float("-inf")
@@ -58,14 +61,18 @@ class Runner:
         return bool(self._flights)
 
     def start(self, series: Series) -> None:
-        """Begins an attempt, unless the series' last one is still under way."""
-        if series in self._flights:
+        """Begins an attempt, even beside one that hangs, so that the cadence holds.
+
+        A probe that creates sandboxes waits instead: they cost money, and would pile up.
+        """
+        if self._under_way[series] >= (1 if series.probe.needs else _MOST_AT_ONCE):
             return
         stream = Stream(series.vendor, series.name, self._vantage)
         journal = LedgerJournal(self._deployment, stream) if series.driver else None
         attempt = Attempt(Deadline(_PREPARING_SECONDS))
         flight = _Flight(series, attempt, journal, self._deployment.now(), time.monotonic())
-        self._flights[series] = flight
+        self._flights.add(flight)
+        self._under_way[series] += 1
         self._spawn(threading.Thread(target=self._fly, args=(flight,), daemon=True))
 
     def collect(self, wait: float) -> list[Observation]:
@@ -74,7 +81,7 @@ class Runner:
         if now - self._last_beat > 1 + _STALL_SECONDS:
             self._last_stall = now
         self._last_beat = now
-        for flight in self._flights.values():
+        for flight in self._flights:
             if (
                 flight.attempt.deadline.overdue_by() > _GRACE_SECONDS
                 and not flight.concluded.locked()
@@ -84,15 +91,16 @@ class Runner:
         ready: list[Observation] = []
         try:
             while True:
-                series, observation = self._finished.get(timeout=0 if ready else min(wait, 1))
-                del self._flights[series]
+                flight, observation = self._finished.get(timeout=0 if ready else min(wait, 1))
+                self._flights.remove(flight)
+                self._under_way[flight.series] -= 1
                 ready.append(observation)
         except Empty:
             return ready
 
     def abandon(self) -> None:
         """Cuts short the attempts under way. Their observations must not be collected."""
-        for flight in self._flights.values():
+        for flight in self._flights:
             flight.attempt.deadline.expire()
 
     def await_cleanup(self) -> None:
@@ -159,7 +167,7 @@ class Runner:
             corroborated=corroborated,
             measurements=self._storable(attempt.measurements.copy()),
         )
-        self._finished.put((series, observation))
+        self._finished.put((flight, observation))
 
     def _our_machines_fault(
         self, flight: _Flight, seconds: float, fault: Fault | None

@@ -29,3 +29,11 @@ def test_the_digest_goes_out_once_a_day(project, slack):
     assert slack.titles == ["Vendor digest for 2026-06-10"]
     assert "acme: 6 checks, failures in api (2)." in slack.posts[0]["text"]
     assert "41 min 12 s of budget left" in slack.posts[0]["text"]
+
+
+def test_the_digest_does_not_call_a_blind_vendor_healthy(project, api, slack):
+    project.set_clock("2026-06-11T09:00:00Z")
+    project.observe("2026-06-10T08:00Z", "????")
+    project.call("digest")
+    assert "acme: 4 checks, no verdict in api (4)." in slack.posts[0]["text"]
+    assert "Nothing to do" not in slack.posts[0]["text"]

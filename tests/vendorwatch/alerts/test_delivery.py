@@ -70,3 +70,12 @@ def test_without_slack_alerts_go_to_the_log(project, caplog):
     raise_some(project.open(), "a")
     deliver_alerts(project.open())
     assert caplog.messages == ["a\nWhat.\nDo.\nhttp://127.0.0.1:3000"]
+
+
+def test_a_reply_to_a_locked_thread_goes_to_the_channel_once(project, slack):
+    deployment = project.open()
+    slack.faults += [None, "restricted_action_thread_locked", "drop"]
+    raise_some(deployment, "a")
+    raise_some(deployment, "reply", thread="a")
+    assert deliver_alerts(deployment, patience=30) == 0
+    assert slack.titles == ["a", "reply"]

@@ -116,3 +116,19 @@ def test_scattered_failures_make_a_series_degraded_until_they_stop(project, see,
     see("." * 60)
     assert slack.titles[1:] == ["acme api is no longer degraded"]
     assert slack.posts[1]["thread_ts"] == slack.posts[0]["ts"]
+
+
+def test_an_outage_that_outlasts_its_mute_is_announced(project, see, slack):
+    project.call("mute", "acme", "--for", "2h")
+    see("xxx")
+    project.call("mute", "acme", "--for", "0s")
+    see("xx.")
+    assert slack.titles == ["acme api is failing", "acme api has recovered"]
+    assert "Since 2026-06-10 08:00:00 UTC" in slack.posts[0]["text"]
+    assert slack.posts[1]["thread_ts"] == slack.posts[0]["ts"]
+
+
+def test_muting_one_vendor_does_not_hide_that_our_network_is_down(project, see, slack):
+    project.call("mute", "acme", "--for", "2h")
+    see("??", corroborated=False)
+    assert slack.titles == ["Monitoring is blind: our network is down"]

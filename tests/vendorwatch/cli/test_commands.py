@@ -62,6 +62,18 @@ def test_check_warns_of_evidence_that_cannot_prove_uptime(project, api, mail):
     assert "mail server" in project.json("check", code=1)[-1]["message"]
 
 
+def test_check_tries_a_probe_and_stores_nothing(project, api):
+    api.stop()
+    [tried] = [each for each in project.json("check") if each["subject"] == "acme api"]
+    assert (tried["level"], "Connection refused" in tried["message"]) == ("warning", True)
+    assert project.json("observations", "acme", "api") == []
+
+
+def test_a_ledger_that_cannot_be_made_gets_one_line(project):
+    project.config["storage"] = {"database": f"sqlite:///{project.write('file', '')}/ledger.db"}
+    assert "cannot keep a ledger" in project.refusal("sla")
+
+
 def test_outside_text_is_not_read_as_markup_or_escape_codes(project, api):
     api.respond = lambda handler: handler.wfile.write(b"HTTP/1.1 503 [/bold]\x1b[2J\r\n\r\n")
     shown = project.call("probe", "acme", "api").out + project.call("now").out

@@ -125,7 +125,7 @@ def test_a_hung_vendor_delays_no_other_and_still_gives_an_observation(project, a
     with Watching(project) as watch:
         watch.wait_for("failed", 1, series="hung")
         released.set()
-    [failure] = [record for record in watch.records if record.outcome == "failed"]
+    failure = next(record for record in watch.records if record.outcome == "failed")
     assert failure.cause == "timed out after 1 s"
     during = [r for r in watch.records if r.series == "api" and 0 < r.at - failure.at < 3000]
     assert len(during) >= 2
@@ -164,3 +164,13 @@ def test_a_running_watch_tells_of_a_config_that_has_been_broken(project, api, sl
     with watching:
         wait_for(lambda: slack.posts, "the alert")
     assert "did you mean 'vendors'?" in slack.posts[0]["text"]
+
+
+def test_a_hanging_request_does_not_slow_the_ticks(project, api):
+    released = threading.Event()
+    api.respond = lambda handler: (len(api.requests) == 1 and released.wait(30), handler.reply(200))
+    project.vendor["probes"]["api"]["timeout"] = "30s"
+    with Watching(project) as watch:
+        watch.wait_for("ok")
+        released.set()
+    assert max(watch.records, key=lambda each: each.seconds).at == min(r.at for r in watch.records)
