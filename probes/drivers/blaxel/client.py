@@ -7,9 +7,11 @@ import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 from unittest.mock import patch
 
+import httpx
 from blaxel.core import SyncSandboxInstance, SyncVolumeInstance, settings
 from blaxel.core.client import client as control_plane
 from blaxel.core.errors import BlaxelError
@@ -18,11 +20,11 @@ from probes.deadline import Deadline
 from probes.drivers.base import Endpoint, Sandbox, SandboxSpec
 from probes.drivers.blaxel import BlaxelDriver
 from probes.drivers.hosted import replies
-from probes.drivers.hosted.client import describe, polls
+from probes.drivers.hosted.client import describe, names_our_settings, polls
 from probes.drivers.hosted.driver import LABEL
 from probes.drivers.hosted.keys import reveal
 from probes.drivers.hosted.shell import VOLUME_PATH, ShellClient
-from probes.faults import Fault, SandboxGone, VendorFault
+from probes.faults import Fault, OurFault, SandboxGone, VendorFault
 
 _SHORTEST_TTL_SECONDS = 300
 # The gateway gives up on a silent command after a minute, and the command runs on.
@@ -45,6 +47,10 @@ class BlaxelClient(ShellClient[BlaxelDriver]):
         super().__init__(driver)
         replies.record()
         patch("blaxel.core.sandbox.sync.sandbox.CREATE_AUTH_RETRIES", 0).start()
+        # Each command gets a new HTTP client, and reading the trust store again would be timed.
+        patch(
+            "httpx._transports.default.create_ssl_context", cache(httpx.create_ssl_context)
+        ).start()
         if driver.api_url:
             control_plane.with_base_url(reveal(driver.api_url))
         control_plane.get_httpx_client()  # made now, so that it is not timed
@@ -79,7 +85,7 @@ class BlaxelClient(ShellClient[BlaxelDriver]):
         for _ in polls(deadline):
             if sandbox.status == "DEPLOYED":
                 break
-            sandbox = self._look_up(spec.name)
+            sandbox = self._look_up(spec.name, is_new=True)
         volume_size = f"{driver.volume_mb} MB" if spec.workspace else None
         shape = {"image": driver.image, "size": f"{driver.memory_mb} MB"}
         return Sandbox(spec.name, request_id, shape | {"volume_size": volume_size})
@@ -154,13 +160,14 @@ class BlaxelClient(ShellClient[BlaxelDriver]):
     def _sandbox(self, name: str) -> Any:
         return self._known.get(name) or self._look_up(name)
 
-    def _look_up(self, name: str) -> Any:
+    def _look_up(self, name: str, *, is_new: bool = False) -> Any:
         with _unless_missing():
             sandbox = SyncSandboxInstance.get(name)
             if sandbox.status == "FAILED":
                 errors = sandbox.sandbox.to_dict().get("errors") or ""
                 cause = f"the sandbox failed {describe(errors)}".strip()
-                raise SandboxGone(cause, request_id=replies.request_id())
+                blamed = OurFault if is_new and names_our_settings(errors) else SandboxGone
+                raise blamed(cause, request_id=replies.request_id())
             if sandbox.status not in _ENDED:
                 self._known[name] = sandbox
                 return sandbox

@@ -7,11 +7,12 @@ from unittest.mock import patch
 
 from daytona import Daytona, DaytonaConfig
 from daytona.v2 import Resources, SandboxEventsConfig, VolumeMount, errors
+from daytona.v2._transport import AsyncTransport
 
 from probes.deadline import Deadline
 from probes.drivers.base import Endpoint, Sandbox, SandboxSpec
 from probes.drivers.daytona import DaytonaDriver
-from probes.drivers.hosted.client import describe, network_fault, polls
+from probes.drivers.hosted.client import describe, names_our_settings, network_fault, polls
 from probes.drivers.hosted.driver import LABEL
 from probes.drivers.hosted.keys import reveal
 from probes.drivers.hosted.shell import VOLUME_PATH, ShellClient
@@ -28,6 +29,13 @@ def _turn_off_retries() -> None:
     async def send_once(api: Any, request: Any, budget: float) -> tuple[Any, float]:
         return await api.send(request), 0.0
 
+    renew_token = AsyncTransport._retry_token_after_401
+
+    async def renew_for_the_next_call(*arguments: Any) -> None:
+        await renew_token(*arguments)
+
+    # A token that nears its end is still renewed before the request.
+    patch.object(AsyncTransport, "_retry_token_after_401", renew_for_the_next_call).start()
     patch("daytona.v2.sandbox.send_with_capacity_retry", send_once).start()
     patch("daytona.v2.daytona.send_with_capacity_retry", send_once).start()
     # Without the hub, which retries on its own, a wait polls the one sandbox.
@@ -57,8 +65,7 @@ class DaytonaClient(ShellClient[DaytonaDriver]):
         if isinstance(error, errors.ConnectionError | errors.ClientTimeoutError):
             return network_fault(error) or Unreachable(detail)
         if isinstance(error, errors.SandboxTerminalStateError):
-            # Only words tell an image that we named wrongly from a host that failed.
-            ours = "image" in (error.reason or "").lower()
+            ours = names_our_settings(error.reason)
             return (OurFault if ours else VendorFault)(detail, request_id=request_id)
         if error.code == "SANDBOX_NOT_RUNNING":
             return SandboxGone(detail, request_id=request_id)

@@ -1,5 +1,6 @@
 """The side of a hosted driver that calls the vendor. It lives in the worker."""
 
+import re
 import ssl
 import time
 from collections.abc import Iterator
@@ -12,6 +13,12 @@ from probes.settings import Settings
 DriverT = TypeVar("DriverT", bound=Settings)
 
 _secrets: list[str] = []  # a worker serves one account
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^\s/]+@")
+_OUR_SETTINGS = re.compile(
+    r"image|template|quota|limit.exceeded|invalid.(argument|request)|permission.denied", re.I
+)
+# Errors of httpx for a request that never left this machine.
+_NEVER_SENT = ("LocalProtocolError", "UnsupportedProtocol", "PoolTimeout")
 
 
 class Client(Generic[DriverT]):
@@ -44,7 +51,12 @@ def describe(error: object) -> str:
     text = str(error)
     for secret in _secrets:  # before the cut, since half a key would not be recognised later
         text = text.replace(secret, "***")
-    return excerpt(text[:200])
+    return excerpt(_LOGIN_IN_URL.sub("***@", text)[:200])
+
+
+def names_our_settings(reason: object) -> bool:
+    """Only words tell an image that we named wrongly, or a quota, from a host that failed."""
+    return bool(_OUR_SETTINGS.search(str(reason)))
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -58,8 +70,12 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 def network_fault(error: BaseException) -> Fault | None:
     """Looks through the wrappers that SDKs put around a failure to connect."""
     chain = list(causes(error))
-    if any(type(cause).__name__ == "ProxyError" for cause in chain):
-        return OurFault(f"our own proxy failed: {describe(error)}")
+    for cause in chain:
+        # E2B's HTTP stack says so only in words.
+        if "Proxy" in type(cause).__name__ or "tunnel error" in str(cause):
+            return OurFault(f"our own proxy failed: {describe(cause)}")
+        if _was_never_sent(cause):
+            return OurFault(f"the request could not be sent: {describe(cause)}")
     failures = [cause for cause in chain if isinstance(cause, OSError)]
     for failure in failures:
         if isinstance(failure, ssl.SSLCertVerificationError) and hasattr(failure, "verify_code"):
@@ -70,6 +86,16 @@ def network_fault(error: BaseException) -> Fault | None:
     if any("certificate" in str(failure).lower() for failure in failures):
         return OurFault(f"certificate rejected: {describe(failures[-1])}")
     return fault_for_socket_error(failures[-1]) if failures else None
+
+
+def _was_never_sent(error: BaseException) -> bool:
+    # `requests` refuses a bad URL, header or proxy with an error that is both of these.
+    malformed = isinstance(error, OSError) and isinstance(error, ValueError)
+    return (
+        (malformed and not isinstance(error, ssl.SSLError))
+        or isinstance(error, ImportError)
+        or type(error).__name__ in _NEVER_SENT
+    )
 
 
 def polls(deadline: Deadline, least_pause: float = 0.05) -> Iterator[None]:

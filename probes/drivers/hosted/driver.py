@@ -11,8 +11,9 @@ from pydantic import Field
 
 from probes.deadline import Deadline
 from probes.drivers.base import Capability, Driver, Endpoint, ExecResult, Sandbox, SandboxSpec
+from probes.drivers.hosted.proxies import refuse_a_dead_proxy
 from probes.drivers.hosted.workers import Launch, Workers
-from probes.faults import OurFault
+from probes.faults import OurFault, Unreachable
 
 LABEL = "vendorwatch"
 
@@ -110,7 +111,11 @@ class HostedDriver(Driver):
     def _call(self, method: str, deadline: Deadline, *arguments: Any) -> Any:
         if not self._workers.started:
             self._refuse_problems()
-        return self._workers.call(method, arguments, deadline)
+        try:
+            return self._workers.call(method, arguments, deadline)
+        except Unreachable:
+            refuse_a_dead_proxy()
+            raise
 
     def _refuse_problems(self) -> None:
         if problems := self.problems():

@@ -9,8 +9,8 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from probes.deadline import Deadline
-from probes.drivers.hosted.client import Client
-from probes.faults import Fault, OurFault, excerpt
+from probes.drivers.hosted.client import Client, describe
+from probes.faults import Fault, OurFault
 
 # A call that notices its own deadline can say more about what it was waiting for.
 _GRACE_SECONDS = 0.2
@@ -30,7 +30,7 @@ class Server:
         except Fault as fault:
             return self._send(0, fault)
         except Exception as error:
-            problem = f"{type(error).__name__}: {excerpt(str(error))}"
+            problem = f"{type(error).__name__}: {describe(error)}"
             return self._send(0, OurFault(f"the vendor's SDK could not be loaded ({problem})"))
         self._send(0, None)
         calls: list[threading.Thread] = []

@@ -22,9 +22,11 @@ _MOST_TEXT = 3 * MAX_OUTPUT_BYTES  # both streams at their limit, in base64
 _BEGIN = "vw-begin"
 _END = re.compile(r"vw-exit (\d{1,3})\s*\Z")
 _LACKS_TOOLS = "vw-lacks-tools"
+_NO_FOLDER = "vw-no-folder"
 _ENVELOPE = """\
 command -v base64 >/dev/null && command -v head >/dev/null || {{ echo {lacks}; exit; }}
-cd {volume} 2>/dev/null || {{ mkdir -p {own_disk} && cd {own_disk}; }} || exit
+cd {volume} 2>/dev/null || {{ mkdir -p {own_disk} && cd {own_disk}; }} ||
+  {{ echo {no_folder}; exit; }}
 echo {begin}; echo {begin} >&2; exec 4>&1
 code=$( {{ {{ {{ {feed} sh -c {command} 2>&3 3>&- 4>&- 5>&-; echo $? >&5; }} \\
   | head -c {limit} | base64 >&4; }} 3>&1 | head -c {limit} | base64 >&2; }} 5>&1 )
@@ -49,6 +51,8 @@ class ShellClient(Client[DriverT], ABC):
         stdout, stderr = self.run_script(deadline, sandbox_id, script)
         if stdout.strip() == _LACKS_TOOLS:
             raise OurFault("the image lacks base64 or head; choose one with coreutils or busybox")
+        if stdout.strip() == _NO_FOLDER and "Input/output error" not in stderr:
+            raise OurFault(f"the image gives its user no folder to work in: {excerpt(stderr)}")
         if not (end := _END.search(stdout[-100:])):
             self.confirm_running(deadline, sandbox_id)
             raise VendorFault(f"the command was cut short: {excerpt(stderr or stdout)!r}")
@@ -86,6 +90,7 @@ def _envelope(command: str, stdin: bytes) -> str:
     feed = f"printf %s {base64.b64encode(stdin).decode()} | base64 -d |" if stdin else "</dev/null"
     return _ENVELOPE.format(
         lacks=_LACKS_TOOLS,
+        no_folder=_NO_FOLDER,
         volume=VOLUME_PATH,
         own_disk=_OWN_DISK_PATH,
         begin=_BEGIN,

@@ -15,7 +15,7 @@ from probes.deadline import Deadline
 from probes.drivers.base import ExecResult, Sandbox, SandboxSpec
 from probes.drivers.hosted.client import Client, causes, describe, network_fault, polls
 from probes.drivers.kubernetes import KubernetesDriver, diagnosis, manifests, streams
-from probes.faults import Fault, OurFault, SandboxGone, Unreachable, VendorFault
+from probes.faults import Fault, OurFault, Unreachable, VendorFault
 from probes.observation import Layer
 
 _DIAGNOSIS_SECONDS = 2.0
@@ -164,10 +164,8 @@ class KubernetesClient(Client[KubernetesDriver]):
 
     def _confirm_running(self, deadline: Deadline, name: str) -> None:
         pod = self._pod(deadline, name)
-        status = pod["status"] if pod else {"phase": "gone"}
-        if status.get("phase") != "Running":
-            cause = f"the pod is {status.get('phase')} {status.get('reason', '')}".strip()
-            raise SandboxGone(cause, layer=Layer.COMPUTE)
+        if not pod or pod["status"].get("phase") != "Running":
+            raise diagnosis.fault_for_ended(pod)
         self._note_place(pod)
 
     def _note_place(self, pod: Any) -> None:

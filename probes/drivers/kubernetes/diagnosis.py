@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from probes.faults import Fault, OurFault, VendorFault, excerpt, fault_for_status
+from probes.faults import Fault, OurFault, SandboxGone, VendorFault, excerpt, fault_for_status
 from probes.observation import Layer
 
 # No amount of waiting mends these.
@@ -15,7 +15,9 @@ _OUR_DOING = re.compile(
     # After a name only: the scheduler also ends its complaint of an unbound claim with these words.
     r"[\":] not found|pull access denied|unauthorized|forbidden|toomanyrequests|quota"
     r"|insufficient|didn't match|untolerated taint|too many pods|no storage class is set"
-    r"|no runtime for|no such file",
+    r"|no runtime for|no such file|executable file not found|were unschedulable"
+    # The registry is not the vendor's, and a container that ran and ended was given its start.
+    r"|^(ErrImagePull|ImagePullBackOff|Completed|Error|OOMKilled):",
     re.IGNORECASE,
 )
 _STORAGE = re.compile(r"volume|provision|mount|attach", re.IGNORECASE)
@@ -41,6 +43,15 @@ def fault_if_hopeless(pod: Any) -> Fault | None:
     if ended or any(reason.startswith(_MISTAKES) for reason in _complaints(pod)):
         return fault_for_stuck(pod, [])
     return None
+
+
+def fault_for_ended(pod: Any) -> Fault:
+    """For a pod that ran, and no longer does."""
+    status = pod["status"] if pod else {"phase": "gone"}
+    if pod and any(said.startswith("OOMKilled") for said in _complaints(pod)):
+        return OurFault("the pod outgrew its limit; raise `memory`", layer=Layer.COMPUTE)
+    cause = f"the pod is {status.get('phase')} {status.get('reason', '')}".strip()
+    return SandboxGone(cause, layer=Layer.COMPUTE)
 
 
 def fault_for_stuck(pod: Any, events: Iterable[Any]) -> Fault:

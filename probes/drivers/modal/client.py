@@ -116,9 +116,11 @@ class ModalClient(ShellClient[ModalDriver]):
         """A create returns early. Until the sandbox has started, its router is unavailable."""
         for _ in polls(deadline, least_pause=0.1):
             try:
-                with suppress(OSError, *_NO_ANSWER):
-                    sandbox.wait_until_ready(timeout=math.ceil(deadline.remaining()))
-                    return
+                sandbox.wait_until_ready(timeout=math.ceil(deadline.remaining()))
+                return
+            except (OSError, *_NO_ANSWER) as error:
+                if isinstance(network_fault(error), OurFault):
+                    raise
             except exception.ServiceError as error:
                 if error._grpc_status is not Status.UNAVAILABLE:
                     raise

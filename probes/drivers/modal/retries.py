@@ -3,6 +3,9 @@
 A release that lacks one of these names fails to load, rather than hiding failures.
 """
 
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
@@ -31,3 +34,25 @@ def turn_off_retries() -> None:
         patch.object(module, name, getattr(module, name).__wrapped__).start()
     defaults: Any = router.TaskCommandRouterClient.__init__.__kwdefaults__
     defaults["stream_stdio_max_retries"] *= 0
+    _renew_tokens_beforehand()
+
+
+def _renew_tokens_beforehand() -> None:
+    """Left alone, the SDK renews a sandbox's token only when it is refused, and then resends."""
+    client = router.TaskCommandRouterClient
+    lease, renew_if_expiring = client._lease, client._refresh_jwt
+
+    @asynccontextmanager
+    async def lease_with_a_fresh_token(self: Any) -> AsyncIterator[None]:
+        async with lease(self):
+            if self._jwt_exp is not None:
+                await renew_if_expiring(self)
+            yield
+
+    async def renew_for_the_next_call(self: Any) -> None:
+        self._jwt_exp = 0
+        if refusal := sys.exception():  # which the caller is handling
+            raise refusal
+
+    patch.object(client, "_lease", lease_with_a_fresh_token).start()
+    patch.object(client, "_refresh_jwt", renew_for_the_next_call).start()

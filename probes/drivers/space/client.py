@@ -13,7 +13,7 @@ import requests
 
 from probes.deadline import Deadline
 from probes.drivers.base import MAX_OUTPUT_BYTES, Sandbox, SandboxSpec, too_much_output
-from probes.drivers.hosted.client import describe, polls
+from probes.drivers.hosted.client import describe, names_our_settings, polls
 from probes.drivers.hosted.driver import LABEL
 from probes.drivers.hosted.keys import reveal
 from probes.drivers.hosted.shell import ShellClient, gather
@@ -114,8 +114,8 @@ class SpaceClient(ShellClient[SpaceDriver]):
                 cause = describe(
                     f"the operation {operation['state']} {operation.get('error') or ''}"
                 )
-                blamed = OurFault if operation["state"] == "canceled" else VendorFault
-                raise blamed(cause, request_id=operation_id)
+                ours = operation["state"] == "canceled" or names_our_settings(cause)
+                raise (OurFault if ours else VendorFault)(cause, request_id=operation_id)
         return accepted
 
     def _api(self, deadline: Deadline, method: str, path: str, body: object = None) -> Any:

@@ -15,7 +15,7 @@ from probes.deadline import Deadline
 from probes.drivers.abilities import MANAGED_PROXY, BrowserOptions, Visit
 from probes.drivers.base import Sandbox, SandboxSpec
 from probes.drivers.hosted import replies
-from probes.drivers.hosted.client import Client, describe, polls
+from probes.drivers.hosted.client import Client, describe, network_fault, polls
 from probes.drivers.hosted.keys import reveal
 from probes.drivers.steel import SteelDriver
 from probes.drivers.steel.devtools import DevTools
@@ -25,7 +25,7 @@ from probes.faults import Fault, OurFault, SandboxGone, Unreachable, VendorFault
 _MARK = "76656e64-6f7"
 _MARKED = re.compile(_MARK + r"(\w)-4777-a(\w{3})-(\w{12})")
 _COOKIE = {"name": "vendorwatch", "url": "https://vendorwatch.invalid/"}
-_NOT_THEIR_DOING = ("user_requested", "timeout", "inactivity_timeout")
+_THEIR_DOING = ("creation_timeout", "startup_failed", "browser_crashed")
 
 
 def session_id_for(name: str) -> str:
@@ -52,7 +52,8 @@ class SteelClient(Client[SteelDriver]):
         if isinstance(error, InvalidStatus):
             return fault_for_status(error.response.status_code, "on connecting to the browser")
         if isinstance(error, WebSocketException):
-            return Unreachable(f"the browser's connection broke: {describe(error)}")
+            broke = Unreachable(f"the browser's connection broke: {describe(error)}")
+            return network_fault(error) or broke
         return replies.usual_fault(error)
 
     def create(self, deadline: Deadline, spec: SandboxSpec) -> Sandbox:
@@ -160,9 +161,9 @@ class SteelClient(Client[SteelDriver]):
 
     def _confirm_live(self, session: Any) -> None:
         if session.status != "live":
-            blamed = OurFault if session.release_reason in _NOT_THEIR_DOING else SandboxGone
+            theirs = session.status == "failed" or session.release_reason in _THEIR_DOING
             cause = f"the session ended: {session.release_reason or session.status}"
-            raise blamed(cause, request_id=replies.request_id())
+            raise (SandboxGone if theirs else OurFault)(cause, request_id=replies.request_id())
         address = urlsplit(session.websocket_url)
         query = dict(parse_qsl(address.query)) | {"apiKey": reveal(self.driver.api_key)}
         self._addresses[session.id] = address._replace(query=urlencode(query)).geturl()

@@ -10,9 +10,9 @@ from probes.deadline import Deadline
 from probes.drivers.base import SandboxSpec
 from probes.faults import OurFault
 from probes.lifecycle import LifecycleProbe
+from probes.survival import SurvivalProbe
 from tests.testbed.attempts import MemoryJournal, try_once
 from tests.testbed.drivers import configured, passed_trials
-from tests.testbed.programs import free_port
 from tests.testbed.proxies import certificate, relay
 from tests.testbed.vendors import STAND_INS
 from tests.testbed.vendors.cloud import KEY, OTHER_KEY
@@ -39,6 +39,12 @@ def account(request, tmp_path_factory):
         driver.prepare()
         yield vendor, driver
         assert vendor.leftovers() == []
+
+
+@pytest.fixture(scope="module")
+def second_account(account, tmp_path_factory):
+    with configured(tmp_path_factory.mktemp("second"), account[0].settings(OTHER_KEY)) as driver:
+        yield driver
 
 
 @pytest.fixture
@@ -85,10 +91,6 @@ def test_a_command_that_goes_wrong_is_sent_once_and_blamed(account):
     for mishap, outcome in MISHAPS:
         vendor.spoil(vendor.exec_call, mishap)
         ending = lifecycle(driver)
-        if (vendor.kind, mishap) == ("modal", 401):
-            # This is how its router asks for a sandbox's short-lived token to be renewed.
-            assert ending.outcome == "ok"
-            continue
         assert (ending.outcome, ending.stage) == (outcome, "exec"), (mishap, ending.cause)
         assert "unexpected" not in ending.cause
         assert vendor.calls.count(vendor.exec_call) == 1, mishap
@@ -104,18 +106,41 @@ def test_a_create_whose_reply_is_lost_leaks_nothing(account):
     assert (vendor.leftovers(), journal.open) == ([], {})
 
 
-def test_a_second_account_sees_only_its_own(account, tmp_path):
+def test_a_vendor_that_refuses_connections_has_failed(account, second_account):
+    vendor, _ = account
+    with vendor.down():
+        ending = lifecycle(second_account, seconds=20)
+    assert ending.outcome == "failed"
+    assert "timed out" not in ending.cause
+
+
+def test_a_second_account_sees_only_its_own(account, second_account):
     vendor, driver = account
     spec = SandboxSpec("vw-00000000000000aa", timedelta(minutes=5))
-    with configured(tmp_path, vendor.settings(OTHER_KEY)) as other:
-        theirs = other.create(spec, Deadline(90))
-        assert [box.key for box in vendor.cloud.live()] == [OTHER_KEY]
-        assert driver.list_sandboxes(Deadline(30)) == {}
-        assert other.list_sandboxes(Deadline(30)) == {theirs.id: spec.name}
-        other.destroy(theirs.id, Deadline(30))
+    theirs = second_account.create(spec, Deadline(90))
+    assert [box.key for box in vendor.cloud.live()] == [OTHER_KEY]
+    assert driver.list_sandboxes(Deadline(30)) == {}
+    assert second_account.list_sandboxes(Deadline(30)) == {theirs.id: spec.name}
+    second_account.destroy(theirs.id, Deadline(30))
     assert KEY in driver.secrets()
 
 
+def test_a_new_process_reaches_a_kept_sandbox_and_sees_it_die(account):
+    (vendor, driver), journal = account, MemoryJournal()
+    if not vendor.exec_call:
+        assert not SurvivalProbe().needs <= driver.capabilities
+        return
+    assert try_once(SurvivalProbe(), driver, journal).outcome == "ok"
+    driver.close()
+    alive = try_once(SurvivalProbe(), driver, journal)
+    assert alive.outcome == "ok", alive.cause
+    vendor.cloud.end(*vendor.cloud.live())
+    dead = try_once(SurvivalProbe(), driver, journal)
+    assert dead.measurements.get("died"), dead.cause
+    assert journal.open == {}
+
+
+# Last, since a worker in which a call has hung is replaced, and loading an SDK is slow.
 def test_a_vendor_that_hangs_fails_on_time(account):
     vendor, driver = account
     driver.find("vw-warm-up", Deadline(60))
@@ -123,15 +148,3 @@ def test_a_vendor_that_hangs_fails_on_time(account):
     ending = lifecycle(driver, seconds=1.5)
     assert (ending.outcome, ending.cause) == ("failed", "timed out after 1.5 s")
     assert vendor.calls.count(vendor.create_call) == 1
-
-
-def test_a_vendor_that_refuses_connections_has_failed(account, tmp_path):
-    vendor, _ = account
-    nowhere = f"http://127.0.0.1:{free_port()}"
-    settings = {
-        key: str(value).replace(vendor.url, nowhere) for key, value in vendor.settings().items()
-    }
-    with configured(tmp_path, settings) as driver:
-        ending = lifecycle(driver, seconds=20)
-    assert ending.outcome == "failed"
-    assert "timed out" not in ending.cause

@@ -7,8 +7,8 @@ import pytest
 from probes.crash_resume import CrashResumeProbe
 from probes.deadline import Deadline
 from probes.drivers.base import SandboxSpec
-from probes.drivers.kubernetes import manifests
-from probes.faults import VendorFault
+from probes.drivers.kubernetes import diagnosis, manifests
+from probes.faults import OurFault, SandboxGone, VendorFault
 from probes.fsync import FsyncProbe
 from probes.lifecycle import LifecycleProbe
 from tests.testbed.attempts import try_once
@@ -108,6 +108,31 @@ def test_an_api_server_in_trouble_is_asked_once_and_blamed(tmp_path):
                 assert "unexpected" not in ending.cause
                 assert [request.command for request in server.requests].count("POST") == 1
         released.set()
+
+
+def pod_whose_container_is(state, reason, message=""):
+    container = {"state": {state: {"reason": reason, "message": message}}}
+    phase = "Pending" if state == "waiting" else "Failed"
+    return {"spec": {"nodeName": "a"}, "status": {"phase": phase, "containerStatuses": [container]}}
+
+
+@pytest.mark.parametrize(
+    ("container", "blamed"),
+    [
+        (("waiting", "ErrImagePull", "lookup registry.example: no such host"), OurFault),
+        (("waiting", "ImagePullBackOff", 'Back-off pulling image "a"'), OurFault),
+        (("terminated", "StartError", 'exec: "sh": executable file not found in $PATH'), OurFault),
+        (("terminated", "Error"), OurFault),  # an image for another processor
+        (("terminated", "StartError", "failed to create shim task: ttrpc: closed"), VendorFault),
+    ],
+)
+def test_an_image_that_cannot_be_pulled_or_run_is_not_the_vendors(container, blamed):
+    assert type(diagnosis.fault_for_stuck(pod_whose_container_is(*container), [])) is blamed
+
+
+@pytest.mark.parametrize(("reason", "blamed"), [("OOMKilled", OurFault), ("Error", SandboxGone)])
+def test_a_pod_that_outgrew_our_limit_did_not_die_by_the_vendor(reason, blamed):
+    assert type(diagnosis.fault_for_ended(pod_whose_container_is("terminated", reason))) is blamed
 
 
 def test_the_presets_choose_their_classes(tmp_path):

@@ -1,13 +1,17 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
 
+from probes.attempt import Attempt
 from probes.crash_resume import CrashResumeProbe
 from probes.deadline import Deadline
 from probes.drivers.base import SandboxSpec
+from probes.exposed_port import reach_exposed_port
+from probes.faults import OurFault
 from probes.lifecycle import LifecycleProbe
-from tests.testbed.attempts import try_once
+from tests.testbed.attempts import MemoryJournal, try_once
 from tests.testbed.drivers import configured, passed_trials
 from tests.testbed.programs import free_port, wait_for
 from tests.testbed.proxies import sshd
@@ -45,17 +49,39 @@ def test_a_sandbox_ends_by_itself_and_255_is_only_a_status(settings, tmp_path):
 def test_whose_fault_it_is(settings, tmp_path):
     (tmp_path / "no_hosts").touch()
     stranger = settings["identity_file"].replace("/user", "/stranger")
+    jump = "ssh -i {identity_file} -oUserKnownHostsFile={known_hosts} -p {port} -W %h:%p 127.0.0.1"
+    jump = jump.format(**settings)
     for change, outcome, cause in [
         ({"identity_file": stranger}, "unknown", "Permission denied"),
         ({"known_hosts": "no_hosts"}, "unknown", "Host key verification failed"),
         ({"identity_file": "absent"}, "unknown", "there is no file"),
         ({"folder": "/proc/nowhere"}, "unknown", "mkdir"),
         ({"port": free_port()}, "failed", "Connection refused"),
+        ({"options": {"ProxyCommand": "/absent"}}, "unknown", "/absent"),
+        ({"options": {"ProxyJump": f"127.0.0.1:{free_port()}"}}, "unknown", "Connection refused"),
+        ({"options": {"ProxyCommand": jump}, "port": free_port()}, "failed", "open failed"),
+        ({"options": {"Ciphers": "none-such"}}, "unknown", "cipher"),
     ]:
         with configured(tmp_path, settings | change) as driver:
             ending = try_once(LifecycleProbe(), driver)
         assert ending.outcome == outcome, ending.cause
         assert cause in ending.cause
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"), [('command="exit 1"', "did not run"), ("restrict", "allow forwarding")]
+)
+def test_a_limit_on_our_key_is_not_the_vendors(settings, tmp_path, limit, cause):
+    authorized = Path(settings["identity_file"]).with_suffix(".pub")
+    key = authorized.read_text()
+    authorized.write_text(f"{limit} {key}")
+    try:
+        with configured(tmp_path, settings) as driver, pytest.raises(OurFault, match=cause):
+            attempt = Attempt(Deadline(60), driver, MemoryJournal())
+            reach_exposed_port(attempt)
+    finally:
+        authorized.write_text(key)
+        attempt.clean_up()
 
 
 def test_a_crash_hook_that_fails_proves_nothing(settings, tmp_path):

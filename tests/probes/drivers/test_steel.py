@@ -77,7 +77,8 @@ def test_whether_cookies_survive(account, monkeypatch, profile, forgets):
 
 
 @pytest.mark.parametrize(
-    ("reason", "blamed"), [("browser_crashed", SandboxGone), ("timeout", OurFault)]
+    ("reason", "blamed"),
+    [("browser_crashed", SandboxGone), ("timeout", OurFault), ("browser_closed", OurFault)],
 )
 def test_a_session_that_ended_is_blamed_by_steels_reason(account, reason, blamed):
     steel, driver = account

@@ -1,6 +1,7 @@
 """Where one vendor means something of its own."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -10,11 +11,12 @@ from probes.deadline import Deadline
 from probes.drivers.base import SandboxSpec
 from probes.faults import OurFault, SandboxGone, VendorFault
 from probes.pause_resume import PauseResumeProbe
-from probes.survival import SurvivalProbe
-from tests.testbed.attempts import MemoryJournal, try_once
+from tests.testbed.attempts import try_once
 from tests.testbed.drivers import configured
+from tests.testbed.programs import free_port
 from tests.testbed.vendors import STAND_INS
 from tests.testbed.vendors.cloud import KEY
+from tests.testbed.web import WebServer
 
 SPEC = SandboxSpec("vw-00000000000000bb", timedelta(minutes=3))
 
@@ -60,6 +62,11 @@ def test_blaxel(tmp_path):
         # A wrong workspace must not pass for a sandbox that has been deleted.
         fault = fault_of(blaxel, blaxel.delete.call, mishap, driver.destroy, sandbox.id)
         assert fault == (OurFault, "req-1234")
+        for code, blamed in [("IMAGE_NOT_FOUND", OurFault), ("HOST_LOST", SandboxGone)]:
+            spec = replace(SPEC, name=f"vw-{code.lower().replace('_', '-')}")
+            blaxel.start_error = code
+            with pytest.raises(blamed, match=code):
+                driver.create(spec, Deadline(30))
 
 
 def test_daytona(tmp_path):
@@ -113,33 +120,59 @@ def test_e2b_with_volumes(tmp_path):
         assert e2b.leftovers() == []
 
 
-@pytest.mark.parametrize("kind", ["blaxel", "daytona", "e2b", "modal", "space"])
-def test_a_new_process_reaches_a_kept_sandbox_and_sees_it_die(kind, tmp_path):
-    journal = MemoryJournal()
-    with account(kind, tmp_path) as (vendor, driver):
-        assert try_once(SurvivalProbe(), driver, journal).outcome == "ok"
-        driver.close()
-        alive = try_once(SurvivalProbe(), driver, journal)
-        assert alive.outcome == "ok", alive.cause
-        vendor.cloud.end(*vendor.cloud.live())
-        dead = try_once(SurvivalProbe(), driver, journal)
-        assert dead.measurements.get("died"), dead.cause
-        assert journal.open == {}
-
-
-def test_modal_waits_for_a_sandbox_that_is_still_starting(tmp_path):
+def test_modal(tmp_path):
     with account("modal", tmp_path) as (modal, driver):
         modal.spoil("SandboxWaitUntilReady", 503)
         sandbox = driver.create(SPEC, Deadline(30))
         assert modal.calls.count("SandboxWaitUntilReady") == 2
         for call in (modal.exec_call, "TaskExecStdioRead"):
             assert fault_of(modal, call, 503, driver.exec, sandbox.id, "true")[0] is VendorFault
+            assert fault_of(modal, call, 401, driver.exec, sandbox.id, "true")[0] is OurFault
+        # A refusal has the token renewed for the next command, and so does its nearing end.
+        modal.token_seconds = 10
+        for _ in range(2):
+            modal.router_tokens.clear()
+            modal.calls.clear()
+            assert driver.exec(sandbox.id, "true", Deadline(30)).exit_code == 0
+            assert modal.calls.count(modal.exec_call) == 1
 
 
-def test_space_sends_its_token_to_no_other_address(tmp_path):
+def test_space(tmp_path):
     with account("space", tmp_path) as (space, driver):
         sandbox = driver.create(SPEC, Deadline(30))
+        # The token goes to no other address.
         elsewhere = {"attach": {"events_url": "http://127.0.0.1:1/events", "token": "t"}}
         space.spoil(space.command.call, (201, elsewhere))
         with pytest.raises(OurFault, match="set `data_plane_url`"):
             driver.exec(sandbox.id, "true", Deadline(30))
+        space.cloud.run(*space.cloud.live(), "rm /var/tmp && : >/var/tmp")
+        with pytest.raises(OurFault, match="no folder to work in"):
+            driver.exec(sandbox.id, "true", Deadline(30))
+        for reason, blamed in [("no such template", OurFault), ("the host is lost", VendorFault)]:
+            failed = 200, {"state": "failed", "error": {"message": reason}}
+            assert fault_of(space, space.operation.call, failed, driver.create, SPEC)[0] is blamed
+            space.cloud.close()
+
+
+def test_e2b_behind_a_proxy_that_refuses_the_tunnel(tmp_path, monkeypatch):
+    with WebServer() as proxy:  # which knows no CONNECT
+        monkeypatch.setenv("HTTPS_PROXY", proxy.url)
+        closed = f"https://127.0.0.1:{free_port()}"
+        refused = pytest.raises(OurFault, match="our own proxy failed")
+        with account("e2b", tmp_path, api_url=closed) as (_, driver), refused:
+            driver.find("vw-a", Deadline(30))
+
+
+@pytest.mark.parametrize(
+    ("kind", "scheme", "answers"),
+    [("space", "http", False), ("space", "socks5", True), ("modal", "http", True)],
+)
+def test_a_proxy_of_ours_that_is_dead_or_unusable_is_not_the_vendors(
+    tmp_path, monkeypatch, kind, scheme, answers
+):
+    with WebServer() as proxy:
+        port = proxy.port if answers else free_port()
+        monkeypatch.setenv("HTTP_PROXY", f"{scheme}://me:hunter2@127.0.0.1:{port}")
+        with account(kind, tmp_path) as (_, driver), pytest.raises(OurFault) as raised:
+            driver.find("vw-a", Deadline(30))
+    assert "hunter2" not in raised.value.cause

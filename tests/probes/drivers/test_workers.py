@@ -63,7 +63,8 @@ def test_a_call_that_hangs_ends_on_time_and_spares_the_calls_beside_it(driver):
 
 
 @pytest.mark.parametrize("mishap", ["SIGKILL", "SIGSTOP", "bug"])
-def test_trouble_of_the_sdks_own_is_not_the_vendors(driver, mishap):
+def test_trouble_of_the_sdks_own_is_not_the_vendors(driver, mishap, monkeypatch):
+    monkeypatch.setattr("probes.drivers.hosted.workers._SILENT_SECONDS", 0.5)
     with pytest.raises(OurFault):
         driver.find(mishap, Deadline(0.5))
     assert worker_of(driver) != os.getpid()

@@ -14,6 +14,7 @@ class Blaxel(RestStandIn):
     exec_call = "POST /run/{sandbox}/process"
     key_header = "X-Blaxel-Authorization"
     request_id_header = "X-Cf-Request-Id"
+    start_error = None  # the code with which new sandboxes fail
 
     def account(self, key):
         return {"api_key": key, "workspace": "acme", "api_url": f"{self.url}/v0"}
@@ -39,6 +40,7 @@ class Blaxel(RestStandIn):
             mount.get("name"),
             mount.get("mountPath"),
             spec=spec,
+            error=self.start_error,
             used=time.monotonic(),
         )
         return self._sandbox(box)
@@ -123,12 +125,13 @@ class Blaxel(RestStandIn):
         return next((f"sandbox:{box.id}" for box in self.cloud.live() if box.volume == volume), "")
 
     def _sandbox(self, box):
+        failure = {"status": "FAILED", "errors": [{"code": box.details["error"], "fatal": True}]}
         return {
             "metadata": {"name": box.id, "labels": box.labels, "url": f"{self.url}/run/{box.id}"},
             "spec": box.details["spec"],
             "status": "TERMINATED" if box.state == "ended" else "DEPLOYED",
             "state": "STANDBY" if box.state == "paused" else "RUNNING",
-        }
+        } | (failure if box.details["error"] else {})
 
 
 def _output(result, limit):

@@ -16,7 +16,7 @@ from tests.testbed.programs import free_port, missing
 
 KEY = "key-of-the-first-account"
 OTHER_KEY = "key-of-the-second-account"
-_LOCAL_OUTPUT_LIMIT = 3 * 2**20
+_PIECE_BYTES = 2 * 2**20  # two fit in what the local driver carries
 
 
 @dataclass
@@ -57,9 +57,12 @@ class Cloud:
         """Like a vendor's agent, ends with 137 if the machine dies under the command."""
         # Through files, since a vendor carries more output than the local driver allows.
         out, err = (f"/tmp/{secrets.token_hex(8)}" for _ in range(2))
+        first_pieces = f"head -c {_PIECE_BYTES} {out}; head -c {_PIECE_BYTES} {err} >&2"
+        command = f"cd /; ({script}\n) >{out} 2>{err}; code=$?; {first_pieces}; exit $code"
         try:
-            code = self._exec(box, f"cd /; {{ {script}\n}} >{out} 2>{err}", seconds).exit_code
-            return ExecResult(code, self._take(box, out), self._take(box, err))
+            ran = self._exec(box, command, seconds)
+            streams = self._complete(box, out, ran.stdout), self._complete(box, err, ran.stderr)
+            return ExecResult(ran.exit_code, *streams)
         except SandboxGone:
             return ExecResult(137, b"", b"")
 
@@ -102,13 +105,12 @@ class Cloud:
     def _exec(self, box, command, seconds=30):
         return self._local.exec(box.id, command, Deadline(seconds))
 
-    def _take(self, box, path):
-        content = b""
-        while True:
-            read = f"tail -c +{len(content) + 1} {path} | head -c {_LOCAL_OUTPUT_LIMIT}"
+    def _complete(self, box, path, piece):
+        content = piece
+        while len(piece) == _PIECE_BYTES:
+            read = f"tail -c +{len(content) + 1} {path} | head -c {_PIECE_BYTES}"
             content += (piece := self._exec(box, read).stdout)
-            if len(piece) < _LOCAL_OUTPUT_LIMIT:
-                return content
+        return content
 
 
 class StandIn:

@@ -1,5 +1,6 @@
 """Daytona: a REST control plane, and a toolbox API behind its proxy."""
 
+import secrets
 import shlex
 import uuid
 
@@ -79,12 +80,12 @@ class Daytona(RestStandIn):
 
     @route("POST /sandboxes/{id}/access-token")
     def mint(self, request, box_id):
-        token = {"access_token": f"token-{box_id}", "token_type": "Bearer"}
+        token = {"access_token": f"token-{box_id}-{secrets.token_hex(4)}", "token_type": "Bearer"}
         return token | {"expires_at": "2099-01-01T00:00:00Z", "operations": []}
 
     @route(_PREVIEW)
     def ingress(self, request, box_id, port):
-        if request.headers["X-Daytona-Preview-Token"] != f"token-{box_id}":
+        if not request.headers["X-Daytona-Preview-Token"].startswith(f"token-{box_id}"):
             raise Refusal(401)
         return 200, self.cloud.fetch(int(port))
 
@@ -110,7 +111,7 @@ class Daytona(RestStandIn):
 
     @route(exec_call)
     def run(self, request, box_id):
-        if request.key != f"token-{box_id}":
+        if not request.key.startswith(f"token-{box_id}"):
             raise Refusal(401)
         if not (box := self.cloud.get(box_id, None)):
             raise Refusal(404)

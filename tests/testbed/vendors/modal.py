@@ -7,6 +7,7 @@ import secrets
 import shlex
 import threading
 import time
+from contextlib import contextmanager
 from functools import partial
 
 from google.protobuf.message_factory import GetMessageClass
@@ -40,6 +41,7 @@ class Modal(StandIn):
         super().__init__(folder)
         self.port, self.tunnel_port = free_port(), 443
         self.url = f"http://127.0.0.1:{self.port}"
+        self.token_seconds, self.router_tokens = 3600, set()
         self._results = {}
 
     def account(self, key):
@@ -56,6 +58,14 @@ class Modal(StandIn):
         self.cloud.close()
         asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
+
+    @contextmanager
+    def down(self):
+        asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
+        try:
+            yield
+        finally:
+            asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
 
     def __mapping__(self):
         handlers = {}
@@ -85,7 +95,8 @@ class Modal(StandIn):
         key = stream.metadata.get("x-modal-token-secret")
         if mishap in _STATUSES:
             raise GRPCError(_STATUSES[mishap], "made to fail")
-        if "authorization" not in stream.metadata and key not in (KEY, OTHER_KEY):
+        token = stream.metadata.get("authorization", "").removeprefix("Bearer ")
+        if token not in self.router_tokens and key not in (KEY, OTHER_KEY):
             raise GRPCError(Status.UNAUTHENTICATED, f"{key} is not a token")
         if mishap == "hang":
             await asyncio.sleep(60)
@@ -97,7 +108,7 @@ class Modal(StandIn):
             await stream.send_message(reply_type(**fields))
 
     def AuthTokenGet(self, key, request):
-        return {"token": _jwt()}
+        return {"token": _jwt(3600)}
 
     def AppGetOrCreate(self, key, request):
         return {"app_id": "ap-1"}
@@ -153,7 +164,8 @@ class Modal(StandIn):
         return {"task_result": _TERMINATED} if box.state == "ended" else {"task_id": f"ta-{box.id}"}
 
     def SandboxGetCommandRouterAccess(self, key, request):
-        return {"url": self.url, "jwt": _jwt()}
+        self.router_tokens.add(token := _jwt(self.token_seconds))
+        return {"url": self.url, "jwt": token}
 
     def SandboxWaitUntilReady(self, key, request):
         return {}
@@ -176,6 +188,6 @@ class Modal(StandIn):
         raise GRPCError(Status.NOT_FOUND, "no such sandbox")
 
 
-def _jwt():
-    claims = base64.urlsafe_b64encode(json.dumps({"exp": time.time() + 3600}).encode())
+def _jwt(seconds):
+    claims = base64.urlsafe_b64encode(json.dumps({"exp": time.time() + seconds}).encode())
     return f"e30.{claims.decode()}.signature"

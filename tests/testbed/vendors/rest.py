@@ -2,7 +2,7 @@
 
 import json
 import re
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl, urlsplit
@@ -69,6 +69,14 @@ class RestStandIn(StandIn):
         self.closing.set()
         self._server.stop()
         self.cloud.close()
+
+    @contextmanager
+    def down(self):
+        self._server.stop()
+        try:
+            yield
+        finally:
+            self._server.start()
 
     def _respond(self, handler):
         parts = urlsplit(handler.path)
