@@ -91,20 +91,20 @@ class TextFile:
         try:
             if path.exists() and not path.is_file() and not path.is_dir():
                 raise InputError(f"{path}: not a regular file; save it to one first")
-            self._size = path.stat().st_size
+            self.size = path.stat().st_size
             with path.open("rb") as file:
                 self.first_bytes = file.read(_SAMPLE_BYTES)
-                file.seek(max(0, self._size - _SAMPLE_BYTES) // 4 * 4)
+                file.seek(max(0, self.size - _SAMPLE_BYTES) // 4 * 4)
                 last_bytes = file.read(2 * _SAMPLE_BYTES)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
-        if self._size > limit:
+        if self.size > limit:
             raise InputError(f"{path}: larger than the limit of {limit // MEGABYTE} MB")
         self._encoding = _encoding_of(self.first_bytes)
         self._head = self.first_bytes.decode(self._encoding, _OR_WINDOWS)
         self.is_text = _is_text(self._head)
         # The first bytes may give the byte order.
-        start = self.first_bytes[:4] if self._size > _SAMPLE_BYTES else b""
+        start = self.first_bytes[:4] if self.size > _SAMPLE_BYTES else b""
         self.tail = (start + last_bytes).decode(self._encoding, _OR_WINDOWS)
 
     @property
@@ -118,7 +118,7 @@ class TextFile:
         return self.path.open(encoding=self._encoding, errors=_OR_WINDOWS, newline="")
 
     def share_read(self, opened: IO[str]) -> float:
-        return os.lseek(opened.fileno(), 0, os.SEEK_CUR) / self._size
+        return os.lseek(opened.fileno(), 0, os.SEEK_CUR) / self.size
 
 
 def count_lines(path: Path) -> int:

@@ -60,6 +60,11 @@ class TimeReader:
 
     def read(self, text: str) -> Instant:
         """Raises `ValueError` with the cause and the fix."""
+        if len(text) == 20 and text[-1] == "Z" and text[0] == "2" and text[16] == ":":
+            try:
+                return int(datetime.fromisoformat(text).timestamp()) * SECOND
+            except ValueError:
+                return self._read(text)
         # Parsing is slow and a file has many times an hour, so each hour is parsed once.
         if parts := _WITHIN_HOUR.fullmatch(text):
             before, minutes, seconds, fraction, after = parts.groups()

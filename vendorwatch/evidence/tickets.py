@@ -1,6 +1,7 @@
 """Support tickets, as evidence for response-time terms."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -46,7 +47,7 @@ class Ticket:
 
 def severity_key(severity: str) -> str:
     """One spelling for `Sev 1`, `SEV-1`, `P1` and `1`, and for `Urgent` and `urgent`."""
-    text = severity.strip().casefold()
+    text = unicodedata.normalize("NFKC", severity).strip(" .").casefold()
     number = re.match(r"(?:severity|sev|priority|prio|s|p)?[\s_.-]*(\d)(?!\w)", text)
     return number[1] if number else text
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from probes.durations import parse_duration
 from probes.observation import Outcome
-from vendorwatch.instants import HOUR, MINUTE, SECOND, millis
+from vendorwatch.instants import HOUR, MINUTE, SECOND
 
 _BLANKS = {"", "-", "–", "—", "null", "none", "nan", "nat", "n/a", "na", "#n/a"}
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([., '])\d{2,3}(?=\1))*([., '])\d{3}")
@@ -27,7 +27,7 @@ _OUTCOMES = {
         "online available true yes 1",
         Outcome.FAILED: "failed down fail failure failing error outage unhealthy offline "
         "unavailable unreachable timeout critical false no 0 000",
-        Outcome.UNKNOWN: "unknown paused skipped n/a pending maintenance unconfirmed degraded "
+        Outcome.UNKNOWN: "unknown paused skipped n/a nan pending maintenance unconfirmed degraded "
         "started",
     }.items()
     for word in words.split()
@@ -85,11 +85,13 @@ def unit_in(title: str) -> int | None:
 
 def length_of(text: str, unit: int | None, delimiter: str | None = None) -> float:
     """Milliseconds, from `1h 5m`, `1:05:00`, or a number of the column's unit."""
+    if unit and delimiter != ";" and len(text) < 12 and text.replace(".", "", 1).isdecimal():
+        return float(text) * unit
     if clock := re.fullmatch(r"(\d{1,5}):([0-5]\d):([0-5]\d(?:\.\d+)?)", text):
         return int(clock[1]) * HOUR + int(clock[2]) * MINUTE + float(clock[3]) * SECOND
     if re.search(r"[a-z]\.?$", text.lower()):
         try:
-            return millis(parse_duration(re.sub(r",\s|\band\b|\.$", " ", text)))
+            return parse_duration(re.sub(r",\s|\band\b|\.$", " ", text)).total_seconds() * SECOND
         except ValueError:
             raise ValueError(f"{text!r} is not a length of time, such as 5m") from None
     number = number_of(text, delimiter)
@@ -102,6 +104,8 @@ def length_of(text: str, unit: int | None, delimiter: str | None = None) -> floa
 
 def outcome_of(status: str) -> Outcome:
     word = re.sub(r"[.,]0+$|[.!]$", "", unicodedata.normalize("NFKC", status).lower())
+    if re.fullmatch(r"\d([.,]\d+)?e\+0\d", word):
+        word = f"{float(word.replace(',', '.')):g}"
     if word in _OUTCOMES:
         return _OUTCOMES[word]
     if code := re.fullmatch(r"(?:http )?([1-5])\d\d(?: \D+)?", word):

@@ -87,7 +87,12 @@ class Checks:
             new = self._new_among(connection, job, batch)
             hours = np.unique(self._times[new] // HOUR).tolist()
             mark_changed(connection, ((job.stream, hour * HOUR) for hour in hours))
-            added += insert_columns(connection, observations, shared, self._columns(new, causes))
+            # Most checks have no cause, and the drivers are slow to pass a null.
+            explained = self._cause_numbers[new] > 0
+            plain = self._columns(new[~explained], causes)
+            del plain["cause"]
+            for columns in (plain, self._columns(new[explained], causes)):
+                added += insert_columns(connection, observations, shared, columns)
         return added
 
     def _columns(self, rows: Any, causes: list[str | None]) -> dict[str, list[Any]]:
@@ -107,6 +112,8 @@ class Checks:
             table.withdrawn == 0,
         )
         known = {row[0]: row[1] for row in connection.execute(query)}
+        if not known:
+            return np.arange(batch.start, batch.start + len(times))
         new = []
         for row, at in enumerate(times, batch.start):
             if at not in known:

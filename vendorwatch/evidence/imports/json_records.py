@@ -1,6 +1,7 @@
 """JSON and JSON Lines as rows of text, read as a stream. The keys are the header."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -12,10 +13,12 @@ import ijson
 
 from vendorwatch.errors import InputError
 from vendorwatch.evidence.imports.grids import Grid, Progress, Rows
-from vendorwatch.files import TextFile
+from vendorwatch.files import MEGABYTE, TextFile, parse_json, read_text
 
 _KEYS_WITHIN_RECORDS = 2000
 _LISTS_WITHIN_TOKENS = 20_000
+_SMALL_FILE_BYTES = 16 * MEGABYTE
+_PYTHONS_NAN = re.compile(r"(?<![\w\"])NaN(?=\s*[,}\]]|\s*$)")
 _NOT_DATA = ("```", "//")
 
 _Records = Callable[[TextFile, IO[str]], Iterator[tuple[int, Any]]]
@@ -63,10 +66,17 @@ def _items(path: str, file: TextFile, text: IO[str]) -> Iterator[tuple[int, Any]
 
 @contextmanager
 def _as_bytes(file: TextFile, text: IO[str]) -> Iterator[Any]:
+    def read(size: int) -> bytes:
+        chunk = text.read(size)
+        chunk += text.read(3 * chunk.endswith(("N", "Na")))
+        return _PYTHONS_NAN.sub("null", chunk).encode() if "NaN" in chunk else chunk.encode()
+
     try:
-        yield SimpleNamespace(read=lambda size: text.read(size).encode())
+        yield SimpleNamespace(read=read)
     except ijson.JSONError as error:
         cause = str(error).partition("\n")[0]
+        if file.size <= _SMALL_FILE_BYTES:
+            parse_json(read_text(file.path, _SMALL_FILE_BYTES), file.path)  # it names the line
         raise InputError(f"{file.path}: not JSON, or cut off ({cause})") from None
 
 

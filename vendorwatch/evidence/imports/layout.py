@@ -26,7 +26,7 @@ class Layout:
     @property
     def expected(self) -> str:
         usual = {shape.name: shape.needs for shape in reversed(self.shapes)}
-        return " or ".join(f"{','.join(needs)} ({name})" for name, needs in usual.items())
+        return " or ".join(f"{','.join(needs)} ({name})" for name, needs in sorted(usual.items()))
 
     def narrowed(self, named: Mapping[str, str], shape: str | None) -> Self:
         """Keeps the shapes that use every column that the user has named."""

@@ -23,6 +23,7 @@ from vendorwatch.sla.spans import Span
 from vendorwatch.times import DateOrder, TimeReader, date_order_shown_by, has_numeric_date
 
 _TIME_ROLES = ("time", "start", "end", "opened", "first_reply", "date", "start_date", "end_date")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _BARE_CLOCK = re.compile(r"\d\d?:\d\d(?!.*\d{4}-)(?!.*/)")
 
 
@@ -79,7 +80,7 @@ class Reading:
         self.times = TimeReader(zone, job.options.date_order or self._date_order())
         # These cells repeat, and a file may have millions of them.
         self.outcome = lru_cache(1000)(self._outcome)
-        self.text = lru_cache(10_000)(job.deployment.scrubber.clean)
+        self.text = lru_cache(10_000)(self._text)
         self.length = lru_cache(100_000)(self._length)
 
     def rows(self, *roles: str, of_one_monitor: bool = True) -> Rows:
@@ -117,6 +118,9 @@ class Reading:
 
     def unit(self, role: str) -> int | None:
         return unit_in(self.table.titles.get(role, "")) or self.job.options.unit
+
+    def _text(self, cell: str) -> str:
+        return self.job.deployment.scrubber.clean(_COLOUR_CODE.sub("", cell))
 
     def _length(self, text: str, role: str) -> float:
         return length_of(text, self.unit(role), self.table.grid.delimiter)

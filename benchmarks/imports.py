@@ -1,0 +1,118 @@
+"""How long `vendorwatch import` takes, beside a bare load of the same CSV into SQLite.
+
+    python benchmarks/imports.py [--rows 1000000] [--only checks.csv] [--database URL]
+
+Each import is the real command, in a process of its own and into an empty ledger.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+START = datetime(2020, 1, 1, tzinfo=UTC)
+BARE_LOAD = """
+import csv, sqlite3, sys
+with sqlite3.connect("bare.db") as database, open(sys.argv[1], newline="") as file:
+    database.execute("CREATE TABLE checks (time TEXT UNIQUE, status TEXT, latency REAL)")
+    database.executemany("INSERT INTO checks VALUES (?, ?, ?)", csv.reader(file))
+"""
+
+
+def checks(rows, spelling="%Y-%m-%dT%H:%M:%SZ"):
+    for n in range(rows):
+        at = START + timedelta(seconds=15 * n)
+        yield at.strftime(spelling), "down" if n % 1000 < 3 else "up", 80 + n * 7919 % 4000 / 10
+
+
+def write_csv(path, header, rows):
+    with path.open("w") as file:
+        file.write(f"{header}\n")
+        file.writelines(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def write_json(path, rows):
+    keys = ("time", "status", "latency_ms")
+    lines = (json.dumps(dict(zip(keys, row, strict=True))) for row in checks(rows))
+    with path.open("w") as file:
+        if path.suffix == ".jsonl":
+            file.writelines(f"{line}\n" for line in lines)
+        else:
+            file.writelines(f"{',' if n else '['}{line}\n" for n, line in enumerate(lines))
+            file.write("]")
+
+
+def write_workbook(path, rows):
+    from openpyxl import Workbook
+
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+    sheet.append(["time (UTC)", "status", "latency_ms"])
+    for at, *rest in checks(rows, "%Y-%m-%d %H:%M:%S"):
+        sheet.append([datetime.fromisoformat(at), *rest])
+    workbook.save(path)
+
+
+FILES = {
+    "checks.csv": lambda path, rows: write_csv(path, "time,status,latency_ms", checks(rows)),
+    "us-dates.csv": lambda path, rows: write_csv(
+        path, "time,status,latency_ms", checks(rows, "%m/%d/%Y %I:%M:%S %p EST")
+    ),
+    "requests.csv": lambda path, rows: write_csv(
+        path, "time,requests,errors", ((at, 1000, n % 7) for n, (at, *_) in enumerate(checks(rows)))
+    ),
+    "checks.jsonl": write_json,
+    "checks.json": write_json,
+    "checks.xlsx": write_workbook,
+}
+
+
+def measured(command, folder):
+    """Wall seconds, CPU seconds, peak megabytes, and what the command printed."""
+    began = time.monotonic()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command} failed")
+    return (
+        time.monotonic() - began,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / 1024,
+        printed,
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--only", choices=FILES, action="append")
+    parser.add_argument("--database", help="an empty PostgreSQL database, in place of SQLite")
+    options = parser.parse_args()
+    config = {"version": 1, "vendors": {"acme": {"contracts": {}}}}
+    config |= {"storage": {"database": options.database}} if options.database else {}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        FILES["checks.csv"](folder / "bare.csv", options.rows)
+        wall, bare, peak, _ = measured([sys.executable, "-c", BARE_LOAD, "bare.csv"], folder)
+        print(f"{'bare load':14} {wall:6.1f} s wall {bare:6.1f} s CPU {peak:5.0f} MB", flush=True)
+    for file in options.only or FILES:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            (folder / "vendorwatch.yaml").write_text(json.dumps(config))
+            FILES[file](folder / file, options.rows)
+            arguments = ["import", file, "--vendor", "acme", "--series", file, "--json"]
+            command = [sys.executable, "-m", "vendorwatch", *arguments]
+            wall, cpu, peak, printed = measured(command, folder)
+        assert json.loads(printed)["added"] == options.rows
+        figures = f"{wall:6.1f} s wall {cpu:6.1f} s CPU {peak:5.0f} MB {cpu / bare:4.1f} × bare"
+        print(f"{file:14} {figures}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
