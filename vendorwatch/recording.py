@@ -64,6 +64,9 @@ class Recorder:
         """Writes to the ledger at the URL `database`, or else to that of the config."""
         self._vendor, self._series, self._judge = vendor, series, judge
         self._config, self._database = config, database
+        self._folder = Path()
+        with suppress(OSError):
+            self._folder = Path.cwd()  # an agent may well change its own
         self._closed = False
         self._start()
         atexit.register(self.close)
@@ -151,7 +154,8 @@ class Recorder:
             self.problem = None
 
     def _write(self, batches: deque[_Batch]) -> None:
+        from vendorwatch.config.loading import config_path
         from vendorwatch.evidence.recorded import store_recorded
 
-        config = Path(self._config) if self._config else None
+        config = self._folder / config_path(Path(self._config) if self._config else None)
         store_recorded(self._vendor, self._series, batches, config, self._database)

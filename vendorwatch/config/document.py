@@ -20,6 +20,7 @@ MAX_BYTES = 2 * MEGABYTE
 _MAX_VALUES = 200_000
 _MAX_DEPTH = 30
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
+_CURLY_QUOTED = re.compile("^[\u201c\u201e\u2018]([^\u201c\u201d]*)[\u201c\u201d\u2019]$")
 
 Place = tuple[str | int, ...]
 
@@ -30,7 +31,7 @@ class Document:
         self.from_environment: set[str] = set()
         self._lines: dict[Place, int] = {(): 1}
         self._values = 0
-        root = self._parse(read_text(path, MAX_BYTES))
+        root = self._parse(_as_meant(read_text(path, MAX_BYTES)))
         if not isinstance(root, MappingNode):
             raise self.error((), "expected keys and values, such as `version: 1`")
         self.data: dict[str, Any] = self._plain(root, ())
@@ -68,7 +69,9 @@ class Document:
             return [self._plain(item, (*place, index)) for index, item in enumerate(node.value)]
         if str(node.tag).endswith(":null"):
             return None
-        return _VARIABLE.sub(lambda match: self._variable(match, place), node.value)
+        is_quoted = isinstance(node, ScalarNode) and node.style
+        text = node.value if is_quoted else _CURLY_QUOTED.sub(r"\1", node.value)
+        return _VARIABLE.sub(lambda match: self._variable(match, place), text)
 
     def _mapping(self, node: MappingNode, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -102,6 +105,11 @@ class Document:
             raise self.error(place, f"the environment variable {name} is not set")
         self.from_environment.add(os.environ[name])
         return os.environ[name]
+
+
+def _as_meant(text: str) -> str:
+    """Undoes what copying from a web page or a chat adds. Lines keep their numbers."""
+    return re.sub(r"(?m)^```\w*", "", re.sub("[\xa0\u202f]", " ", text))
 
 
 def _hint_for(lines: list[str]) -> str:

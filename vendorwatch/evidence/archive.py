@@ -28,6 +28,8 @@ from vendorwatch.evidence.stores import Store
 from vendorwatch.hashing import sha256
 from vendorwatch.instants import DAY, Instant, date_of, iso
 
+_PART_ROWS = 100_000  # an import can bring millions of request counts
+
 
 @dataclass
 class _Part:
@@ -150,9 +152,11 @@ def _day_parts(ledger: Ledger, now: Instant) -> Iterator[_Part]:
 def _small_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
     for table in growing_tables():
         [key] = table.primary_key
-        rows = ledger.rows(select(table).where(table.c.sealed_in.is_(None)).order_by(key))
-        if rows:
+        unsealed = select(table).where(table.c.sealed_in.is_(None)).order_by(key).limit(_PART_ROWS)
+        query = unsealed
+        while rows := ledger.rows(query):
             ids = [getattr(row, key.name) for row in rows]
+            query = unsealed.where(key > ids[-1])
             marks: list[Executable] = [
                 update(table).where(key.in_(ids[start : start + 500])).values(sealed_in=number)
                 for start in range(0, len(ids), 500)

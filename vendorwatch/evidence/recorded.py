@@ -17,7 +17,7 @@ def store_recorded(
     vendor: str,
     series: str,
     batches: Iterable[tuple[str, Mapping[Instant, Sequence[int]]]],
-    config: Path | None,
+    config: Path,
     database: str | None,
 ) -> None:
     """No connection outlives the call, so the program is free to fork."""

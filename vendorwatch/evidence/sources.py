@@ -22,7 +22,7 @@ from vendorwatch.sla.checks import LONGEST_BRIDGE
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline, by_majority, down_if_any
 from vendorwatch.sla.windows import Window
-from vendorwatch.status.history import latest_incidents
+from vendorwatch.status.history import latest_incidents, without_unrated
 from vendorwatch.status.incidents import Incident, timeline_of_incidents
 
 _LONGEST_LOOK_BACK = 64 * DAY
@@ -75,7 +75,7 @@ def source_over(deployment: Deployment, vendor: str, name: str, reach: Span) -> 
     return Source(
         reach,
         rollups_over(ledger, vendor, reach, names),
-        periods_over(ledger, vendor, names, reach),
+        without_unrated(periods_over(ledger, vendor, names, reach), posted, page),
         annotations_over(ledger, vendor, names, reach),
         [each for each in posted if each.counts_under(page) and each.bears_on(reach)],
     )

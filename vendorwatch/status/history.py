@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from probes.observation import Outcome
 from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.config.status_page import StatusPage
 from vendorwatch.evidence.ledger import Ledger, insert_new, upsert
 from vendorwatch.evidence.periods import Period, periods_over, store_periods
 from vendorwatch.evidence.schema import incidents, status_polls
@@ -17,7 +18,7 @@ from vendorwatch.files import read_bytes
 from vendorwatch.hashing import digest
 from vendorwatch.instants import Instant
 from vendorwatch.sla.spans import Span, Spans
-from vendorwatch.status.incidents import Detail, Feed, Incident
+from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident
 from vendorwatch.status.versions import Edit, Version, current, edits_in
 
 _ALL_TIME = Span(0, 2**62)
@@ -67,15 +68,14 @@ def store_feed(ledger: Ledger, vendor: str, feed: Feed, now: Instant) -> int:
 
 def _news(feed: Feed, known: dict[str, list[Version]], as_of: Instant) -> Iterator[Version]:
     for incident in feed.incidents:
-        # Some pages do not date their edits, so a version is dated by the feed that showed it.
-        seen = incident.revised_at if incident.detail == Detail.GLIMPSE else as_of
-        alike = [
-            each for each in known.get(incident.id, []) if each.incident.detail == incident.detail
-        ]
-        is_known = any(each.incident == incident for each in alike)
-        if not is_known or (
-            alike[-1].incident != incident and seen > alike[-1].seen and incident.detail
-        ):
+        alike = [v for v in known.get(incident.id, []) if v.incident.detail == incident.detail]
+        is_new = all(each.incident != incident for each in alike)
+        if incident.detail == Detail.GLIMPSE:
+            yield from [Version(incident.revised_at, incident)] if is_new else []
+            continue
+        # Some pages do not date their edits, so a version is no older than the feed that shows it.
+        seen = max(as_of, incident.revised_at)
+        if is_new or (alike[-1].incident != incident and seen > alike[-1].seen):
             yield Version(seen, incident)
 
 
@@ -114,6 +114,19 @@ def page_notes(ledger: Ledger, vendor: str) -> dict[str, Any]:
 
 def covered(ledger: Ledger, vendor: str) -> Spans:
     return Spans(each.span for each in periods_over(ledger, vendor, [STATUS_PAGE], _ALL_TIME))
+
+
+def without_unrated(listed: list[Period], posted: list[Incident], page: StatusPage) -> list[Period]:
+    """An incident of unknown impact that does not count as downtime is no uptime either."""
+    unrated = (each for each in posted if each.impact == UNRATED and not each.maintenance)
+    unknown = Spans(
+        each.admitted
+        for each in unrated
+        if not each.counts_under(page) and (each.concerns(page) or not each.components)
+    )
+    if not unknown:
+        return listed
+    return [replace(each, span=part) for each in listed for part in Spans([each.span]) - unknown]
 
 
 def latest_incidents(ledger: Ledger, vendor: str) -> list[Incident]:

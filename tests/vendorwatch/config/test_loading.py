@@ -85,3 +85,11 @@ def test_the_starter_config_passes_check_and_is_never_overwritten(project):
     assert project.call("init").code == 0
     assert "problem" not in {finding["level"] for finding in project.json("check")}
     assert "File exists" in project.refusal("init")
+
+
+def test_a_config_copied_from_a_web_page_reads_as_meant(project):
+    project.config = None
+    project.write(
+        "vendorwatch.yaml", "```yaml\nversion:\xa01\nvendors:\n\xa0 a: {account: “47”}\n```\n"
+    )
+    assert project.open().config.vendor("a").account == "47"

@@ -19,6 +19,7 @@ def withdraw(project, number):
 
 @pytest.mark.usefixtures("either_database")
 def test_a_withdrawn_import_leaves_the_statement_and_its_correction_can_follow(project):
+    project.set_clock("2026-07-02T00:00:00Z")
     number = project.import_text(checks("down"))["id"]
     assert project.json("claims", "prepare")[0]["state"] == "draft"
     withdraw(project, number)

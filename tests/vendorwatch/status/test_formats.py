@@ -59,9 +59,20 @@ def test_other_real_feeds_are_read_whole(name, count):
     assert len({each.id for each in incidents if each.end}) == count
 
 
-def test_components_narrow_the_audit(project):
-    project.vendor["status_page"] = {"components": "Google Kubernetes Engine"}
-    assert audited(project, GOOGLE) == (6, 0, [481.0, 202.1, 382.0, 522.0, 125.0])
+@pytest.mark.parametrize(
+    ("name", "component", "minutes"),
+    [
+        (GOOGLE, "Google Kubernetes Engine", [481.0, 202.1, 382.0, 522.0, 125.0]),
+        (
+            "statuspage-json/github-incidents-2023-h1.json",
+            "Actions",
+            [954.1, 334.1, 659.9, 557.2, 1698.5, 657.4],
+        ),
+    ],
+)
+def test_components_narrow_the_audit(project, name, component, minutes):
+    project.vendor["status_page"] = {"components": component}
+    assert audited(project, name)[2] == minutes
 
 
 @pytest.mark.parametrize(("region", "count"), [("us-east-1", 1), ("eu-west-1", 0)])

@@ -18,7 +18,7 @@ EVIDENCE = Layout(
         "| startdate starttimestamp | date",
         "end": "end ends ended endedat endsat endtime to until outageend downtimeend incidentend "
         "upat periodend windowend | resolved resolvedat recovered recoveredat restored finished "
-        "finishedat | enddate endtimestamp",
+        "finishedat | enddate endtimestamp closed closedat closetimestamp",
         "start_date": "startdate | date day",
         "end_date": "enddate | date day",
         "duration": "duration downtime length minutes seconds",

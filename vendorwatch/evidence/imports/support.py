@@ -1,18 +1,21 @@
 """A list of support tickets: when each was opened, how severe it was, and the first reply."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection
 
-from vendorwatch.evidence.imports.cells import is_blank, unit_in
+from vendorwatch.evidence.imports.cells import is_blank
 from vendorwatch.evidence.imports.reading import Importing, Reading
 from vendorwatch.evidence.imports.timed_rows import batches
 from vendorwatch.evidence.tickets import Ticket, store_tickets
 from vendorwatch.instants import Instant, iso
 from vendorwatch.sla.spans import Span
 from vendorwatch.words import moment, plural
+
+_WAIT = re.compile(r"\d{1,4}([.,]\d+)?|\d+:\d\d:\d\d|\d[\d.]* ?[A-Za-z][^:/-]*")
 
 
 @dataclass
@@ -74,13 +77,11 @@ def read_tickets(reading: Reading) -> Tickets:
 
 def _reply_time(reading: Reading, opened: Instant, text: str) -> Instant:
     """The column holds the time of the reply, or the wait for it."""
-    try:
-        replied = reading.time(text)
-    except ValueError:
-        is_wait = unit_in(reading.table.titles["first_reply"]) or reading.job.options.unit
-        if not is_wait and (":" in text or not text[-1].isalpha()):
-            raise
+    has_unit = reading.unit("first_reply") is not None
+    if _WAIT.fullmatch(text) or (has_unit and re.fullmatch(r"[\d.,]{1,9}", text)):
         replied = reading.past(opened + round(reading.length(text, "first_reply")))
+    else:
+        replied = reading.time(text)
     if replied < opened:
         raise ValueError("the first reply comes before the ticket was opened")
     return replied
