@@ -165,7 +165,7 @@ def test_e2b_behind_a_proxy_that_refuses_the_tunnel(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("kind", "scheme", "answers"),
-    [("space", "http", False), ("space", "socks5", True), ("modal", "http", True)],
+    [("steel", "http", False), ("space", "socks5", True), ("modal", "http", True)],
 )
 def test_a_proxy_of_ours_that_is_dead_or_unusable_is_not_the_vendors(
     tmp_path, monkeypatch, kind, scheme, answers
