@@ -1,5 +1,7 @@
 """Dagster's definitions, built from the config."""
 
+from typing import Any
+
 import dagster as dg
 
 from assets import names
@@ -13,6 +15,7 @@ from assets.partitions import Partitions
 from assets.resources import DeploymentResource
 from assets.status import status_assets
 from dagster_project.jobs import approve_job, digest_job, filing_job, hold_job
+from dagster_project.pruning import prune_job
 from dagster_project.schedules import schedules_by_job
 from sensors.alerts import vendorwatch_alerts, vendorwatch_run_failed
 from sensors.claims import vendorwatch_due_claims
@@ -35,12 +38,12 @@ def build_definitions(deployment: Deployment) -> dg.Definitions:
         for name, (description, selection) in assets.items()
         if selection
     ]
-    jobs = [*asset_jobs, filing_job, digest_job, approve_job, hold_job]
-    present = {job.name for job in asset_jobs} | {filing_job.name, digest_job.name}
+    jobs: list[Any] = [*asset_jobs, filing_job, digest_job, prune_job, approve_job, hold_job]
+    present = {job.name for job in jobs}
     sensors = _SENSORS | {names.WATCH: keep_watch_sensor(deployment.config)}
     return dg.Definitions(
         assets=[alerts_asset, *(asset for _, selection in assets.values() for asset in selection)],
-        jobs=jobs,  # type: ignore[arg-type]
+        jobs=jobs,
         schedules=[s for job, s in schedules_by_job(deployment.config).items() if job in present],
         sensors=[
             *(sensor for job, sensor in sensors.items() if job in present),

@@ -11,6 +11,7 @@ from assets.partitions import day_key, month_key
 from assets.resources import DeploymentResource
 from assets.status import due_status_assets
 from dagster_project.jobs import digest_job
+from dagster_project.pruning import prune_job
 from sensors.runs import is_under_way, watch_request
 from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
@@ -44,6 +45,7 @@ def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
         names.STATUS: _schedule(names.STATUS, "*/5 * * * *", _due_status_pages),
         names.BENCH: _when_due(names.BENCH, 30, due_vendors, asset_keys.bench),
         names.DRILLS: _when_due(names.DRILLS, 45, vendors_due_a_drill, asset_keys.drills),
+        prune_job.name: _schedule(prune_job.name, "17 3 * * *", lambda: dg.RunRequest()),
         digest_job.name: _schedule(
             digest_job.name, f"0 {pace.digest_hour} * * *", lambda: dg.RunRequest()
         ),

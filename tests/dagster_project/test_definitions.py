@@ -156,3 +156,13 @@ def test_under_up_a_broken_edit_leaves_the_last_good_config_in_force(project, ap
     with resource.opened() as deployment:
         assert list(deployment.config.vendors) == ["acme"]
         assert deployment.config_path == project.path
+
+
+def test_pruning_deletes_only_our_own_old_runs(project, execute, instance):
+    ours = execute("vendorwatch_digest").run_id
+    theirs = dg.job(name="theirs")(lambda: None).execute_in_process(instance=instance).run_id
+    execute("vendorwatch_prune")
+    assert instance.has_run(ours)
+    project.set_clock("2999-01-01T00:00:00Z")
+    execute("vendorwatch_prune")
+    assert (instance.has_run(ours), instance.has_run(theirs)) == (False, True)

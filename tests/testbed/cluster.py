@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from tests.testbed.cluster_image import IMAGE, build_image
-from tests.testbed.programs import require, require_root
+from tests.testbed.programs import missing, require, require_root
 
 ROOT = Path(__file__).resolve().parents[2]
 NAMESPACE = "vendorwatch-canaries"
@@ -127,7 +127,7 @@ def kubeconfig(server, token):
 @contextmanager
 def running_cluster():
     if not _STARTER.exists():
-        pytest.skip("needs ../shared/facts/local-cluster.sh")
+        missing("../shared/facts/local-cluster.sh")
     require_root()
     tools = os.environ.get("KUBERNETES_BIN", ROOT / ".ci" / "kubernetes" / "bin")
     folders = dict.fromkeys(str(Path(require(name, tools)).parent) for name in _PROGRAMS)

@@ -70,6 +70,7 @@ class Dagster(Settings):
     url: str | None = None
     watch_every: Duration = timedelta(minutes=15)
     measure_every: Duration = timedelta(minutes=10)
+    keep_runs: Annotated[Duration, Field(ge=timedelta(days=1))] = timedelta(days=14)
     shards: Annotated[int, Field(ge=1, le=100)] = 1
     digest_hour: Annotated[int, Field(ge=0, le=23)] = 9
 

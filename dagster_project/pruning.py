@@ -1,0 +1,35 @@
+"""Keeps Dagster's run history from growing without end. The evidence is not kept there."""
+
+from datetime import datetime
+
+import dagster as dg
+
+from assets import names
+from assets.resources import DeploymentResource
+from vendorwatch.instants import datetime_of
+
+_FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
+_BATCH = 200
+
+
+@dg.op
+def prune_runs(context: dg.OpExecutionContext, vendorwatch: DeploymentResource) -> None:
+    with vendorwatch.opened() as deployment:
+        before = datetime_of(deployment.now()) - deployment.config.dagster.keep_runs
+    context.add_output_metadata({"deleted": _delete_our_runs(context.instance, before)})
+
+
+@dg.job(name="vendorwatch_prune", tags=names.RUN_TAGS)
+def prune_job() -> None:
+    """Deletes vendorwatch's own finished runs once they are older than `dagster.keep_runs`."""
+    prune_runs()
+
+
+def _delete_our_runs(instance: dg.DagsterInstance, before: datetime) -> int:
+    old = dg.RunsFilter(statuses=_FINISHED, tags=names.RUN_TAGS, created_before=before)
+    deleted = 0
+    while run_ids := instance.get_run_ids(old, limit=_BATCH):
+        for run_id in run_ids:
+            instance.delete_run(run_id)
+        deleted += len(run_ids)
+    return deleted
