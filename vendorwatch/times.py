@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from enum import StrEnum
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from vendorwatch.instants import MINUTE, SECOND, Instant, instant_of
 
@@ -17,6 +18,7 @@ _WITHIN_HOUR = re.compile(
     r"(.*?(?<![\d:+-])\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,](\d+))?)?(?![\d:.,])(.*)"
 )
 _SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}([.,]\d{5,})?|[3-6]\d{4}[.,]\d{0,3}5")
+_NAMED_ZONE = re.compile(r"(.*\S)(?: +|\[)([A-Z][A-Za-z]+(?:/[A-Z][\w-]+)+)\]?")
 _EXPONENT = re.compile(r"1[.,](\d+)e\+?(0?9|12)", re.IGNORECASE)
 _YEARS = range(2000, 9000)
 # Only abbreviations that mean one thing: CST, IST and BST each name several zones.
@@ -86,6 +88,8 @@ class TimeReader:
     def _read(self, text: str) -> Instant:
         if not text.isascii():
             text = unicodedata.normalize("NFKC", text).replace("−", "-")
+        if named := _NAMED_ZONE.fullmatch(text):
+            return TimeReader(_zone_called(named[2]), self.order).read(named[1])
         if rounded := _EXPONENT.fullmatch(text):
             if len(rounded[1]) < 9:
                 raise ValueError(f"{text!r} has lost digits; format the column as whole numbers")
@@ -153,8 +157,17 @@ class TimeReader:
         return local
 
 
+def _zone_called(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, OSError):
+        raise ValueError(f"the zone {name} is unknown") from None
+
+
 def _zone_for(name: str | None, offset: int | None) -> tzinfo | None:
     if offset is not None:
+        if abs(offset) >= 86400:
+            raise ValueError("an offset from UTC must be less than a day")
         return timezone(timedelta(seconds=offset)) if offset else UTC
     if name is None:
         return None

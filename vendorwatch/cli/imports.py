@@ -1,4 +1,4 @@
-"""Commands that bring in other monitors' evidence, list it and withdraw it."""
+"""The command that brings in other monitors' evidence."""
 
 import re
 import sys
@@ -13,9 +13,10 @@ import typer
 
 from vendorwatch.cli.common import By, Json, Zone, author, duration_from, month_from, opened, parsed
 from vendorwatch.cli.evidence import Vendor
+from vendorwatch.cli.import_register import register
 from vendorwatch.cli.output import print_json, print_table, warn
 from vendorwatch.errors import InputError
-from vendorwatch.instants import HOUR, MINUTE, SECOND, iso, millis
+from vendorwatch.instants import HOUR, MINUTE, SECOND, millis
 from vendorwatch.times import DateOrder, TimeReader, is_bare_date
 from vendorwatch.words import plural
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from vendorwatch.evidence.imports.importing import ImportReport
 
 commands = typer.Typer()
-register = typer.Typer(help="The imports made so far.", no_args_is_help=True)
 commands.add_typer(register, name="imports")
 
 _UNITS = {"ms": 1, "s": SECOND, "min": MINUTE, "h": HOUR}
@@ -155,48 +155,3 @@ def _show(report: "ImportReport") -> None:
     print(f"Read {plural(report.rows, 'row')} of {report.shape}; {report.added:,} new.")
     ending = "Nothing was stored." if report.id is None else f"This is import {report.id}."
     print(f"In all: {totals}. {ending}")
-
-
-@register.command("list")
-def list_imports(json: Json = False) -> None:
-    """List every import, withdrawn ones too."""
-    from vendorwatch.evidence.imports.register import all_imports
-
-    with opened() as deployment:
-        made = all_imports(deployment.ledger)
-    if json:
-        print_json([each.to_json() for each in made])
-        return
-    rows = (
-        [
-            *(each.id, each.vendor, each.series, each.file, each.shape, f"{each.added:,}"),
-            *(iso(each.span.start), iso(each.span.end), each.author),
-            each.withdrawn and each.withdrawn["reason"],
-        ]
-        for each in made
-    )
-    headings = "id vendor series file shape rows from to by withdrawn".split()  # noqa: SIM905
-    print_table(headings, rows, "Nothing has been imported.")
-
-
-@register.command()
-def withdraw(
-    number: Annotated[int, typer.Argument(metavar="ID")],
-    reason: Annotated[str, typer.Option(help="Why. It is kept with the evidence.")],
-    by: By = None,
-    json: Json = False,
-) -> None:
-    """Take an import out of every statement. Its rows stay in the ledger and the archive."""
-    from vendorwatch.evidence.imports.register import withdraw
-
-    if not reason.strip():
-        raise InputError("--reason must say why")
-    with opened() as deployment:
-        why = deployment.scrubber.clean(reason)
-        overlapping = withdraw(deployment.ledger, number, why, author(by), deployment.now())
-    for each in overlapping:
-        warn(f"Import {each.id} repeated some of its rows. To keep them, import {each.file} again.")
-    if json:
-        print_json({"id": number, "import_again": [each.id for each in overlapping]})
-    else:
-        print(f"Import {number} is withdrawn.")

@@ -82,6 +82,7 @@ def test_each_format_reads_alike(project, saved, options):
         ("time,status\n1.78134E+09,up\n", "has lost digits"),
         (f"time,requests,errors\n{TIMES[0]},5,6\n", "6 errors cannot be among 5"),
         (f"start,duration\n{TIMES[0]},5\n", "--unit"),
+        ("time,status,ms\n" + f"{TIMES[0]},up,1\n" * 5 + f"{TIMES[1]},up", "line 7: the last line"),
         ("", "empty"),
     ],
     ids=lambda _: "",
@@ -100,6 +101,8 @@ def test_what_is_broken_or_ambiguous_is_refused(project, saved, message):
         "Sat 13.06.2026 10:07:09 CEST",
         "6/13/2026 1:07:09\u202fAM PDT",
         "1.781338029E+09",
+        "2026-06-13 10:07:09 Europe/Berlin",
+        "2026-06-13T10:07:09+02:00[Europe/Berlin]",
     ],
 )
 def test_times_as_programs_write_them(text):
@@ -119,6 +122,7 @@ def test_numbers_are_read_by_the_files_habit_or_asked_about():
     "text",
     [
         "Start,Duration (min)\n2026-06-13T08:00Z,90\n",
+        "Start,Duration\n2026-06-13T08:00Z,1:30:00\nTotal,1:30:00\n\x1a",
         "Start date,Start time (UTC),End date,End time (UTC)\n13/06/2026,23:00,14/06/2026,00:30\n",
         "Status,From,To\nup,2026-06-13T00:00Z,2026-06-13T08:00Z\ndown,2026-06-13T08:00Z,2026-06-13T09:30Z\n",
         "Event,Date-Time,Duration (in mins.)\nUp,2026-06-13T09:30Z,5\nDown,2026-06-13T08:00Z,89\n",

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -33,7 +33,7 @@ class Grid:
     part: str | None = None  # the sheet, or the key of a JSON list
     unit: str = "line"  # what the rows' numbers count
     delimiter: str | None = None
-    unended: list[str] | None = None  # the last line, if no line end follows it
+    unended: Sequence[int] = ()  # the cells in each of the last lines, if no line end follows them
 
 
 def grids_of(path: Path) -> list[Grid]:
@@ -51,13 +51,15 @@ def grids_of(path: Path) -> list[Grid]:
         from vendorwatch.evidence.imports.json_records import lists_of
 
         return lists_of(file)
-    last = re.split(r"[\r\n]", file.tail)[-1]
+    tail = re.split(r"\r\n|[\r\n]", file.tail)[-20:]
+    # Quotes can hide delimiters and line ends. A last line without a time may be a total.
+    unended = tail if '"' not in "".join(tail) and re.match(r"\d|.*\d{4}-\d", tail[-1]) else []
     return [
         Grid(
             "TSV" if delimiter == "\t" else "CSV",
             partial(_delimited, file, delimiter),
             delimiter=delimiter,
-            unended=last.split(delimiter) if re.match(r'\d[^"]*$', last) else None,
+            unended=[line.count(delimiter) + 1 for line in unended],
         )
         for delimiter in _DELIMITERS
     ]

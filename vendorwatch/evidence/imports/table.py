@@ -17,7 +17,11 @@ from vendorwatch.files import count_lines
 from vendorwatch.words import one_line
 
 _HEADER_WITHIN_LINES = 30
-_NOT_DATA = re.compile(r"#( |$)|```|((grand |sub)?totals?|sum|average|summe|gesamt)\b\W*$", re.I)
+_LINES_TO_A_HABIT = 5
+_NOT_DATA = re.compile(
+    r"#( |$)|```|\x1a|((grand |sub)?totals?|sum|average|summe|gesamt)\b\W*$", re.I
+)
+_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d|^1\d{9}|\d{4}\b.*\d:\d\d")
 _UNIT = re.compile(r"[(\[].*[)\]]|utc|ms|s|sec|seconds|min|minutes|h|hours|count|%|-|", re.I)
 
 
@@ -75,9 +79,9 @@ class Table:
         first = next(filter(None, map(str.strip, cells)), None)
         if first is None or cells == self.header:
             return True
-        # A total has no time, whereas a monitor may well be called "Total".
+        # A total has no date, whereas a monitor may well be called "Total".
         return bool(_NOT_DATA.match(first)) and (
-            first[0] in "#`" or not any(re.search(r"\d:\d\d", cell) for cell in cells)
+            first[0] in "#`" or not any(map(_DATE.search, cells))
         )
 
 
@@ -125,11 +129,19 @@ def _table_in(grid: Grid, place: str, layout: Layout, choices: Choices) -> Table
             at = f", {grid.unit} {line}" if line else ""
             raise InputError(f"{place}{at}: {one_line(str(error))}") from None
         table = Table(place, grid, shape.name, line, header, columns, where)
-        if grid.unended and len(grid.unended) <= max(columns[role] for role in shape.needs):
+        if _stops_short(grid.unended, 1 + max(columns[role] for role in shape.needs)):
             last = count_lines(Path(place))
             raise table.error(last, "the last line stops short; is the file cut off?")
         return table
     return None
+
+
+def _stops_short(widths: Sequence[int], needed: int) -> bool:
+    """Whether the last line lacks a needed cell, or one that all the lines before it have."""
+    if not widths:
+        return False
+    *before, last = widths
+    return last < needed or (len(before) >= _LINES_TO_A_HABIT and last < min(before))
 
 
 def _index(header: Sequence[str], title: str) -> int:
