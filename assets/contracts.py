@@ -10,7 +10,7 @@ from assets.metadata import Metadata, plotted, present, table, verbatim
 from assets.partitions import Partitions, month_asked_for
 from assets.resources import DeploymentResource
 from vendorwatch import asset_keys
-from vendorwatch.claims.claim import UNFILED, Claim, history_of
+from vendorwatch.claims.claim import UNFILED, Claim, Purpose, history_of, of_the_same_window
 from vendorwatch.claims.filing import bundle_of
 from vendorwatch.claims.rules import contract_of, next_step
 from vendorwatch.compliance import Assessment
@@ -21,6 +21,8 @@ from vendorwatch.hashing import digest
 from vendorwatch.instants import MINUTE
 from vendorwatch.passes import measure_contract, prepare_contract
 from vendorwatch.sla.statement import Verdict
+from vendorwatch.sla.windows import month_start
+from vendorwatch.sla.wording import period_name, promise, shortfall
 from vendorwatch.words import moment, percent
 
 _LISTED_OUTAGES = 100
@@ -38,17 +40,17 @@ def compliance_asset(
         deps=[dg.AssetDep(asset_keys.daily_health(vendor), partition_mapping=days_if_any)],
         group_name=identifier(vendor),
         partitions_def=partitions.months,
-        description=f"The statement of {name}: {contract.commitment}% a {contract.window}.",
+        description=f"{name}: {promise(contract)} in each {period_name(contract)}.",
         check_specs=[dg.AssetCheckSpec("sla_holds", asset=key, description="Not breached.")],
     )
     def compliance(
         context: dg.AssetExecutionContext, vendorwatch: DeploymentResource
     ) -> Iterator[Any]:
-        own_window = contract.window_holding(date.fromisoformat(context.partition_key))
+        own_month = _month_of(contract, context.partition_key)
         with vendorwatch.opened() as deployment:
             found = measure_contract(deployment, vendor, name, month_asked_for(context, deployment))
-        by_month = {each.statement.window.first_day: each for each in found}
-        own = by_month.pop(own_window.first_day, None)
+        by_month = {month_start(each.statement.window.first_day): each for each in found}
+        own = by_month.pop(own_month, None)
         for month in _changed(context, {month: each.to_json() for month, each in by_month.items()}):
             yield dg.AssetMaterialization(
                 key, partition=str(month), metadata=_statement(by_month[month])
@@ -75,11 +77,13 @@ def claim_asset(
         description="The credit claim, if one is earned. Approve or hold it under Jobs.",
     )
     def claim(context: dg.AssetExecutionContext, vendorwatch: DeploymentResource) -> Iterator[Any]:
-        own_window = contract.window_holding(date.fromisoformat(context.partition_key))
+        own_month = _month_of(contract, context.partition_key)
         with vendorwatch.opened() as deployment:
             found = prepare_contract(deployment, vendor, name, month_asked_for(context, deployment))
-            by_month = {each.first_day: each for each in found}
-            own = by_month.pop(own_window.first_day, None)
+            by_month = {
+                month_start(each.first_day): each for each in found if each.id == each.root_id
+            }
+            own = by_month.pop(own_month, None)
             for month in _changed(
                 context, {month: each.to_json() for month, each in by_month.items()}
             ):
@@ -90,6 +94,10 @@ def claim_asset(
             )
 
     return claim
+
+
+def _month_of(contract: Contract, partition: str) -> date:
+    return month_start(contract.window_of_month(date.fromisoformat(partition)).first_day)
 
 
 def _changed(context: dg.AssetExecutionContext, contents: Mapping[date, object]) -> Iterator[date]:
@@ -119,6 +127,8 @@ def _statement(assessment: Assessment) -> Metadata:
             "coverage_percent": plotted(statement.coverage),
             "downtime_minutes": round(statement.downtime / MINUTE, 2),
             "budget_left_minutes": round(statement.budget_left / MINUTE, 2),
+            "lost": shortfall(statement),
+            "fee": assessment.bill and assessment.bill.note,
             "credit": statement.credit and str(statement.credit),
             "credit_percent": plotted(statement.credit_share),
             "deadline": shown["claim_deadline"],
@@ -135,6 +145,11 @@ def _claim(deployment: Deployment, claim: Claim) -> Metadata:
         {"when": moment(event.at), "what": event.action, "who": event.author, "note": event.note}
         for event in history_of(deployment.ledger, claim.id)
     ]
+    related = [
+        {"id": each.id, "state": each.state, "asks for": each.asks, "deadline": str(each.deadline)}
+        for kind in (Purpose.NOTICE, Purpose.SUPPLEMENT)
+        for each in of_the_same_window(deployment.ledger, claim, kind)
+    ]
     return present(
         {
             "id": claim.id,
@@ -144,6 +159,7 @@ def _claim(deployment: Deployment, claim: Claim) -> Metadata:
             "next_step": next_step(deployment, claim) if is_unfiled else None,
             "letter": verbatim(bundle_of(deployment, claim).letter) if is_unfiled else None,
             "history": table(history),
+            "related": table(related) if related else None,
             "version": _version(claim.to_json()),
         }
     )

@@ -25,7 +25,7 @@ from vendorwatch.evidence.validation import (
 )
 from vendorwatch.instants import DAY, SECOND, date_of, midnight
 from vendorwatch.report.day_strip import day_strip_svg
-from vendorwatch.sla.statement import CONCLUSIVE_COVERAGE
+from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
 
 _CHECKS = {
     "shape": "Outcomes, layers and measurements are well formed.",

@@ -66,7 +66,7 @@ def _assets_by_job(deployment: Deployment) -> dict[str, tuple[str, list[dg.Asset
     statements = []
     for vendor, name, contract in config.contracts():
         statements.append(compliance_asset(vendor, name, contract, partitions))
-        if contract.credits:
+        if contract.pays_credits:
             statements.append(claim_asset(vendor, name, contract, partitions))
     return {
         names.WATCH: ("Runs the canaries.", [canary_assets(config)] if has_probes else []),

@@ -4,20 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import select
 
-from vendorwatch.config.contract import Contract
-from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.contracts.window_terms import WindowTerms
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import upsert
 from vendorwatch.evidence.schema import statements
 from vendorwatch.evidence.sources import Source, gather
+from vendorwatch.fees.lookup import FoundFee
 from vendorwatch.hashing import digest
 from vendorwatch.instants import Instant, date_of
-from vendorwatch.sla.statement import Statement, draw_up
+from vendorwatch.sla.statement import Statement, Verdict, draw_up
 from vendorwatch.sla.terms import Terms
+from vendorwatch.sla.tiers import EarlierCredit
 from vendorwatch.sla.windows import Window
 
 
@@ -32,12 +34,13 @@ class Assessment:
     applied_terms: dict[str, Any]
     revision: int = 0
     moved_by_edit: bool = False  # a config edit changed what is owed, in any revision so far
+    bill: FoundFee | None = None  # if the fee was looked up
 
     @property
     def terms_hash(self) -> str:
         return digest(self.applied_terms)
 
-    @property
+    @cached_property
     def evidence_hash(self) -> str:
         window = self.statement.window.span
         # Time outside the window decides whether an outage at its edge counts, so those go in too.
@@ -67,47 +70,51 @@ class Assessment:
 def statement_from(
     terms: Terms, window: Window, sources: Mapping[str, Source], now: Instant
 ) -> Statement:
-    return draw_up(terms, window, {name: source.timeline for name, source in sources.items()}, now)
+    if terms.measure == "uptime":
+        return draw_up(terms, window, {name: each.timeline for name, each in sources.items()}, now)
+    stated = {name: each.stated for name, each in sources.items()}
+    counts = {name: each.counts(terms) for name, each in sources.items()}
+    return draw_up(terms, window, stated, now, counts)
 
 
 def assess(deployment: Deployment, vendor: str, name: str, window: Window) -> Assessment:
     """The statement from all evidence so far. It is stored, as a new revision if it is one."""
     contract = deployment.config.vendor(vendor).contracts[name]
+    subject = WindowTerms(deployment, vendor, name, contract, window)
     with deployment.ledger.lock("statements"):
-        sources = gather(deployment, vendor, contract, window)
-        applied = _applied_terms(deployment, vendor, contract, window)
-        statement = statement_from(contract, window, sources, deployment.now())
-        return _recorded(deployment, Assessment(vendor, name, statement, sources, applied))
+        return _recorded(deployment, unrecorded(subject), subject.config_hash())
+
+
+def unrecorded(
+    subject: WindowTerms, credited: tuple[EarlierCredit, ...] | None = None
+) -> Assessment:
+    """The bill is looked at only for a breach, as that can be slow or cost money."""
+    deployment, window, now = subject.deployment, subject.window, subject.deployment.now()
+    terms, bill = subject.with_history(credited), None
+    sources = gather(deployment, subject.vendor, subject.contract.evidence, terms, window)
+    statement = statement_from(terms, window, sources, now)
+    if statement.verdict is Verdict.BREACHED and terms.credits and terms.fee is None:
+        first = statement.outages[0].began if statement.outages else window.end - 1
+        bill = subject.billed_fee(date_of(first, terms.zone))
+        if bill.amount:
+            terms = terms.model_copy(update={"fee": bill.amount})
+            statement = statement_from(terms, window, sources, now)
+    applied = subject.applied(terms)
+    return Assessment(subject.vendor, subject.name, statement, sources, applied, bill=bill)
 
 
 def assess_month(deployment: Deployment, month: date | None = None) -> list[Assessment]:
     """Each contract's window that holds the month; by default, its present window."""
     found = []
     for vendor, name, contract in deployment.config.contracts():
-        window = contract.window_holding(month or date_of(deployment.now(), contract.zone))
+        present = contract.window_holding(date_of(deployment.now(), contract.zone))
+        window = contract.window_of_month(month) if month else present
         if contract.in_force(window).length:
             found.append(assess(deployment, vendor, name, window))
     return found
 
 
-def _applied_terms(
-    deployment: Deployment, vendor: str, contract: Contract, window: Window
-) -> dict[str, Any]:
-    names = deployment.series_names[vendor]
-    applied = {
-        "terms": contract.as_applied_to(window),
-        "evidence": sorted({names.all_of(name)[0] for name in contract.evidence}),
-    }
-    if STATUS_PAGE in contract.evidence:
-        page = deployment.config.vendor(vendor).status_page
-        applied[STATUS_PAGE] = {
-            "impacts": sorted(page.impacts),
-            "components": sorted(page.components),
-        }
-    return applied
-
-
-def _recorded(deployment: Deployment, fresh: Assessment) -> Assessment:
+def _recorded(deployment: Deployment, fresh: Assessment, config_hash: str) -> Assessment:
     key = {
         "vendor": fresh.vendor,
         "contract": fresh.contract,
@@ -116,11 +123,12 @@ def _recorded(deployment: Deployment, fresh: Assessment) -> Assessment:
     last = deployment.ledger.first(
         select(statements).filter_by(**key).order_by(statements.c.revision.desc()).limit(1)
     )
-    body = fresh.to_json()
+    body = fresh.to_json() | {"config_hash": config_hash}
     revision, moved_by_edit = 1, False
     if last:
-        edited = last.terms_hash != body["terms_hash"]
-        revision = last.revision + (edited or last.evidence_hash != body["evidence_hash"])
+        edited = last.body["config_hash"] != config_hash
+        hashes = (last.terms_hash, last.evidence_hash)
+        revision = last.revision + (hashes != (body["terms_hash"], body["evidence_hash"]))
         moved_by_edit = last.moved_by_edit or (edited and _owed(last.body) != _owed(body))
     body["revision"] = revision
     # Within a revision, the passing of time still moves the coverage, verdict and deadline.
@@ -141,6 +149,6 @@ def _recorded(deployment: Deployment, fresh: Assessment) -> Assessment:
 
 
 def _owed(statement: dict[str, Any]) -> tuple[Any, ...]:
-    if not Decimal(statement["credit_percent"] or 0):
+    if not Decimal(statement["credit_percent"] or statement["credit_amount"] or 0):
         return ()
     return statement["credit_percent"], statement["credit_amount"], statement["currency"]

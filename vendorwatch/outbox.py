@@ -47,8 +47,8 @@ class NotSent(Exception):
 
 
 class Throttled(NotSent):
-    def __init__(self, wait: int) -> None:
-        super().__init__("rate limited")
+    def __init__(self, wait: int, why: str = "rate limited") -> None:
+        super().__init__(why)
         self.wait = wait
 
 
@@ -80,6 +80,12 @@ def queue(connection: Connection, message: Message) -> None:
     row = vars(message)
     statement = insert_into(connection, outbox).values(row)
     connection.execute(statement.on_conflict_do_update(index_elements=["key"], set_=row))
+
+
+def abandon(connection: Connection, key: str) -> None:
+    """Leaves a message that is in doubt uncertain for good."""
+    in_doubt = update(outbox).filter_by(key=key, state=State.SENDING)
+    connection.execute(in_doubt.values(state=State.UNCERTAIN))
 
 
 def unsettled(ledger: Ledger, channel: str) -> list[Message]:

@@ -5,8 +5,9 @@ from datetime import date
 from sqlalchemy import func, select
 
 from probes.observation import Outcome
+from vendorwatch.alerts.exits import alert_on_termination
 from vendorwatch.alerts.monitoring import alert_on_unfed_series
-from vendorwatch.claims.claim import Claim, all_claims
+from vendorwatch.claims.claim import Claim, Purpose, claims_and_notices, of_the_same_window
 from vendorwatch.claims.preparing import prepare, validated_assessment
 from vendorwatch.compliance import Assessment
 from vendorwatch.deployment import Deployment
@@ -20,12 +21,11 @@ def windows_of(deployment: Deployment, vendor: str, name: str, month: date | Non
     """The window that holds the month; or, for none, all that have evidence or a claim."""
     contract = deployment.config.vendor(vendor).contracts[name]
     claimed = [
-        contract.window_holding(claim.first_day)
-        for claim in all_claims(deployment.ledger)
-        if (claim.vendor, claim.contract) == (vendor, name)
+        contract.window_of_month(claim.first_day)
+        for claim in claims_and_notices(deployment.ledger, vendor=vendor, contract=name)
     ]
     if month:
-        window = contract.window_holding(month)
+        window = contract.window_of_month(month)
         return [window] if contract.in_force(window).length or window in claimed else []
     windows = {*windows_with_evidence(deployment, vendor, contract), *claimed}
     return sorted(windows, key=lambda window: window.first_day)
@@ -36,14 +36,21 @@ def measure_contract(
 ) -> list[Assessment]:
     alert_on_unfed_series(deployment, vendor, name)
     windows = windows_of(deployment, vendor, name, month)
-    return [validated_assessment(deployment, vendor, name, window) for window in windows]
+    found = [validated_assessment(deployment, vendor, name, window) for window in windows]
+    alert_on_termination(deployment, vendor, name)
+    return found
 
 
 def prepare_contract(
     deployment: Deployment, vendor: str, name: str, month: date | None = None
 ) -> list[Claim]:
-    windows = windows_of(deployment, vendor, name, month)
-    return [claim for window in windows if (claim := prepare(deployment, vendor, name, window))]
+    """The claims of those windows, each followed by its supplements."""
+    found = []
+    for window in windows_of(deployment, vendor, name, month):
+        if claim := prepare(deployment, vendor, name, window):
+            found += [claim, *of_the_same_window(deployment.ledger, claim, Purpose.SUPPLEMENT)]
+    alert_on_termination(deployment, vendor, name)
+    return found
 
 
 def news_mark(deployment: Deployment) -> str:

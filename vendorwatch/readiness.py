@@ -3,21 +3,14 @@
 import time
 from collections.abc import Iterator
 
-from sqlalchemy import select
-
 from probes.observation import Outcome
-from probes.settings import unknown_name
 from vendorwatch.claims.channels import channel_for
-from vendorwatch.config.contract import Contract
-from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.contracts.review import Topic, review
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import Unavailable
 from vendorwatch.evidence.archive_format import manifest_key
-from vendorwatch.evidence.schema import imports
 from vendorwatch.evidence.stores import store_of
 from vendorwatch.finding import Finding, Level
-from vendorwatch.instants import millis
-from vendorwatch.sla.checks import SPARSEST_INTERVAL
 from vendorwatch.vendor_checks import vendor_findings
 from vendorwatch.watch.controls import Controls
 from vendorwatch.watch.once import attempt_all
@@ -41,9 +34,11 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
     yield from vendor_findings(deployment)
     for vendor_name, name, contract in deployment.config.contracts():
         subject = f"{vendor_name} {name}"
-        for message in _contract_warnings(deployment, vendor_name, contract):
-            yield Finding(Level.WARNING, subject, message)
-        if contract.filing:
+        for remark in review(deployment, vendor_name, name):
+            if remark.topic is not Topic.TERMS:
+                level = Level.PROBLEM if remark.code == "bad_letter" else Level.WARNING
+                yield Finding(level, subject, remark.message)
+        if contract.filing and contract.sends_claims:
             problems = channel_for(deployment, contract.filing).problems()
             yield from _all_clear_or(problems, subject, f"can file by {contract.filing.channel}")
 
@@ -98,24 +93,3 @@ def _controls(deployment: Deployment) -> Finding:
     if Controls(deployment.config.controls).answered_since(time.monotonic()):
         return Finding(Level.OK, "controls", "answering")
     return Finding(Level.PROBLEM, "controls", "none answers, so no failure to connect would count")
-
-
-def _contract_warnings(deployment: Deployment, vendor: str, contract: Contract) -> Iterator[str]:
-    probes = deployment.config.vendor(vendor).probes
-    imported = deployment.ledger.rows(select(imports.c.series).filter_by(vendor=vendor).distinct())
-    known = [*probes, *(row.series for row in imported), STATUS_PAGE]
-    for name in map(deployment.series_names[vendor].current, contract.evidence):
-        if name not in known:
-            yield f"nothing feeds it yet: {unknown_name('series', name, known)}"
-        elif name in probes and millis(probes[name].every) > SPARSEST_INTERVAL:
-            yield f"{name} runs more than 5 minutes apart, so it is no evidence of uptime"
-    if not contract.credits:
-        return
-    if contract.deadline is None:
-        yield "has no `deadline`, so nobody is reminded to claim"
-    if contract.fee is None:
-        yield "has no `fee`, so a claim asks for a percentage"
-    if contract.filing is None:
-        yield "has no `filing`, so a person must send its claims"
-    elif not (contract.filing.sender or deployment.config.customer.contact):
-        yield "has no `filing.from` or `customer.contact`, so the vendor cannot reply"

@@ -7,48 +7,81 @@ from vendorwatch.alerts.alert import Alert, Kind, raise_alert
 from vendorwatch.compliance import Assessment
 from vendorwatch.deployment import Deployment
 from vendorwatch.instants import date_of
+from vendorwatch.sla.ratios import fewest_samples
 from vendorwatch.sla.statement import Statement, Verdict
-from vendorwatch.words import length, percent
+from vendorwatch.sla.wording import asking, bounds, neighbouring_credits, shortfall
+from vendorwatch.words import length, percent, percent_digits
 
 _WARNINGS = {"nearly": Fraction(9, 10), "half": Fraction(1, 2)}  # most urgent first
 
 
 def alert_on_statement(deployment: Deployment, assessment: Assessment) -> None:
     statement = assessment.statement
-    subject = f"{assessment.vendor} {assessment.contract}"
+    subject, label = f"{assessment.vendor} {assessment.contract}", statement.window.label
     figures = (
-        f"{length(statement.downtime)} down of {length(statement.budget)} allowed. Achieved "
-        f"{percent(statement.achieved)} against {percent(statement.commitment)} (worst case "
-        f"{percent(statement.worst_case)}, coverage {percent(statement.coverage)})."
+        f"{shortfall(statement)}. Achieved {percent(statement.achieved)} against "
+        f"{percent(statement.commitment)} (worst case {percent(statement.worst_case)}, "
+        f"coverage {percent(statement.coverage)})."
     )
     spent = [
         word for word, share in _WARNINGS.items() if statement.downtime >= share * statement.budget
     ]
     if statement.verdict is Verdict.BREACHED:
-        kind, tier = Kind.BREACH, percent(statement.credit_share)
-        title = f"{subject}: SLA breached in {statement.window.label}"
+        kind, stage = Kind.BREACH, _depth(statement)
+        title = f"{subject}: SLA breached in {label}"
         remedy, action = _remedy(deployment, statement)
         figures += f" {remedy}"
+    elif statement.verdict is Verdict.OPEN and _is_heading_for_a_breach(statement):
+        kind, stage = Kind.BUDGET, "short"
+        title = f"{subject}: {label} is under its commitment so far"
+        action = "Warn the vendor: unless it recovers, this is a breach when the window closes."
     elif statement.verdict is Verdict.OPEN and statement.downtime and spent:
-        kind, tier = Kind.BUDGET, spent[0]
-        title = f"{subject}: the budget for {statement.window.label} is {tier} spent"
+        kind, stage = Kind.BUDGET, spent[0]
+        title = f"{subject}: the budget for {label} is {stage} spent"
         action = f"Warn the vendor: {length(statement.budget_left)} more is a breach."
     else:
         return
-    key = f"{kind}/{assessment.vendor}/{assessment.contract}/{statement.window.label}/{tier}"
+    key = f"{kind}/{assessment.vendor}/{assessment.contract}/{label}"
     page = asset_keys.page(asset_keys.compliance(assessment.vendor, assessment.contract))
-    raise_alert(deployment, Alert(key, kind, title, figures, action, assessment.vendor, page))
+    alert = Alert(f"{key}/{stage}", kind, title, figures, action, assessment.vendor, page)
+    raise_alert(deployment, alert)
+    if assessment.bill and assessment.bill.failed:
+        title = f"{subject}: the fee for {label} could not be looked up"
+        action = "Fix the cause. Until then the claim asks for a share of the fee."
+        detail, kind = assessment.bill.note, Kind.FILING_PROBLEM
+        raise_alert(
+            deployment, Alert(f"{key}/fee", kind, title, detail, action, alert.vendor, page)
+        )
+
+
+def _is_heading_for_a_breach(statement: Statement) -> bool:
+    terms, events, achieved = statement.terms, statement.events, statement.achieved
+    if events is None or achieved is None:
+        return False
+    return events.total >= fewest_samples(terms) and terms.falls_short(achieved)
+
+
+def _depth(statement: Statement) -> str:
+    """A formula's credit grows with each minute down, which is no news."""
+    tier = statement.award.tier
+    return bounds(tier) if tier and tier.is_formula else percent(statement.credit_share)
 
 
 def _remedy(deployment: Deployment, statement: Statement) -> tuple[str, str]:
     """What the breach earns, and what to do about it."""
+    award = statement.award
     if not statement.terms.credits:
         return "It is an objective, so no credit is due.", "Raise the record with the vendor."
     deadline = f"Deadline: {statement.deadline or 'none is set'}."
-    if not statement.credit_share:
+    if award.limited_by and not award.is_due:
+        return f"`{award.limited_by}` leaves nothing to claim.", "Raise the record with the vendor."
+    if not award.is_due:
         return f"No credit tier covers this figure. {deadline}", "Read the contract and decide."
-    share = f"{percent(statement.credit_share)} of the fee"
-    credit = f"Credit: {statement.credit} ({share})." if statement.credit else f"Credit: {share}."
+    share = None if award.share is None else percent_digits(award.share)
+    credit = f"Credit: {asking(share, award.amount)}."
+    if award.undetermined:
+        either = " or ".join(neighbouring_credits(statement))
+        credit = f"The credit is undetermined: {award.undetermined}{either and f' ({either})'}."
     if statement.deadline and statement.deadline < date_of(deployment.now(), statement.terms.zone):
         return f"{credit} {deadline}", "The deadline has passed; only goodwill can recover it."
     return f"{credit} {deadline}", "Review the claim: `vendorwatch claims list`."

@@ -6,7 +6,8 @@ from vendorwatch.compliance import assess_month
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.health import SeriesHealth, day_health
 from vendorwatch.instants import DAY, date_of
-from vendorwatch.sla.statement import CONCLUSIVE_COVERAGE
+from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
+from vendorwatch.sla.wording import shortfall
 from vendorwatch.words import length, percent
 
 
@@ -22,10 +23,12 @@ def raise_digest(deployment: Deployment) -> Alert:
             advice.append(f"Find out why {name} went partly unseen: `vendorwatch now`.")
     for each in assess_month(deployment):
         statement = each.statement
+        left = f"{length(statement.budget_left)} of budget left"
+        left = shortfall(statement) if statement.events else left
         lines.append(
             f"{each.vendor} {each.contract}, {statement.window.label}: {statement.verdict}, "
             f"{percent(statement.achieved)} (worst case {percent(statement.worst_case)}, coverage "
-            f"{percent(statement.coverage)}), {length(statement.budget_left)} of budget left."
+            f"{percent(statement.coverage)}), {left}."
         )
     claims = [claim for claim in all_claims(deployment.ledger) if claim.state in UNSETTLED]
     # Claims come first, as a long digest is cut at its end.

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from vendorwatch.claims.building import build_bundle
 from vendorwatch.claims.bundle import Bundle
-from vendorwatch.claims.channels import Letter
+from vendorwatch.claims.chasing import chase
 from vendorwatch.claims.claim import (
     LOCK,
     SYSTEM,
@@ -14,19 +15,21 @@ from vendorwatch.claims.claim import (
     WITH_VENDOR,
     Claim,
     Event,
+    Purpose,
     State,
     get_claim,
     save,
 )
-from vendorwatch.claims.filing import bundle_to_file, refreshed
-from vendorwatch.claims.letter import retraction_letter
-from vendorwatch.claims.rules import contract_of
+from vendorwatch.claims.filing import refreshed
+from vendorwatch.claims.letter import follow_up_letter
+from vendorwatch.claims.rules import contract_of, why_not_from_here
 from vendorwatch.claims.sending import (
     keep_bundle,
-    queue_retraction,
+    queue_follow_up,
     resolve_interrupted,
     send_claim,
-    send_retractions,
+    send_follow_ups,
+    stop_looking,
     stored_bundle,
 )
 from vendorwatch.compliance import Assessment
@@ -55,27 +58,45 @@ class Desk:
             return self._move(claim, State.HELD)
 
     def dispute(self, id: str) -> Claim:
-        with self._claim(id, "disputed", *WITH_VENDOR, State.DENIED) as claim:
-            return self._move(claim, State.DISPUTED)
+        with self._claim(id, "disputed", *WITH_VENDOR, State.DENIED, State.PAID) as claim:
+            return self._move(self._asking_money(claim, "disputed"), State.DISPUTED)
 
-    def settle(self, id: str, amount: Decimal | None = None) -> Claim:
-        """Records what the vendor granted: by default all that was asked; 0 is a denial."""
+    def settle(self, id: str, amount: Decimal | None = None, *, part: bool = False) -> Claim:
+        """Records all that the vendor has granted: by default what was asked; 0 is a denial.
+
+        After a `part` payment the claim stays open for the rest.
+        """
+        if part and not amount:
+            raise InputError("a part payment needs its --amount")
         with self._claim(id, "settled", *WITH_VENDOR, State.PAID, State.DENIED) as claim:
             paid = claim.amount if amount is None else f"{amount:.2f}"
-            state = State.DENIED if amount == 0 else State.PAID
-            return self._move(replace(claim, paid=paid), state, f"{paid or 'in full'}")
+            claim = replace(self._asking_money(claim, "settled"), paid=paid)
+            if part:
+                state = State.DISPUTED if claim.state is State.DISPUTED else State.FILED
+                return self._move(claim, state, f"{paid} so far", "part paid")
+            return self._move(claim, State.DENIED if amount == 0 else State.PAID, paid or "in full")
+
+    def chase(self, id: str) -> Claim:
+        with self._claim(id, "chased", State.FILED, State.DISPUTED) as claim:
+            if self.has_channel(claim):
+                self._require_this_deployment()
+            clean = self.deployment.scrubber.clean
+            return chase(self.deployment, claim, clean(self.author, 100), clean(self.note))
 
     def withdraw(self, id: str) -> Claim:
         """A claim that the vendor has, or may have, is retracted through its channel."""
         with self._claim(id, "withdrawn", *UNFILED, *WITH_VENDOR, State.EXPIRED) as claim:
-            withdrawn = replace(claim, state=State.WITHDRAWN)
+            withdrawn, letter = replace(claim, state=State.WITHDRAWN), None
+            if claim.state in WITH_VENDOR and self.has_channel(claim):
+                self._require_this_deployment()
+                tag, note = f"{id}/retraction", self.deployment.scrubber.clean(self.note)
+                letter = follow_up_letter(self.deployment, "retraction.txt", claim, tag, note)
             with self.deployment.ledger.transaction() as connection:
+                stop_looking(connection, claim)
                 save(connection, withdrawn, self._event("withdrawn"))
-                if claim.state in WITH_VENDOR and self.has_channel(claim):
-                    subject, text = retraction_letter(self.deployment, claim, self.note)
-                    letter = Letter(claim.id, subject, text, claim.reference)
-                    queue_retraction(self.deployment, connection, claim, letter)
-            send_retractions(self.deployment)
+                if letter:
+                    queue_follow_up(self.deployment, connection, claim, letter, "retraction")
+            send_follow_ups(self.deployment)
             return withdrawn
 
     def file(
@@ -93,11 +114,14 @@ class Desk:
             by_hand = by_hand or reference is not None or not self.has_channel(claim)
             if claim.state is State.FILED:
                 return claim
+            if not by_hand:
+                self._require_this_deployment()
             claim, bundle = self._ready_to_file(claim, by_hand or again, by_hand or late)
             if by_hand:
                 filed = replace(claim, state=State.FILED, reference=reference or claim.reference)
                 with self.deployment.ledger.transaction() as connection:
-                    keep_bundle(connection, claim, bundle.zipped())
+                    stop_looking(connection, claim)
+                    keep_bundle(connection, claim, bundle.zipped)
                     return save(connection, filed, self._event("filed", "by hand"))
             if claim.state is State.DRAFT:
                 claim = self._move(claim, State.APPROVED)  # so that a failed send is tried again
@@ -105,7 +129,16 @@ class Desk:
 
     def has_channel(self, claim: Claim) -> bool:
         contract = contract_of(self.deployment, claim)
-        return bool(contract and contract.filing)
+        return bool(contract and contract.sends_claims)
+
+    def _require_this_deployment(self) -> None:
+        if elsewhere := why_not_from_here(self.deployment):
+            raise InputError(elsewhere)
+
+    def _asking_money(self, claim: Claim, done: str) -> Claim:
+        if claim.kind is Purpose.NOTICE:
+            raise InputError(f"{claim.id} is a notice, so it cannot be {done}")
+        return claim
 
     def _ready_to_file(
         self, claim: Claim, even_if_uncertain: bool, even_if_late: bool
@@ -121,7 +154,7 @@ class Desk:
         claim, assessment = self._unchanged(claim, State.EXPIRED)
         if claim.state is State.EXPIRED and not even_if_late:
             raise InputError(f"claim {claim.id} expired on {claim.deadline}; add --late to file it")
-        bundle = bundle_to_file(self.deployment, claim, assessment)
+        bundle = build_bundle(self.deployment, claim, assessment)
         if bundle is None:
             raise InputError(f"new evidence is changing claim {claim.id}; look at it again")
         return claim, bundle
@@ -145,9 +178,11 @@ class Desk:
                 raise InputError(f"claim {id} is {claim.state}, so it cannot be {done}")
             yield claim
 
-    def _move(self, claim: Claim, state: State, detail: str = "") -> Claim:
+    def _move(self, claim: Claim, state: State, detail: str = "", action: str = "") -> Claim:
+        event = self._event(action or state, detail)
         with self.deployment.ledger.transaction() as connection:
-            return save(connection, replace(claim, state=state), self._event(state, detail))
+            stop_looking(connection, claim)
+            return save(connection, replace(claim, state=state), event)
 
     def _event(self, action: str, detail: str = "") -> Event:
         clean = self.deployment.scrubber.clean

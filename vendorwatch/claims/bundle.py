@@ -2,35 +2,35 @@
 
 import csv
 import io
-import json
 import zipfile
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import floor
 from pathlib import Path
-from typing import Any
 
-from vendorwatch.claims.claim import claim_id
-from vendorwatch.claims.letter import claim_letter
-from vendorwatch.compliance import Assessment, statement_from
-from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
-from vendorwatch.evidence.observations import Record, records_of
-from vendorwatch.evidence.rollups import roll_up_all, with_margins
-from vendorwatch.evidence.sources import Source
-from vendorwatch.hashing import canonical_json, sha256
+from vendorwatch.hashing import sha256
 from vendorwatch.instants import SECOND, iso
-from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.statement import Statement
 
 FORMAT = 1
 SUMS = "SHA256SUMS"
 LETTER = "letter.txt"
-_SUBJECT = "Subject: "
+PDF = "letter.pdf"
+OUTAGES = "outages.csv"
+SUBJECT = "Subject: "
+
+# A zip's own headers are in no file's hash, so its comment is the hash of all before that hash.
+_SEAL = b"vendorwatch sha256 "
+_HASH_LENGTH = 64
+_COMMENT_LENGTH = len(_SEAL) + _HASH_LENGTH
 
 
 @dataclass(frozen=True)
 class Bundle:
     files: Mapping[str, bytes]
+    damage: str | None = None  # of the zip that it was read from
 
     @classmethod
     def from_zip(cls, zipped: bytes) -> "Bundle":
@@ -39,12 +39,13 @@ class Bundle:
 
     @property
     def subject(self) -> str:
-        return self.files[LETTER].decode().partition("\n\n")[0].removeprefix(_SUBJECT)
+        return self.files[LETTER].decode().partition("\n\n")[0].removeprefix(SUBJECT)
 
     @property
     def letter(self) -> str:
         return self.files[LETTER].decode().partition("\n\n")[2]
 
+    @cached_property
     def zipped(self) -> bytes:
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
@@ -52,7 +53,8 @@ class Bundle:
                 entry = zipfile.ZipInfo(name)  # undated, so the same bundle gives the same bytes
                 entry.external_attr = 0o644 << 16
                 archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-        return buffer.getvalue()
+            archive.comment = _SEAL + bytes(_HASH_LENGTH)
+        return _sealed(buffer.getvalue()[:-_HASH_LENGTH])
 
     def write_to(self, folder: Path) -> None:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -70,65 +72,26 @@ def sums_of(files: Mapping[str, bytes]) -> bytes:
     return "".join(f"{sha256(files[name])}  {name}\n" for name in sorted(files)).encode()
 
 
-def build_bundle(deployment: Deployment, assessment: Assessment) -> tuple[Bundle, Assessment]:
-    """Also returns the assessment as recomputed from the bundled rows, which the letter states.
+def has_broken_seal(zipped: bytes) -> bool:
+    """A zip that someone made anew from the files has no seal, and so none that is broken."""
+    comment, before = zipped[-_COMMENT_LENGTH:], zipped[:-_COMMENT_LENGTH]
+    is_sealed = comment.startswith(_SEAL) or before[-22:].startswith(b"PK\x05\x06")
+    return is_sealed and zipped != _sealed(zipped[:-_HASH_LENGTH])
 
-    Evidence may have arrived since `assessment` was made.
-    """
-    files: dict[str, bytes] = {}
-    sources, rows, listed = {}, {}, {}
-    for name, source in assessment.sources.items():
-        rows[name] = _records_behind(deployment, source)
-        sources[name] = replace(source, rollups=roll_up_all(rows[name], source.reach))
-        listed[name] = {"from": iso(source.reach.start), "to": iso(source.reach.end)}
-        parts: dict[str, Iterable[Any]] = {
-            "observations": rows[name],
-            "periods": source.periods,
-            "corrections": source.corrections,
-            "incidents": source.incidents,
-        }
-        for part, entries in parts.items():
-            if lines := "".join(f"{canonical_json(each.to_json())}\n" for each in entries):
-                files[f"evidence/{name}/{part}.jsonl"] = lines.encode()
-    now, statement = deployment.now(), assessment.statement
-    restated = statement_from(statement.terms, statement.window, sources, now)
-    assessment = replace(assessment, statement=restated, sources=sources)
-    id = claim_id(assessment.vendor, assessment.contract, statement.window.label)
-    subject, text = claim_letter(deployment, id, assessment, rows)
-    about = {
-        "format": FORMAT,
-        "claim": id,
-        "as_of": iso(now),
-        "first_day": statement.window.first_day.isoformat(),
-        "evidence": listed,
-    }
-    files |= {
-        LETTER: f"{_SUBJECT}{subject}\n\n{text}".encode(),
-        "bundle.json": _pretty(about),
-        "terms.json": _pretty(assessment.applied_terms),
-        "statement.json": _pretty(assessment.to_json()),
-        "outages.csv": outages_csv(restated),
-    }
-    return Bundle(files | {SUMS: sums_of(files)}), assessment
+
+def _sealed(content: bytes) -> bytes:
+    return content + sha256(content).encode()
 
 
 def outages_csv(statement: Statement) -> bytes:
+    """An outage that an exclusion cuts has a row for each part, and its counts on the first."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["start", "end", "seconds"])
-    for span in Spans.union(outage.counted for outage in statement.outages):
-        writer.writerow([iso(span.start), iso(span.end), span.length / SECOND])
+    writer.writerow(["start", "end", "seconds", "events", "bad_events"])
+    for outage in statement.outages:
+        is_plain = outage.lost == outage.counted.length
+        for index, span in enumerate(outage.counted if is_plain else [outage.span]):
+            lost = span.length if is_plain else floor(outage.lost)
+            events = outage.events if outage.events and not index else ("", "")
+            writer.writerow([iso(span.start), iso(span.end), lost / SECOND, *events])
     return text.getvalue().encode()
-
-
-def _records_behind(deployment: Deployment, source: Source) -> list[Record]:
-    records = []
-    for stream in sorted({rollup.stream for rollup in source.rollups}):
-        needed = Spans(with_margins(each.span) for each in source.rollups if each.stream == stream)
-        for span in needed:
-            records += records_of(deployment.ledger, stream, span)
-    return records
-
-
-def _pretty(value: object) -> bytes:
-    return (json.dumps(value, indent=2) + "\n").encode()

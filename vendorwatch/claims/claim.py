@@ -1,6 +1,6 @@
 """A claim as the ledger keeps it, with its history."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
@@ -15,8 +15,8 @@ from vendorwatch.evidence.ledger import Ledger, upsert
 from vendorwatch.evidence.schema import claim_events, claims
 from vendorwatch.instants import Instant, date_of, iso
 from vendorwatch.sla.money import Money
-from vendorwatch.sla.values import ratio
-from vendorwatch.words import percent
+from vendorwatch.sla.wording import asking
+from vendorwatch.words import plural
 
 SYSTEM = "vendorwatch"  # the author of whatever no person did
 LOCK = "claims"
@@ -35,9 +35,16 @@ class State(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
+class Purpose(StrEnum):
+    CLAIM = "claim"
+    SUPPLEMENT = "supplement"  # asks for what a filed claim's window has earned since
+    NOTICE = "notice"  # reports outages, where the terms want that before a claim
+
+
 UNFILED = (State.DRAFT, State.HELD, State.APPROVED)
 WITH_VENDOR = (State.FILED, State.UNCERTAIN, State.DISPUTED)
 UNSETTLED = UNFILED + WITH_VENDOR
+ASKED_FOR = (*WITH_VENDOR, State.PAID)
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Claim:
     window_start: Instant
     window_end: Instant
     revision: int  # of the statement
-    percent: str  # of the fee
+    percent: str | None  # of the fee; None where the terms leave it open
     amount: str | None  # None while the fee is not known
     currency: str | None
     deadline: date | None
@@ -60,13 +67,27 @@ class Claim:
     announced_by: str | None = None  # the key of the alert that told of its present amount
     reference: str | None = None  # by which the vendor knows the filing
     paid: str | None = None
+    kind: Purpose = Purpose.CLAIM
+    covers: list[list[Instant]] = field(default_factory=list)  # the outages that it is about
+    excluded_by: str | None = None  # the claim that the terms allow in its place
+
+    @property
+    def name(self) -> str:
+        return f"{'Notice' if self.kind is Purpose.NOTICE else 'Claim'} {self.id}"
+
+    @property
+    def root_id(self) -> str:
+        return claim_id(self.vendor, self.contract, self.window_label)
+
+    @property
+    def money(self) -> Money | None:
+        return Money(Decimal(self.amount), self.currency) if self.amount and self.currency else None
 
     @property
     def asks(self) -> str:
-        share = f"{percent(ratio(Decimal(self.percent)))} of the fee"
-        if self.amount is None or self.currency is None:
-            return share
-        return f"{Money(Decimal(self.amount), self.currency)} ({share})"
+        if self.kind is Purpose.NOTICE:
+            return f"a record of {plural(len(self.covers), 'outage')}"
+        return asking(self.percent, self.money)
 
     def days_left(self, now: Instant) -> int | None:
         """0 on the last day, in the contract's zone."""
@@ -79,6 +100,7 @@ class Claim:
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
+            "kind": self.kind,
             "vendor": self.vendor,
             "contract": self.contract,
             "window": self.window_label,
@@ -109,9 +131,22 @@ def claim_id(vendor: str, contract: str, window_label: str) -> str:
 
 
 def all_claims(ledger: Ledger) -> list[Claim]:
-    return list(
-        map(_claim, ledger.rows(select(claims).order_by(claims.c.window_start, claims.c.id)))
-    )
+    """With their supplements."""
+    return [each for each in claims_and_notices(ledger) if each.kind is not Purpose.NOTICE]
+
+
+def claims_and_notices(ledger: Ledger, **where: str) -> list[Claim]:
+    query = select(claims).filter_by(**where).order_by(claims.c.window_start, claims.c.id)
+    return list(map(_claim, ledger.rows(query)))
+
+
+def of_the_same_window(ledger: Ledger, claim: Claim, kind: Purpose) -> list[Claim]:
+    window = {
+        "vendor": claim.vendor,
+        "contract": claim.contract,
+        "window_label": claim.window_label,
+    }
+    return claims_and_notices(ledger, **window, kind=kind)
 
 
 def find_claim(ledger: Ledger, id: str) -> Claim | None:
@@ -122,7 +157,8 @@ def find_claim(ledger: Ledger, id: str) -> Claim | None:
 def get_claim(ledger: Ledger, id: str) -> Claim:
     claim = find_claim(ledger, id)
     if claim is None:
-        raise InputError(unknown_name("claim", id, [each.id for each in all_claims(ledger)]))
+        known = [each.id for each in claims_and_notices(ledger)]
+        raise InputError(unknown_name("claim", id, known))
     return claim
 
 
@@ -139,5 +175,5 @@ def save(connection: Connection, claim: Claim, event: Event | None = None) -> Cl
 
 
 def _claim(row: Any) -> Claim:
-    fields: dict[str, Any] = row._asdict() | {"state": State(row.state)}
+    fields: dict[str, Any] = row._asdict() | {"state": State(row.state), "kind": Purpose(row.kind)}
     return Claim(**fields)

@@ -1,18 +1,30 @@
-"""The pass that files, expires and reminds. It works from the ledger, so it misses nothing."""
+"""The pass that files, expires, chases and reminds. It works from the ledger, so misses nothing."""
 
 from vendorwatch import outbox
 from vendorwatch.alerts.alert import raise_alert
-from vendorwatch.claims.bundle import Bundle, build_bundle
-from vendorwatch.claims.claim import LOCK, SYSTEM, UNFILED, Claim, State, all_claims, get_claim
-from vendorwatch.claims.notices import expiry_alert, reminder_for
-from vendorwatch.claims.preparing import draft_of, follow, validated_assessment
-from vendorwatch.claims.rules import contract_of, files_at
+from vendorwatch.alerts.exits import alert_on_renewals
+from vendorwatch.claims.building import build_bundle
+from vendorwatch.claims.bundle import Bundle
+from vendorwatch.claims.chasing import chase, is_due_a_chaser, unanswered_alert
+from vendorwatch.claims.claim import (
+    LOCK,
+    SYSTEM,
+    UNFILED,
+    Claim,
+    Purpose,
+    State,
+    claims_and_notices,
+    get_claim,
+)
+from vendorwatch.claims.preparing import follow, validated_assessment
+from vendorwatch.claims.reminders import expiry_alert, reminder_for
+from vendorwatch.claims.rules import contract_of, files_at, why_not_from_here
 from vendorwatch.claims.sending import (
     CLAIMS,
-    RETRACTIONS,
+    FOLLOW_UPS,
     resolve_interrupted,
     send_claim,
-    send_retractions,
+    send_follow_ups,
     stored_bundle,
 )
 from vendorwatch.compliance import Assessment
@@ -28,13 +40,16 @@ def is_due(deployment: Deployment, claim: Claim) -> bool:
 def work_due(deployment: Deployment) -> list[str]:
     """Names what `file_due_claims` would act on. Cheap enough for a sensor."""
     ledger, now = deployment.ledger, deployment.now()
-    in_doubt = [m for m in outbox.unsettled(ledger, CLAIMS) if m.state is outbox.State.SENDING]
-    return [each.key for each in in_doubt + outbox.unsettled(ledger, RETRACTIONS)] + [
+    messages = [m for m in outbox.unsettled(ledger, CLAIMS) if m.state is outbox.State.SENDING]
+    messages += [] if why_not_from_here(deployment) else outbox.unsettled(ledger, FOLLOW_UPS)
+    return [each.key for each in messages] + [
         claim.id
-        for claim in all_claims(ledger)
-        if claim.state in UNFILED
-        and contract_of(deployment, claim)
-        and (is_due(deployment, claim) or claim.is_late(now))
+        for claim in claims_and_notices(ledger)
+        if contract_of(deployment, claim)
+        and (
+            (claim.state in UNFILED and (is_due(deployment, claim) or claim.is_late(now)))
+            or is_due_a_chaser(deployment, claim)
+        )
     ]
 
 
@@ -42,11 +57,12 @@ def file_due_claims(deployment: Deployment) -> list[Claim]:
     """Returns the claims that it acted on, as they now stand."""
     handled, failures = [], []
     with deployment.ledger.lock(LOCK):
-        send_retractions(deployment)
+        send_follow_ups(deployment)
         due = work_due(deployment)
-        for claim in all_claims(deployment.ledger):
+        everything = claims_and_notices(deployment.ledger)
+        for claim in sorted(everything, key=lambda each: each.kind is not Purpose.NOTICE):
             try:
-                handled += [_file_if_still_due(deployment, claim)] if claim.id in due else []
+                handled += [_act_on(deployment, claim)] if claim.id in due else []
             except Exception as failure:  # one claim's trouble must not cost another its deadline
                 failures.append(failure)
     remind(deployment)
@@ -56,12 +72,13 @@ def file_due_claims(deployment: Deployment) -> list[Claim]:
 
 
 def remind(deployment: Deployment) -> None:
-    for claim in all_claims(deployment.ledger):
+    for claim in claims_and_notices(deployment.ledger):
         is_orphan = claim.state in UNFILED and contract_of(deployment, claim) is None
         if is_orphan and claim.is_late(deployment.now()):
             raise_alert(deployment, expiry_alert(claim))
-        elif reminder := reminder_for(deployment, claim):
-            raise_alert(deployment, reminder)
+        elif alert := reminder_for(deployment, claim) or unanswered_alert(deployment, claim):
+            raise_alert(deployment, alert)
+    alert_on_renewals(deployment)
 
 
 def refreshed(deployment: Deployment, claim: Claim) -> tuple[Claim, Assessment]:
@@ -69,16 +86,10 @@ def refreshed(deployment: Deployment, claim: Claim) -> tuple[Claim, Assessment]:
     contract = contract_of(deployment, claim)
     if contract is None:
         raise InputError(f"the contract of claim {claim.id} is no longer in the config")
-    window = contract.window_holding(claim.first_day)
+    window = contract.window_of_month(claim.first_day)
     assessment = validated_assessment(deployment, claim.vendor, claim.contract, window)
-    return follow(deployment, assessment) or claim, assessment
-
-
-def bundle_to_file(deployment: Deployment, claim: Claim, assessment: Assessment) -> Bundle | None:
-    """None if evidence that has only just arrived changes what the claim should ask."""
-    bundle, restated = build_bundle(deployment, assessment)
-    fresh = draft_of(deployment, restated)
-    return bundle if fresh and fresh.asks == claim.asks else None
+    follow(deployment, assessment)
+    return get_claim(deployment.ledger, claim.id), assessment
 
 
 def bundle_of(deployment: Deployment, claim: Claim) -> Bundle:
@@ -90,12 +101,15 @@ def bundle_of(deployment: Deployment, claim: Claim) -> Bundle:
         if filed and claim.state not in (*UNFILED, State.EXPIRED):
             return filed
         claim, assessment = refreshed(deployment, claim)
-    if draft_of(deployment, assessment) is None:
+    bundle = build_bundle(deployment, claim, assessment, even_if_changed=True)
+    if bundle is None:
         raise InputError(f"claim {claim.id} has no letter: the evidence no longer earns a credit")
-    return build_bundle(deployment, assessment)[0]
+    return bundle
 
 
-def _file_if_still_due(deployment: Deployment, claim: Claim) -> Claim:
+def _act_on(deployment: Deployment, claim: Claim) -> Claim:
+    if is_due_a_chaser(deployment, claim):
+        return chase(deployment, claim, SYSTEM)
     claim, assessment = refreshed(deployment, claim)
-    bundle = bundle_to_file(deployment, claim, assessment) if is_due(deployment, claim) else None
+    bundle = build_bundle(deployment, claim, assessment) if is_due(deployment, claim) else None
     return send_claim(deployment, claim, bundle, SYSTEM) if bundle else claim

@@ -1,64 +1,69 @@
-"""The words of a claim and of its retraction."""
+"""The words of a claim, a notice and their follow-ups."""
 
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from probes.observation import Outcome
 from vendorwatch import words
-from vendorwatch.claims.claim import Claim
+from vendorwatch.claims.accounts import accounts_of, method_of, timeline_of_events
+from vendorwatch.claims.channels import Letter
+from vendorwatch.claims.claim import ASKED_FOR, Claim, Purpose, history_of, of_the_same_window
 from vendorwatch.compliance import Assessment
-from vendorwatch.config.names import STATUS_PAGE
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.observations import IMPORT_VANTAGE, Record
-from vendorwatch.instants import SECOND, millis
-from vendorwatch.sla.spans import Span
-from vendorwatch.sla.statement import Outage
+from vendorwatch.errors import InputError
+from vendorwatch.evidence.observations import Record
+from vendorwatch.files import MEGABYTE, read_text
+from vendorwatch.instants import SECOND, Instant, millis
+from vendorwatch.sla import wording
+from vendorwatch.sla.reading import Outage
 from vendorwatch.sla.values import ratio
 from vendorwatch.status.incidents import Incident
 
-_LISTED_OUTAGES = 60
-_LISTED_DETAILS = 3
+if TYPE_CHECKING:
+    from jinja2 import Template
 
-
-@dataclass(frozen=True)
-class OutageAccount:
-    span: Span
-    downtime: int
-    failures: int
-    causes: list[str]
-    request_ids: list[str]
-    sandbox_ids: list[str]
-    incidents: list[Incident]
+TEMPLATES = Path(__file__).parent / "templates"
 
 
 def claim_letter(
-    deployment: Deployment, id: str, assessment: Assessment, records: Mapping[str, list[Record]]
+    deployment: Deployment,
+    claim: Claim,
+    assessment: Assessment,
+    outages: Sequence[Outage],
+    records: Mapping[str, list[Record]],
+    incidents: Sequence[Incident],
+    earlier: Sequence[Claim],
 ) -> tuple[str, str]:
     """The subject and the text."""
     statement = assessment.statement
-    failures = sorted(
-        (each for rows in records.values() for each in rows if each.judged == Outcome.FAILED),
-        key=lambda each: each.at,
-    )
-    return _render(
+    contract = deployment.config.vendor(claim.vendor).contracts[claim.contract]
+    accounts = accounts_of(outages, assessment, records, incidents)
+    sent = [*earlier, *of_the_same_window(deployment.ledger, claim, Purpose.NOTICE)]
+    sent = [each for each in sent if each in earlier or each.state in ASKED_FOR]
+    timeline = timeline_of_events(assessment, accounts) + [
+        (at, f"We send {each.id}") for each in sent if (at := _filed_at(deployment, each))
+    ]
+    is_notice = claim.kind is Purpose.NOTICE
+    subject, text = _render(
         deployment,
-        "claim.txt",
-        assessment.vendor,
-        id=id,
+        TEMPLATES / "notice.txt" if is_notice else contract.template or TEMPLATES / "claim.txt",
+        claim,
+        subject=contract.subject or "SLA Credit Request",
+        details=contract.details,
         assessment=assessment,
         statement=statement,
         terms=statement.terms,
+        award=statement.award,
         window=statement.window,
-        is_open=deployment.now() < statement.window.end,
-        now=deployment.now(),
-        tier=statement.achieved is not None and statement.terms.tier_for(statement.achieved),
-        outages=[
-            _account(each, failures, assessment) for each in statement.outages[:_LISTED_OUTAGES]
-        ],
-        methods={name: _method(deployment, assessment, name, records[name]) for name in records},
+        is_open=statement.as_of < statement.terms.in_force(statement.window).end,
+        now=statement.as_of,
+        outages=accounts,
+        unlisted=len(outages) - len(accounts),
+        timeline=sorted(timeline, key=lambda event: event[0]),
+        incidents=incidents,
+        earlier=earlier,
+        notices=[each for each in sent if each.kind is Purpose.NOTICE],
+        methods={name: method_of(deployment, assessment, name, records[name]) for name in records},
         corrections=[
             each
             for source in assessment.sources.values()
@@ -66,66 +71,41 @@ def claim_letter(
             if each.span.overlaps(statement.window.span)
         ],
     )
+    said = " ".join(text.split())
+    figures = dict(figures_to_state(assessment, None if is_notice else claim.asks))
+    if unsaid := {name: figure for name, figure in figures.items() if figure not in said}:
+        text += "\n" + "".join(f"  {name:<12} {figure}\n" for name, figure in unsaid.items())
+    return subject, text
 
 
-def retraction_letter(deployment: Deployment, claim: Claim, reason: str) -> tuple[str, str]:
-    return _render(deployment, "retraction.txt", claim.vendor, claim=claim, reason=reason)
+def figures_to_state(assessment: Assessment, asks: str | None) -> Iterator[tuple[str, str]]:
+    """What ties a letter to its bundle. It is added to a template that leaves it out."""
+    yield "Terms", assessment.terms_hash
+    yield "Evidence", assessment.evidence_hash
+    if asks:
+        yield "Achieved", words.percent(assessment.statement.achieved)
+        yield "Requested", asks.partition(" (")[0]
 
 
-def _account(outage: Outage, failures: list[Record], assessment: Assessment) -> OutageAccount:
-    first, last = (bisect_left(failures, edge, key=lambda each: each.at) for edge in outage.span)
-    own = [each for each in failures[first:last] if each.at in outage.counted]
-    sources = assessment.sources.values()
-    causes = Counter(each.cause for each in own if each.cause)
-    causes.update(
-        period.note
-        for source in sources
-        for period in source.periods
-        if period.note and period.span.overlaps(outage.span)
-    )
-    return OutageAccount(
-        outage.span,
-        outage.counted.length,
-        len(own),
-        [cause for cause, _ in causes.most_common(_LISTED_DETAILS)],
-        list(dict.fromkeys(each.request_id for each in own if each.request_id))[:_LISTED_DETAILS],
-        list(dict.fromkeys(each.sandbox_id for each in own if each.sandbox_id))[:_LISTED_DETAILS],
-        [each for s in sources for each in s.incidents if each.admitted.overlaps(outage.span)],
-    )
+def follow_up_letter(
+    deployment: Deployment, template: str, claim: Claim, tag: str, note: str
+) -> Letter:
+    values = {"tag": tag, "note": note, "filed_at": _filed_at(deployment, claim)}
+    subject, text = _render(deployment, TEMPLATES / template, claim, **values)
+    return Letter(tag, subject, text, claim.reference)
 
 
-def _method(
-    deployment: Deployment, assessment: Assessment, name: str, records: list[Record]
-) -> str:
-    """How a series was measured, as its rows show and not as the config now has it."""
-    if name == STATUS_PAGE:
-        impacts = ", ".join(assessment.applied_terms[STATUS_PAGE]["impacts"])
-        return f"the incidents on your own status page (impact: {impacts})"
-    start, end = assessment.statement.window.span
-    own = [each for each in records if start <= each.at < end]
-    probed = [each for each in own if each.vantage != IMPORT_VANTAGE]
-    probes = deployment.config.vendor(assessment.vendor).probes
-    probe = probes.get(deployment.series_names[assessment.vendor].current(name))
-    methods = []
-    if probed:
-        unchanged = probe and all(each.settings_hash == probe.settings_hash for each in probed)
-        subject = f" ({deployment.scrubber.clean(probe.subject)})" if probe and unchanged else ""
-        usual = Counter(each.every for each in probed).most_common(1)[0][0]
-        methods.append(
-            f"{words.plural(len(probed), 'check')}{subject}, every {words.length(usual)}"
-        )
-    if len(own) > len(probed):
-        methods.append(f"{words.plural(len(own) - len(probed), 'check')} from our own monitoring")
-    if assessment.sources[name].periods:
-        methods.append("the outage records of our own monitoring")
-    return "; ".join(methods) or "no records in this period"
+def _filed_at(deployment: Deployment, claim: Claim) -> Instant | None:
+    history = history_of(deployment.ledger, claim.id)
+    return next((event.at for event in history if event.action == "filed"), None)
 
 
-def _render(deployment: Deployment, template: str, vendor: str, **values: Any) -> tuple[str, str]:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
+def load_template(path: Path) -> "Template":
+    from jinja2 import FileSystemLoader, StrictUndefined, TemplateSyntaxError
+    from jinja2.sandbox import SandboxedEnvironment
 
-    environment = Environment(
-        loader=PackageLoader("vendorwatch.claims"),
+    environment = SandboxedEnvironment(
+        loader=FileSystemLoader(TEMPLATES),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -140,12 +120,34 @@ def _render(deployment: Deployment, template: str, vendor: str, **values: Any) -
         ratio=ratio,
         millis=millis,
         seconds=lambda length: f"{length / SECOND:,.3f}".rstrip("0").rstrip("."),
+        promise=wording.promise,
+        period_name=wording.period_name,
+        what_counts=wording.what_counts,
+        bounds=wording.bounds,
+        payment=wording.payment,
+        shortfall=wording.shortfall,
+        step_rule=wording.step_rule,
     )
-    text = environment.get_template(template).render(
-        customer=deployment.config.customer,
-        account=deployment.config.vendor(vendor).account,
-        vendor=vendor,
-        **values,
-    )
-    subject, _, body = text.partition("\n\n")
-    return words.one_line(subject), body
+    try:
+        return environment.from_string(read_text(path, MEGABYTE))
+    except TemplateSyntaxError as error:
+        raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
+
+
+def _render(deployment: Deployment, path: Path, claim: Claim, **values: Any) -> tuple[str, str]:
+    from jinja2 import TemplateError
+
+    template = load_template(path)
+    try:
+        text = template.render(
+            customer=deployment.config.customer,
+            account=deployment.config.vendor(claim.vendor).account,
+            vendor=claim.vendor,
+            claim=claim,
+            id=claim.id,
+            **values,
+        )
+    except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
+        raise InputError(f"{path}: {words.one_line(str(error))}") from None
+    subject, _, body = text.lstrip().partition("\n")
+    return words.one_line(subject.removeprefix("Subject:")), body.lstrip("\n")

@@ -1,44 +1,51 @@
-"""What people are told about a claim."""
+"""The notice of an outage that some terms want soon after it, as a condition of the claim."""
 
-from vendorwatch import asset_keys
-from vendorwatch.alerts.alert import Alert, Kind
-from vendorwatch.claims.claim import UNFILED, Claim
-from vendorwatch.claims.rules import next_step
+from dataclasses import replace
+
+from vendorwatch.claims.claim import UNFILED, Claim, Purpose, of_the_same_window
+from vendorwatch.claims.drafts import whole_claim
+from vendorwatch.claims.revising import bring_up_to_date
+from vendorwatch.claims.waiting import reasons_to_wait
+from vendorwatch.compliance import Assessment
 from vendorwatch.deployment import Deployment
-from vendorwatch.words import plural
+from vendorwatch.instants import date_of
+from vendorwatch.sla.reading import Outage
+from vendorwatch.sla.spans import Spans
 
-_REMINDER_DAYS = (1, 3, 7, 14)
+
+def follow_notices(deployment: Deployment, assessment: Assessment) -> None:
+    """One unsent notice gathers every outage that no earlier one covers and that is in time."""
+    statement, whole = assessment.statement, whole_claim(assessment)
+    notices = of_the_same_window(deployment.ledger, whole, Purpose.NOTICE)
+    unsent = next((each for each in notices if each.state in UNFILED), None)
+    covered = Spans(span for each in notices if each is not unsent for span in each.covers)
+    today = date_of(deployment.now(), statement.terms.zone)
+    missed: list[Outage] = []
+    in_time: list[Outage] = []
+    for outage in statement.outages:
+        if (due := statement.notice_due(outage)) and not covered.touches(outage.span):
+            (missed if due < today else in_time).append(outage)
+    count = len(notices)
+    for outages in filter(None, (missed, in_time)):
+        count += unsent is None
+        id = unsent.id if unsent else f"{whole.id}-notice-{count}"
+        bring_up_to_date(deployment, unsent, _notice(deployment, assessment, id, outages))
+        unsent = None
+    if unsent:
+        bring_up_to_date(deployment, unsent, None)
 
 
-def claim_alert(
-    claim: Claim, kind: Kind, occasion: str, title: str, action: str, note: str = ""
-) -> Alert:
-    detail = (
-        f"It asks {claim.vendor} for {claim.asks} under {claim.contract} for "
-        f"{claim.window_label}. Deadline: {claim.deadline or 'none is set'}. {note}"
+def _notice(
+    deployment: Deployment, assessment: Assessment, id: str, outages: list[Outage]
+) -> Claim:
+    notice = replace(
+        whole_claim(assessment),
+        id=id,
+        kind=Purpose.NOTICE,
+        percent=None,
+        amount=None,
+        currency=None,
+        deadline=min(filter(None, map(assessment.statement.notice_due, outages))),
+        covers=[list(outage.span) for outage in outages],
     )
-    page = asset_keys.page(asset_keys.claim(claim.vendor, claim.contract))
-    key = f"{kind}/{claim.id}/{occasion}"
-    return Alert(key, kind, title, detail.strip(), action, claim.vendor, page)
-
-
-def expiry_alert(claim: Claim) -> Alert:
-    return claim_alert(
-        claim,
-        Kind.EXPIRED,
-        str(claim.deadline),
-        f"Claim {claim.id} has missed its deadline",
-        f"To ask for goodwill all the same: `vendorwatch claims file {claim.id} --late`.",
-    )
-
-
-def reminder_for(deployment: Deployment, claim: Claim) -> Alert | None:
-    """Only the most urgent of those that are due, however many were missed."""
-    left = claim.days_left(deployment.now())
-    if claim.state not in UNFILED or left is None or not 0 <= left <= _REMINDER_DAYS[-1]:
-        return None
-    stage = next(days for days in _REMINDER_DAYS if left <= days)
-    when = f"in {plural(left, 'day')}" if left else "today"
-    title = f"Claim {claim.id}: the deadline is {when}"
-    occasion = f"{claim.deadline}/{stage}"
-    return claim_alert(claim, Kind.DEADLINE, occasion, title, next_step(deployment, claim))
+    return replace(notice, waits_because=reasons_to_wait(deployment, assessment, notice))

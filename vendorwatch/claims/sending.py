@@ -1,4 +1,4 @@
-"""Claims and retractions on their way through the outbox. Call with the claims lock held."""
+"""Claims and their follow-ups on the way through the outbox. Call with the claims lock held."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,9 +9,9 @@ from vendorwatch import outbox
 from vendorwatch.alerts.alert import Kind, raise_alert
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.channels import Channel, Letter, NoChannel, channel_for
-from vendorwatch.claims.claim import Claim, Event, State, get_claim, save
-from vendorwatch.claims.notices import claim_alert
-from vendorwatch.claims.rules import contract_of
+from vendorwatch.claims.claim import Claim, Event, Purpose, State, find_claim, get_claim, save
+from vendorwatch.claims.reminders import claim_alert
+from vendorwatch.claims.rules import contract_of, why_not_from_here
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import Ledger, upsert
 from vendorwatch.evidence.schema import bundles
@@ -19,19 +19,19 @@ from vendorwatch.instants import DAY
 from vendorwatch.outbox import Message
 
 CLAIMS = "claims"
-RETRACTIONS = "retractions"
+FOLLOW_UPS = "follow_ups"
 
 
 def send_claim(deployment: Deployment, claim: Claim, bundle: Bundle, author: str) -> Claim:
     """Stores the intent with the bundle, and sends. A later try starts afresh from the evidence."""
-    zipped = bundle.zipped()
-    letter = Letter(claim.id, bundle.subject, bundle.letter)
-    payload = _channel(deployment, claim).address(letter, zipped) | {"author": author}
-    message = Message(
-        f"{CLAIMS}/{claim.id}", CLAIMS, payload | {"claim": claim.id}, deployment.now()
-    )
+    root = find_claim(deployment.ledger, claim.root_id)
+    thread = root.reference if root and claim.kind is Purpose.SUPPLEMENT else None
+    letter = Letter(claim.id, bundle.subject, bundle.letter, thread)
+    payload = _channel(deployment, claim).address(letter, bundle)
+    payload |= {"claim": claim.id, "author": author, "channel": _channel_name(deployment, claim)}
+    message = Message(f"{CLAIMS}/{claim.id}", CLAIMS, payload, deployment.now())
     with deployment.ledger.transaction() as connection:
-        keep_bundle(connection, claim, zipped)
+        keep_bundle(connection, claim, bundle.zipped)
         outbox.queue(connection, message)
     if _advance(deployment, message).state is outbox.State.SENDING:
         resolve_interrupted(deployment)
@@ -47,26 +47,42 @@ def stored_bundle(ledger: Ledger, claim: Claim) -> Bundle | None:
     return Bundle.from_zip(zipped) if zipped else None
 
 
-def queue_retraction(
-    deployment: Deployment, connection: Connection, claim: Claim, letter: Letter
+def stop_looking(connection: Connection, claim: Claim) -> None:
+    """A person has decided what became of a send that was in doubt."""
+    outbox.abandon(connection, f"{CLAIMS}/{claim.id}")
+
+
+def queue_follow_up(
+    deployment: Deployment, connection: Connection, claim: Claim, letter: Letter, what: str
 ) -> None:
-    payload = _channel(deployment, claim).address(letter, None) | {"claim": claim.id}
-    key = f"{RETRACTIONS}/{claim.id}"
-    outbox.queue(connection, Message(key, RETRACTIONS, payload, deployment.now()))
+    payload = _channel(deployment, claim).address(letter, None)
+    payload |= {"claim": claim.id, "what": what, "channel": _channel_name(deployment, claim)}
+    key = f"{FOLLOW_UPS}/{letter.tag}"
+    outbox.queue(connection, Message(key, FOLLOW_UPS, payload, deployment.now()))
 
 
-def send_retractions(deployment: Deployment) -> None:
-    for message in outbox.unsettled(deployment.ledger, RETRACTIONS):
-        _advance(deployment, message)
+def send_follow_ups(deployment: Deployment) -> None:
+    resolve_interrupted(deployment)
+    for message in outbox.unsettled(deployment.ledger, FOLLOW_UPS):
+        if message.state is outbox.State.PENDING and not why_not_from_here(deployment):
+            # A channel that looks for a lost message counts from `queued_at`.
+            payload = message.payload | {"looked": False}
+            _advance(deployment, replace(message, payload=payload, queued_at=deployment.now()))
     resolve_interrupted(deployment)
 
 
 def resolve_interrupted(deployment: Deployment) -> None:
     """Settles sends that lost their reply, before anything else may touch their claims."""
-    for channel in (CLAIMS, RETRACTIONS):
+    for channel in (CLAIMS, FOLLOW_UPS):
         for message in outbox.unsettled(deployment.ledger, channel):
-            if message.state is outbox.State.SENDING:
-                _advance(deployment, message)
+            is_resting = message.payload.get("looked") and message.not_before > deployment.now()
+            if message.state is outbox.State.SENDING and not is_resting:
+                _advance(deployment, replace(message, payload=message.payload | {"looked": True}))
+
+
+def _channel_name(deployment: Deployment, claim: Claim) -> str | None:
+    contract = contract_of(deployment, claim)
+    return contract.filing.channel if contract and contract.filing else None
 
 
 def _channel(deployment: Deployment, claim: Claim) -> Channel:
@@ -76,42 +92,53 @@ def _channel(deployment: Deployment, claim: Claim) -> Channel:
 
 def _advance(deployment: Deployment, message: Message) -> Message:
     claim = get_claim(deployment.ledger, message.payload["claim"])
-    settle = _settle_claim if message.channel == CLAIMS else _settle_retraction
-    sender = _channel(deployment, claim)
+    settle = _settle_claim if message.channel == CLAIMS else _settle_follow_up
+    is_same_channel = message.payload["channel"] == _channel_name(deployment, claim)
+    sender = _channel(deployment, claim) if is_same_channel else NoChannel()
     return outbox.advance(deployment, message, sender, partial(settle, deployment, claim))
 
 
 def _settle_claim(
     deployment: Deployment, claim: Claim, connection: Connection, message: Message
 ) -> None:
-    now, author, reference = (
-        deployment.now(),
-        message.payload["author"],
-        message.payload["reference"],
-    )
+    now, author, to = deployment.now(), message.payload["author"], message.payload["to"]
     command = f"`vendorwatch claims {{}} {claim.id}{{}}`".format
     kind, occasion, note = Kind.FILING_PROBLEM, str(message.queued_at), f"Cause: {message.problem}."
+    in_doubt = message.state in (outbox.State.SENDING, outbox.State.UNCERTAIN)
     if message.state is outbox.State.SENT:
         filed = replace(claim, state=State.FILED, reference=message.receipt)
-        save(connection, filed, Event(now, "filed", author, f"to {message.payload['to']}"))
-        kind, title = Kind.FILED, f"Claim {claim.id} is filed"
-        note = f"Sent to {message.payload['to']} as {message.receipt}."
+        save(connection, filed, Event(now, "filed", author, f"to {to}"))
+        kind, title = Kind.FILED, f"{claim.name} is filed"
+        note = f"Sent to {to} as {message.receipt}."
         action = f"When the vendor answers, record it with {command('settle', '')}."
-    elif message.state is outbox.State.UNCERTAIN:
-        note = f"The send of {reference} to {message.payload['to']} was never confirmed."
-        uncertain = replace(claim, state=State.UNCERTAIN, reference=reference)
-        save(connection, uncertain, Event(now, "uncertain", author, note))
-        title = f"Claim {claim.id} may or may not have been sent"
-        action = (
-            "It will not be sent again by itself. Check the mail log or ask the vendor, then run "
-            f"{command('file', ' --by-hand')} if it arrived, or {command('file', ' --again')}."
+        action = "Nothing to do." if claim.kind is Purpose.NOTICE else action
+    elif in_doubt and not message.payload.get("looked"):
+        return
+    elif in_doubt:
+        reference = message.payload["reference"]
+        note = f"The send of {reference} to {to} was never confirmed."
+        if claim.state is not State.UNCERTAIN:
+            uncertain = replace(claim, state=State.UNCERTAIN, reference=reference)
+            save(connection, uncertain, Event(now, "uncertain", author, note))
+        title, occasion = (
+            f"{claim.name} may or may not have been sent",
+            f"{occasion}/{message.state}",
         )
-    elif message.state is outbox.State.SENDING:
+        action = (
+            "It will not be sent again by itself"
+            + (" unless it is sure to be missing" if message.state is outbox.State.SENDING else "")
+            + f". Ask the vendor, then run {command('file', ' --by-hand')} if it arrived, "
+            f"or {command('file', ' --again')}."
+        )
+    elif message.payload.get("looked"):
+        connection.execute(delete(bundles).filter_by(claim_id=claim.id))
+        again = replace(claim, state=State.APPROVED, reference=None)
+        save(connection, again, Event(now, "not received", note=f"{to} does not have it"))
         return
     else:
         if claim.state is not State.UNCERTAIN:
             connection.execute(delete(bundles).filter_by(claim_id=claim.id))
-        occasion, title = str(now // DAY), f"Claim {claim.id} could not be sent"
+        occasion, title = str(now // DAY), f"{claim.name} could not be sent"
         action = (
             "Fix the cause; every pass tries again. Or send it yourself and record that with "
             f"{command('file', ' --by-hand')}."
@@ -119,14 +146,16 @@ def _settle_claim(
     raise_alert(deployment, claim_alert(claim, kind, occasion, title, action, note), connection)
 
 
-def _settle_retraction(
+def _settle_follow_up(
     deployment: Deployment, claim: Claim, connection: Connection, message: Message
 ) -> None:
+    what = message.payload["what"]
     if message.state is outbox.State.SENT:
-        save(connection, claim, Event(deployment.now(), "retracted", note=message.receipt or ""))
-    elif message.state is not outbox.State.SENDING:
-        title = f"The retraction of claim {claim.id} may not have reached the vendor"
+        action = "retracted" if what == "retraction" else f"{what} sent"
+        save(connection, claim, Event(deployment.now(), action, note=message.receipt or ""))
+    elif message.state is not outbox.State.SENDING or message.payload.get("looked"):
+        title = f"The {what} of claim {claim.id} may not have reached the vendor"
         note = f"Cause: {message.problem or 'the send was interrupted'}."
-        action = "Tell the vendor yourself that the claim is withdrawn."
-        alert = claim_alert(claim, Kind.FILING_PROBLEM, "retraction", title, action, note)
+        action = "Ask the vendor, and tell them yourself if it did not."
+        alert = claim_alert(claim, Kind.FILING_PROBLEM, message.key, title, action, note)
         raise_alert(deployment, alert, connection)

@@ -4,23 +4,37 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from vendorwatch.claims.bundle import FORMAT, LETTER, SUMS, Bundle, outages_csv, sums_of
+from vendorwatch.claims.bundle import (
+    FORMAT,
+    LETTER,
+    OUTAGES,
+    SUMS,
+    Bundle,
+    has_broken_seal,
+    outages_csv,
+    sums_of,
+)
+from vendorwatch.claims.claim import Claim, Purpose
+from vendorwatch.claims.drafts import remainder, whole_claim
+from vendorwatch.claims.letter import figures_to_state
 from vendorwatch.compliance import Assessment, statement_from
 from vendorwatch.errors import InputError
 from vendorwatch.evidence.observations import Record
 from vendorwatch.evidence.periods import Period
-from vendorwatch.evidence.rollups import roll_up_all
+from vendorwatch.evidence.request_counts import RequestCount
 from vendorwatch.evidence.sources import Source
-from vendorwatch.files import MEGABYTE
+from vendorwatch.evidence.tickets import Ticket
+from vendorwatch.files import MEGABYTE, read_bytes
 from vendorwatch.instants import from_iso
 from vendorwatch.sla.spans import Span
 from vendorwatch.sla.terms import Terms
 from vendorwatch.status.incidents import Incident
-from vendorwatch.words import one_line, percent
+from vendorwatch.words import one_line
 
 MAX_BUNDLE_BYTES = 2048 * MEGABYTE
 _LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -31,10 +45,13 @@ def read_bundle(path: Path) -> Bundle:
     too_large = InputError(f"{path}: larger than the limit of {MAX_BUNDLE_BYTES // MEGABYTE} MB")
     try:
         if not path.is_dir():
+            zipped = read_bytes(path, MAX_BUNDLE_BYTES)
+            if has_broken_seal(zipped):
+                return Bundle({}, "the zip does not match the hash in its comment")
             with zipfile.ZipFile(path) as archive:
                 if sum(entry.file_size for entry in archive.infolist()) > MAX_BUNDLE_BYTES:
                     raise too_large
-            return Bundle.from_zip(path.read_bytes())
+            return Bundle.from_zip(zipped)
         if not any((path / name).exists() for name in (SUMS, LETTER, "bundle.json")):
             raise InputError(f"{path}: not a claim bundle; it has no {SUMS}")
         paths = [p for p in path.rglob("*") if p.is_file() and p.name not in _LEFT_BY_FILE_MANAGERS]
@@ -43,12 +60,14 @@ def read_bundle(path: Path) -> Bundle:
         return Bundle({each.relative_to(path).as_posix(): each.read_bytes() for each in paths})
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    except (zipfile.BadZipFile, zlib.error) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{path}: not a readable claim bundle ({error})") from None
 
 
 def verify(bundle: Bundle) -> list[str]:
     """Everything that is wrong with the bundle."""
+    if bundle.damage:
+        return [bundle.damage]
     if problems := list(_hash_problems(bundle)):
         return problems
     try:
@@ -77,7 +96,9 @@ def _arithmetic_problems(bundle: Bundle) -> Iterator[str]:
         raise InputError("this bundle was made by a newer vendorwatch; upgrade to verify it")
     terms = Terms.model_validate(applied["terms"])
     window = terms.window_holding(date.fromisoformat(about["first_day"]))
-    sources = {name: _source(bundle, name, reach) for name, reach in about["evidence"].items()}
+    sources = {
+        name: _source(bundle, name, reach, terms) for name, reach in about["evidence"].items()
+    }
     statement = statement_from(terms, window, sources, from_iso(about["as_of"]))
     again = Assessment(
         stated["vendor"], stated["contract"], statement, sources, applied, stated["revision"]
@@ -88,23 +109,43 @@ def _arithmetic_problems(bundle: Bundle) -> Iterator[str]:
             yield one_line(
                 f"{key}: the bundle states {value}, its evidence gives {recomputed.get(key)}"
             )
-    if bundle.files["outages.csv"] != outages_csv(statement):
-        yield "outages.csv does not follow from the evidence"
-    credit = statement.credit or percent(statement.credit_share)
-    for figure in (again.evidence_hash, again.terms_hash, percent(statement.achieved), credit):
-        if str(figure) not in bundle.letter:
+    if bundle.files[OUTAGES] != outages_csv(statement):
+        yield f"{OUTAGES} does not follow from the evidence"
+    asks = None
+    if about["kind"] != Purpose.NOTICE:
+        earned = _earned(again, about["asked_before"])
+        asks = earned.asks if earned else "nothing"
+        if earned is None or _with_figures(earned, about["asks"]) != earned:
+            yield f"the evidence earns {asks}, which is not what the bundle asks for"
+    letter = " ".join(bundle.letter.split())
+    for _, figure in figures_to_state(again, asks):
+        if figure not in letter:
             yield f"{LETTER} does not state {figure}"
 
 
-def _source(bundle: Bundle, name: str, listed: dict[str, str]) -> Source:
+def _earned(assessment: Assessment, asked_before: list[dict[str, Any]]) -> Claim | None:
+    statement, whole = assessment.statement, whole_claim(assessment)
+    if not statement.award.is_due:
+        return None
+    earlier = [_with_figures(whole, each) for each in asked_before]
+    return remainder(whole, earlier, statement.terms.fee) if earlier else whole
+
+
+def _with_figures(claim: Claim, asks: dict[str, Any]) -> Claim:
+    return replace(claim, percent=asks["percent"], amount=asks["amount"], currency=asks["currency"])
+
+
+def _source(bundle: Bundle, name: str, listed: dict[str, str], terms: Terms) -> Source:
     def entries(part: str) -> Iterator[Any]:
         return map(json.loads, bundle.files.get(f"evidence/{name}/{part}.jsonl", b"").splitlines())
 
-    reach = Span(from_iso(listed["from"]), from_iso(listed["to"]))
-    return Source(
-        reach,
-        roll_up_all(map(Record.from_json, entries("observations")), reach),
-        list(map(Period.from_json, entries("periods"))),
-        list(map(Period.from_json, entries("corrections"))),
-        list(map(Incident.from_json, entries("incidents"))),
+    source = Source(
+        Span(from_iso(listed["from"]), from_iso(listed["to"])),
+        rollups=[],
+        periods=list(map(Period.from_json, entries("periods"))),
+        corrections=list(map(Period.from_json, entries("corrections"))),
+        incidents=list(map(Incident.from_json, entries("incidents"))),
+        requests=list(map(RequestCount.from_json, entries("requests"))),
+        tickets=list(map(Ticket.from_json, entries("tickets"))),
     )
+    return source.from_records(list(map(Record.from_json, entries("observations"))), terms)

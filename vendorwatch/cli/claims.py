@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vendorwatch.cli import money
 from vendorwatch.cli.common import By, Json, Month, author, deliver, month_from, opened, parsed
 from vendorwatch.cli.output import print_json, print_table, warn
 from vendorwatch.errors import InputError
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from vendorwatch.claims.claim import Claim
 
 commands = typer.Typer(help="Prepare, review, file and settle claims.", no_args_is_help=True)
+commands.add_typer(money.commands)
 
 Note = Annotated[str, typer.Option("--note", "--reason", help="Kept in the claim's history.")]
 
@@ -48,7 +50,7 @@ def _act(action: "Callable[[Desk], Claim]", by: str | None, note: str, json: boo
     if json:
         print_json(claim.to_json())
     else:
-        print(f"Claim {claim.id} is {claim.state}.", step, sep="\n" if step else "")
+        print(f"{claim.name} is {claim.state}.", step, sep="\n" if step else "")
     return claim
 
 
@@ -69,12 +71,16 @@ def prepare(month: Month = None, json: Json = False) -> None:
 
 
 @commands.command("list")
-def list_(json: Json = False) -> None:
-    """List every claim."""
-    from vendorwatch.claims.claim import all_claims
+def list_(
+    notices: Annotated[bool, typer.Option("--notices", help="With --json, add notices.")] = False,
+    json: Json = False,
+) -> None:
+    """List every claim, supplement and notice."""
+    from vendorwatch.claims.claim import all_claims, claims_and_notices
 
     with opened() as deployment:
-        _show_all(all_claims(deployment.ledger), json)
+        listing = all_claims if json and not notices else claims_and_notices
+        _show_all(listing(deployment.ledger), json)
 
 
 @commands.command()
@@ -101,7 +107,7 @@ def show(id: str, json: Json = False) -> None:
     print(letter or "")
     rows = [(moment(event.at), event.action, event.author, event.note) for event in history]
     print_table(["When", "What", "Who", "Note"], rows)
-    print(f"\nClaim {claim.id} is {claim.state}. {step or ''}")
+    print(f"\n{claim.name} is {claim.state}. {step or ''}")
 
 
 @commands.command()
@@ -147,6 +153,12 @@ def withdraw(id: str, note: Note = "", by: By = None, json: Json = False) -> Non
 
 
 @commands.command()
+def chase(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
+    """Send the vendor a reminder that gives the note. With no channel, record that you have."""
+    _act(lambda desk: desk.chase(id), by, note, json)
+
+
+@commands.command()
 def dispute(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
     """Record that the vendor contests a filed claim."""
     _act(lambda desk: desk.dispute(id), by, note, json)
@@ -156,8 +168,9 @@ def dispute(id: str, note: Note = "", by: By = None, json: Json = False) -> None
 def settle(
     id: str,
     amount: Annotated[
-        str | None, typer.Option(metavar="N", help="What was granted; 0 is a denial. Default: all.")
+        str | None, typer.Option(metavar="N", help="Granted in all; 0 is a denial. Default: all.")
     ] = None,
+    part: Annotated[bool, typer.Option("--part", help="Keep it open for the rest.")] = False,
     note: Note = "",
     by: By = None,
     json: Json = False,
@@ -166,7 +179,7 @@ def settle(
     from vendorwatch.sla.money import parse_amount
 
     granted = None if amount is None else parsed("--amount", amount, parse_amount)
-    _act(lambda desk: desk.settle(id, granted), by, note, json)
+    _act(lambda desk: desk.settle(id, granted, part=part), by, note, json)
 
 
 @commands.command()

@@ -15,6 +15,7 @@ from vendorwatch.cli import (
     bench,
     buying,
     claims,
+    contracts,
     drill,
     evidence,
     imports,
@@ -53,6 +54,7 @@ for module in (
 ):
     app.add_typer(module.commands)
 app.add_typer(claims.commands, name="claims")
+app.add_typer(contracts.commands, name="contracts")
 
 
 def _show_version(asked: bool) -> None:

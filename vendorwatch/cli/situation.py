@@ -53,8 +53,9 @@ def print_situation(shown: dict[str, Any]) -> None:
         ]
         print_table(["Layer", "Series", "State", "Since", "Cause"], rows)
         for each in vendor["statements"]:
-            left = length(round(each["budget_left_seconds"] * SECOND))
-            print(f"{each['contract']}, {each['window']}: {each['verdict']}, {left} of budget left")
+            left = f"{length(round(each['budget_left_seconds'] * SECOND))} of budget left"
+            left = "{bad:,} bad of {total:,}".format(**each["events"]) if each["events"] else left
+            print(f"{each['contract']}, {each['window']}: {each['verdict']}, {left}")
         print()
     controls = [(each["subject"], *_state(each)) for each in shown["controls"]]
     print_table(["Control", "State", "Since", "Cause"], controls, "No controls are set.")

@@ -1,27 +1,163 @@
 """A contract: its terms, the evidence that measures them, and where claims go."""
 
-from datetime import timedelta
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SecretStr
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
 
-from probes.durations import Duration
-from probes.settings import Settings, url_with
-from vendorwatch.config.names import ONE_OR_MANY, Address, Name
-from vendorwatch.sla.terms import Terms
+from probes.durations import parse_duration
+from probes.settings import problem_at
+from vendorwatch.catalogue import entry_named
+from vendorwatch.config.fee import Fee, FeePeriod
+from vendorwatch.config.filing import BY_HAND, AnyFiling
+from vendorwatch.config.names import ONE_OR_MANY, Name, OwnFile
+from vendorwatch.sla.money import Money
+from vendorwatch.sla.termination import USUAL_RIGHT, Termination
+from vendorwatch.sla.terms import Clauses, Terms, keys_foreign_to
+from vendorwatch.sla.values import Day, parse_day
+from vendorwatch.sla.windows import Window
+
+Texts = Annotated[tuple[str, ...], ONE_OR_MANY]
+
+# A window's name and a claim's id must mean the same thing throughout a contract.
+_UNCHANGEABLE = ("window", "cycle_day", "timezone", "starts", "ends")
 
 
-class Filing(Settings):
-    channel: Literal["email"] = "email"
-    to: Address
-    smtp: Annotated[SecretStr, url_with("smtp", "smtps")]
-    sender: Address | None = Field(None, alias="from")
-    cc: Annotated[tuple[Address, ...], ONE_OR_MANY] = ()
-    review: Duration = timedelta(days=3)
-    approval: Literal["automatic", "required"] = "automatic"
+def overlaid(base: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """`own` wins, and what it makes meaningless in `base` is dropped."""
+    dropped = keys_foreign_to(str(own["measure"])) if "measure" in own else set()
+    for rivals in ({"down_above", "down_at"}, {"within", "at_least"}):
+        dropped |= rivals if rivals & own.keys() else set()
+    return {key: value for key, value in base.items() if key not in dropped} | dict(own)
 
 
-class Contract(Terms):
+class Priced(Clauses):
+    fee: Fee | None = None
+    fee_period: FeePeriod = "window"
+
+
+class Change(Priced):
+    """The whole terms from a day on."""
+
+    since: Day = Field(alias="from")
+
+
+def _change(value: Any, info: ValidationInfo) -> Change:
+    return Change.model_validate(value, context=info.context)
+
+
+def _rights(value: Any) -> Any:
+    word = str(value).lower()
+    if word in ("true", "false"):
+        return [USUAL_RIGHT] if word == "true" else []
+    return [value] if isinstance(value, dict) else value
+
+
+def _day_or_length(value: Any) -> date | timedelta:
+    for parse in (parse_day, parse_duration):
+        with suppress(ValueError):
+            return parse(value)
+    raise ValueError("expected a date such as 2026-10-01, or a time before `ends` such as 60d")
+
+
+class Contract(Priced):
+    extends: str | None = None
     evidence: Annotated[tuple[Name, ...], Field(min_length=1), ONE_OR_MANY]
-    renewal_notice: Duration | None = None
-    filing: Filing | None = None
+    changes: tuple[Annotated[Change, PlainValidator(_change)], ...] = ()
+    excludes: Texts = ()  # contracts whose claim for the same time rules this one out
+
+    termination: Annotated[tuple[Termination, ...], BeforeValidator(_rights)] = ()
+    renewal_notice: Annotated[date | timedelta, PlainValidator(_day_or_length)] | None = None
+    sole_remedy: bool = False
+    savings_clause: bool = False
+    measured_by: Literal["either", "vendor"] = "either"
+    conditions: Texts = ()
+
+    filing: AnyFiling | None = None
+    subject: str | None = None  # the words with which the vendor wants a claim's subject to start
+    requires: Texts = ()  # the names of the `details` that the vendor demands
+    details: dict[str, Texts] = Field(default_factory=dict)
+    template: OwnFile | None = None
+    pdf_font: OwnFile | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inherited(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        if values.get("extends") is not None:
+            try:
+                entry = entry_named(str(values["extends"]))
+            except ValueError as error:
+                raise problem_at("extends", message=str(error)) from None
+            unconfirmed = entry.unverified.keys() - values.keys()
+            values = overlaid(entry.terms | {"verified": not unconfirmed}, values)
+        if not isinstance(values.get("changes"), list):
+            return values
+        terms = {key: value for key, value in values.items() if key in Priced.model_fields}
+        changes = []
+        for index, change in enumerate(values["changes"]):
+            if not isinstance(change, Mapping):
+                raise problem_at("changes", index, message="expected keys and values")
+            for key in (key for key in _UNCHANGEABLE if key in change):
+                message = "cannot change; give this contract `ends`, and write a new one"
+                raise problem_at("changes", index, key, message=message)
+            changes.append(overlaid(terms, change))
+            terms = {key: value for key, value in changes[-1].items() if key != "from"}
+        return {**values, "changes": changes}
+
+    @model_validator(mode="after")
+    def _changes_in_order(self) -> Self:
+        for index in range(1, len(self.changes)):
+            if self.changes[index].since <= self.changes[index - 1].since:
+                raise problem_at("changes", index, "from", message="must be after the one before")
+        return self
+
+    @property
+    def pays_credits(self) -> bool:
+        return any(each.credits for each in (self, *self.changes))
+
+    @property
+    def sends_claims(self) -> bool:
+        return self.filing is not None and self.filing.channel != BY_HAND
+
+    @property
+    def renewal_day(self) -> date | None:
+        """The last day on which to give notice against a renewal."""
+        if isinstance(self.renewal_notice, timedelta):
+            return self.ends and self.ends - self.renewal_notice
+        return self.renewal_notice
+
+    @property
+    def unverified(self) -> dict[str, str]:
+        """What the catalogue could not confirm, by key, until `verified` says that it is."""
+        return {} if self.verified or not self.extends else entry_named(self.extends).unverified
+
+    @property
+    def missing_details(self) -> list[str]:
+        given = {name.casefold() for name in self.details}
+        return [name for name in self.requires if name.casefold() not in given]
+
+    def version_in(self, window: Window) -> Priced:
+        """A window is judged by the terms of its first day in force."""
+        first_day = max(window.first_day, self.starts or window.first_day)
+        return next((each for each in reversed(self.changes) if each.since <= first_day), self)
+
+    def changes_within(self, window: Window) -> bool:
+        first_day = max(window.first_day, self.starts or window.first_day)
+        return any(first_day < each.since <= window.last_day for each in self.changes)
+
+    def terms_in(self, window: Window) -> Terms:
+        """As written. A fee that must be looked up is left out."""
+        version = self.version_in(window)
+        fee = version.fee if isinstance(version.fee, Money) else None
+        clauses = {name: getattr(version, name) for name in Clauses.model_fields}
+        return Terms.model_construct(**clauses, fee=fee)

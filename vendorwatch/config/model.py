@@ -85,6 +85,7 @@ class Dagster(Settings):
 class Config(Settings):
     version: int
     vantage: Name = DEFAULT_VANTAGE
+    filing_deployment: str | None = None
     customer: Customer = Field(default_factory=Customer)
     storage: Storage = Field(default_factory=Storage)
     slack: Slack | None = None

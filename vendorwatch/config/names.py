@@ -1,9 +1,13 @@
 """Names and addresses, held to forms that are safe in keys, paths and mail headers."""
 
 import re
+from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, ValidationInfo
+
+from probes.settings import Folders
+from vendorwatch.sla import values
 
 STATUS_PAGE = "status_page"
 DEFAULT_VANTAGE = "main"
@@ -28,4 +32,12 @@ def _address(address: str) -> str:
 
 Name = Annotated[str, AfterValidator(checked_name)]
 Address = Annotated[str, AfterValidator(_address)]
-ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+ONE_OR_MANY = values.ONE_OR_MANY
+
+
+def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
+    folders: Folders = info.context or Folders()
+    return folders.config / path.expanduser()
+
+
+OwnFile = Annotated[Path, AfterValidator(_beside_the_config)]

@@ -18,7 +18,7 @@ SUFFIX = ".jsonl.xz"
 # Observations and bundles have parts of their own. The rest is derived or of the moment, and a
 # restored ledger is safer without `contracts`, since its closed windows then need approval.
 _LEFT_OUT = {
-    *("observations", "bundles", "manifests", "days", "tallies", "contracts"),
+    *("observations", "bundles", "manifests", "days", "tallies", "bills", "contracts"),
     *("outbox", "series_states", "episodes", "mutes", "shifts", "leases"),
 }
 

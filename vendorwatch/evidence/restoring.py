@@ -20,7 +20,7 @@ from vendorwatch.instants import Instant
 
 _BATCH_ROWS = 10_000
 # Merely opening a ledger, or asking it for a statement, writes to these.
-_FILLED_BY_LOOKING = (schema.contracts, schema.renames, schema.statements)
+_FILLED_BY_LOOKING = (schema.contracts, schema.renames, schema.statements, schema.bills)
 
 
 def restore(ledger: Ledger, store: Store, now: Instant) -> Counter[str]:

@@ -181,6 +181,25 @@ days = Table(
     Column("rollup", JSON),
 )
 
+# A day's checks as one contract's measure counts them, valid while `changes` is the day's.
+tallies = Table(
+    "vw_tallies",
+    metadata,
+    *_key("vendor", "series", "vantage", "recipe"),
+    Column("day", Integer, primary_key=True, autoincrement=False),
+    *_numbers("changes"),
+    Column("body", JSON, nullable=False),
+)
+
+# What was read from a billing export or asked of a billing API.
+bills = Table(
+    "vw_bills",
+    metadata,
+    *_key("question"),
+    *_texts("version"),
+    Column("body", JSON, nullable=False),
+)
+
 manifests = Table(
     "vw_manifests",
     metadata,
@@ -246,6 +265,9 @@ claims = Table(
     *_texts("percent", "amount", "currency", "paid", "reference", "announced_by", nullable=True),
     Column("deadline", Date),
     Column("waits_because", JSON, nullable=False),
+    *_texts("kind"),
+    *_texts("excluded_by", nullable=True),
+    Column("covers", JSON, nullable=False),
 )
 
 claim_events = Table(

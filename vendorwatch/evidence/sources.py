@@ -1,7 +1,8 @@
 """All the evidence for one contract and window, gathered from the ledger."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sqlalchemy import select
@@ -12,20 +13,31 @@ from vendorwatch.config.contract import Contract
 from vendorwatch.config.names import STATUS_PAGE
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
-from vendorwatch.evidence.observations import IMPORT_VANTAGE, streams_of
+from vendorwatch.evidence.observations import IMPORT_VANTAGE, Record, streams_of
 from vendorwatch.evidence.periods import Period, annotations_over, periods_over
-from vendorwatch.evidence.rollups import Rollup, rollups_over, span_of_day
+from vendorwatch.evidence.request_counts import (
+    RequestCount,
+    days_with_request_counts,
+    request_counts_over,
+)
+from vendorwatch.evidence.rollups import Rollup, roll_up_all, rollups_over, span_of_day
 from vendorwatch.evidence.schema import days, imports
+from vendorwatch.evidence.tallying import tallies_over, tally_all, tickets_judged
+from vendorwatch.evidence.tickets import Ticket, tickets_over
 from vendorwatch.hashing import digest
-from vendorwatch.instants import DAY, date_of, millis
+from vendorwatch.instants import DAY, date_of
 from vendorwatch.sla.checks import LONGEST_BRIDGE
+from vendorwatch.sla.downtime import shortest_outage
 from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.tallies import Counts, Tally
+from vendorwatch.sla.terms import Clauses, Terms
 from vendorwatch.sla.timeline import Timeline, by_majority, down_if_any
 from vendorwatch.sla.windows import Window
 from vendorwatch.status.history import latest_incidents, without_unrated
 from vendorwatch.status.incidents import Incident, timeline_of_incidents
 
 _LONGEST_LOOK_BACK = 64 * DAY
+_OF_REQUESTS = ("error_rate", "success_rate")
 
 
 @dataclass(frozen=True)
@@ -37,20 +49,62 @@ class Source:
     periods: list[Period]
     corrections: list[Period]
     incidents: list[Incident]
+    # Gathered only for the measures that use them.
+    checks: Sequence[Counts] = ()
+    requests: Sequence[RequestCount] = ()
+    tickets: Sequence[Ticket] = ()
 
     @cached_property
     def timeline(self) -> Timeline:
         by_vantage = defaultdict(list)
         for rollup in self.rollups:
             by_vantage[rollup.stream.vantage].append(rollup.timeline)
-        reported = Timeline(
+        by_vantage[IMPORT_VANTAGE].append(self._reported)
+        return self._corrected(by_majority([down_if_any(parts) for parts in by_vantage.values()]))
+
+    @property
+    def stated(self) -> Timeline:
+        """What lists of outages, the status page and people say, with no check counted."""
+        return self._corrected(self._reported)
+
+    def from_records(self, records: Sequence[Record], terms: Clauses) -> "Source":
+        """With its checks reduced anew from these rows, and not taken from the ledger."""
+        counts_checks = terms.measure not in ("uptime", "response_time")
+        checks = tally_all(records, self.reach, terms) if counts_checks else ()
+        return replace(self, rollups=roll_up_all(records, self.reach), checks=checks)
+
+    def counts(self, terms: Clauses) -> Counts:
+        checks = Counts(
+            [tally for day in self.checks for tally in day.tallies],
+            Spans.union(day.seen for day in self.checks),
+        )
+        vantages = {each.stream.vantage for each in self.rollups}
+        if len(vantages) > 1 and terms.measure in _OF_REQUESTS:
+            # A failure that the other vantages outvoted is not the vendor's.
+            someone_up = Spans.union(each.timeline.up for each in self.rollups)
+            checks = checks.excusing(someone_up - self.timeline.down)
+        counted = [Tally(*each.span, each.requests, each.errors) for each in self.requests]
+        seen = checks.seen | Spans(each.span for each in self.requests)
+        if self.requests:
+            seen |= self._reported.up
+        if self.tickets:
+            seen = Spans([self.reach])  # a list of tickets is taken to be complete
+            judged = tickets_judged(self.tickets, terms)
+            counted = [Tally(each.opened, each.opened + 1, 1, late) for each, late in judged]
+        counts = Counts([*checks.tallies, *counted], seen)
+        for correction in self.corrections:
+            counts = counts.corrected(correction.span, correction.outcome)
+        return counts
+
+    @cached_property
+    def _reported(self) -> Timeline:
+        listed = Timeline(
             up=Spans(each.span for each in self.periods if each.outcome is Outcome.OK),
             down=Spans(each.span for each in self.periods if each.outcome is Outcome.FAILED),
         )
-        by_vantage[IMPORT_VANTAGE].append(
-            timeline_of_incidents(self.incidents, reported, self.reach)
-        )
-        timeline = by_majority([down_if_any(parts) for parts in by_vantage.values()])
+        return timeline_of_incidents(self.incidents, listed, self.reach)
+
+    def _corrected(self, timeline: Timeline) -> Timeline:
         for correction in self.corrections:
             timeline = timeline.corrected(correction.span, correction.outcome)
         return timeline
@@ -64,7 +118,12 @@ class Source:
             if each.span.overlaps(window) and (each.outcome is Outcome.FAILED or each.author)
         ]
         admitted = [(each.id, each.admitted) for each in self.incidents if each.bears_on(window)]
-        return digest([rows, reported, admitted, self.timeline.within(window).to_json()])
+        counted = [each for each in self.requests if each.span.overlaps(window)]
+        asked = [
+            each.to_json() for each in self.tickets if window.start <= each.opened < window.end
+        ]
+        timeline = self.timeline.within(window).to_json()
+        return digest([rows, reported, admitted, timeline, counted, asked])
 
 
 def source_over(deployment: Deployment, vendor: str, name: str, reach: Span) -> Source:
@@ -82,18 +141,34 @@ def source_over(deployment: Deployment, vendor: str, name: str, reach: Span) -> 
 
 
 def gather(
-    deployment: Deployment, vendor: str, contract: Contract, window: Window
+    deployment: Deployment, vendor: str, evidence: Sequence[str], terms: Terms, window: Window
 ) -> dict[str, Source]:
     """Reaches far enough past the window to see the whole of an outage that crosses an edge."""
-    look_back = look_ahead = millis(contract.min_outage) + LONGEST_BRIDGE
+    look_back = look_ahead = shortest_outage(terms) + LONGEST_BRIDGE
     while True:
         reach = Span(window.start - look_back, window.end + look_ahead)
-        sources = {name: source_over(deployment, vendor, name, reach) for name in contract.evidence}
+        sources = {name: source_over(deployment, vendor, name, reach) for name in evidence}
         timeline = down_if_any(source.timeline for source in sources.values())
         calm_before = Spans([(reach.start, window.start)]) - timeline.down - timeline.bridged
         if calm_before or look_back >= _LONGEST_LOOK_BACK:
-            return sources
+            break
         look_back += max(look_back, DAY)
+    return {
+        name: _with_events(deployment, vendor, name, source, terms)
+        for name, source in sources.items()
+    }
+
+
+def _with_events(
+    deployment: Deployment, vendor: str, name: str, source: Source, terms: Terms
+) -> Source:
+    where = deployment.ledger, vendor, deployment.series_names[vendor].all_of(name), source.reach
+    if terms.measure == "uptime":
+        return source
+    if terms.measure == "response_time":
+        return replace(source, tickets=tickets_over(*where))
+    requests = request_counts_over(*where) if terms.measure in _OF_REQUESTS else ()
+    return replace(source, checks=tallies_over(*where, terms), requests=requests)
 
 
 def windows_with_evidence(deployment: Deployment, vendor: str, contract: Contract) -> list[Window]:
@@ -111,6 +186,8 @@ def windows_with_evidence(deployment: Deployment, vendor: str, contract: Contrac
     evidenced = Spans(
         [
             *(span_of_day(row.day) for row in ledger.rows(probed)),
+            *map(span_of_day, days_with_request_counts(ledger, vendor, names)),
+            *((each.opened, each.opened + 1) for each in tickets_over(ledger, vendor, names, past)),
             *(period.span for period in stated),
             *(incident.admitted for incident in posted),
         ]

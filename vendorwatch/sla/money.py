@@ -43,8 +43,11 @@ class Money:
 
     def share(self, ratio: Fraction) -> "Money":
         """That part of this amount, rounded half up to the cent."""
-        cents = floor(Fraction(self.amount) * ratio * 100 + Fraction(1, 2))
-        return Money(Decimal(cents).scaleb(-2), self.currency)
+        return Money.rounded(Fraction(self.amount) * ratio, self.currency)
+
+    @classmethod
+    def rounded(cls, amount: Fraction, currency: str) -> "Money":
+        return cls(Decimal(floor(amount * 100 + Fraction(1, 2))).scaleb(-2), currency)
 
     def __str__(self) -> str:
         return f"{self.amount:,.2f} {self.currency}"

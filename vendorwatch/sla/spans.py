@@ -47,6 +47,20 @@ class Spans:
     def within(self, bounds: Span) -> "Spans":
         return Spans(self._clipped(bounds))
 
+    def touches(self, span: Span) -> bool:
+        return bool(self._clipped(span))
+
+    def covers(self, span: Span) -> bool:
+        return self._clipped(span) == [span]
+
+    def first(self, length: int) -> "Spans":
+        """The earliest `length` of it."""
+        kept = []
+        for start, end in self:
+            kept.append((start, min(end, start + length)))
+            length = max(0, length - (end - start))
+        return Spans(kept)
+
     def __or__(self, other: "Spans") -> "Spans":
         return Spans.union([self, other])
 

@@ -1,23 +1,30 @@
 """How one contract fared in one window."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from fractions import Fraction
+from functools import cached_property
 from math import floor
 from typing import Any
 
-from vendorwatch.instants import SECOND, Instant, date_of, iso, millis
+from vendorwatch.instants import HOUR, SECOND, Instant, date_of, iso, millis
+from vendorwatch.sla.buckets import read_error_rate
+from vendorwatch.sla.credits import Award, award_for, no_award
+from vendorwatch.sla.deadlines import Step
+from vendorwatch.sla.downtime import read_uptime
 from vendorwatch.sla.money import Money
-from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE, read_ratio
+from vendorwatch.sla.reading import Events, Frame, Outage, Reading
+from vendorwatch.sla.spans import Spans
+from vendorwatch.sla.tallies import Counts
 from vendorwatch.sla.terms import Terms
-from vendorwatch.sla.timeline import Timeline, down_if_any
+from vendorwatch.sla.timeline import Timeline
 from vendorwatch.sla.values import ratio
 from vendorwatch.sla.windows import Window
 from vendorwatch.words import percent_digits
-
-CONCLUSIVE_COVERAGE = Fraction(95, 100)
 
 
 class Verdict(StrEnum):
@@ -28,55 +35,106 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
-class Outage:
-    began: Instant  # of the whole outage, which may be before the window
-    counted: Spans  # its downtime inside the window, less exclusions
-
-    @property
-    def span(self) -> Span:
-        return Span(self.counted[0].start, self.counted[-1].end)
-
-
-@dataclass(frozen=True)
 class Statement:
     terms: Terms
     window: Window
+    as_of: Instant
     verdict: Verdict
     achieved: Fraction | None  # over the whole window, with unknown time as up
     worst_case: Fraction | None  # over the time gone by, with unknown time as down
     coverage: Fraction
     series_coverage: Mapping[str, Fraction]
     outages: tuple[Outage, ...]
+    period: int  # what the downtime is divided by
     downtime: int
-    unknown: int
+    unseen: Spans
     excluded: int  # downtime that an exclusion took away
     uncorroborated: int
-    credit_share: Fraction | None  # None for an objective, or for a breach in no tier
-    deadline: date | None
+    events: Events | None  # where the measure is a share of events
+    doubts: tuple[str, ...]
+    award: Award
 
     @property
     def commitment(self) -> Fraction:
         return ratio(self.terms.commitment)
 
     @property
+    def unknown(self) -> int:
+        return self.unseen.length
+
+    @property
     def budget(self) -> int:
-        """The downtime that the commitment allows."""
-        return floor((1 - self.commitment) * self.window.span.length)
+        """The downtime that the commitment allows. A share of events has none."""
+        return floor((1 - self.commitment) * self.period) if self.terms.counts_time else 0
 
     @property
     def budget_left(self) -> int:
         return max(0, self.budget - self.downtime)
 
     @property
+    def credit_share(self) -> Fraction | None:
+        """None for an objective, and for a breach whose credit is not determined."""
+        return self.award.share
+
+    @property
     def credit(self) -> Money | None:
-        if self.terms.fee is None or self.credit_share is None:
+        return self.award.amount
+
+    @cached_property
+    def breached_at(self) -> Instant | None:
+        """When the downtime passed the budget; for a share of events, the window's last moment."""
+        if self.verdict is not Verdict.BREACHED:
             return None
-        return self.terms.fee.share(self.credit_share)
+        left = Fraction(self.budget)
+        for outage in self.outages if self.terms.counts_time else ():
+            if outage.lost >= left:
+                spent = floor(left / outage.lost * outage.counted.length)
+                return outage.counted.first(spent + 1)[-1].end - 1
+            left -= outage.lost
+        return self.window.end - 1
+
+    @property
+    def deadline(self) -> date | None:
+        return self.deadline_for(self.outages)
+
+    def deadline_for(self, outages: Iterable[Outage]) -> date | None:
+        rule = self.terms.deadline
+        if rule is None or self.verdict is not Verdict.BREACHED:
+            return None
+        events = [self._anchor(rule, each) for each in outages if rule.anchor == "incident"]
+        today = date_of(self.as_of, self.terms.zone)
+        return rule.last_day(self.window, events or [self._anchor(rule, None)], today)
+
+    def notice_due(self, outage: Outage) -> date | None:
+        """One counted from the incident is due whether or not there is a breach yet."""
+        rule = self.terms.deadline
+        if not (rule and rule.notice and self.terms.credits):
+            return None
+        if rule.notice.anchor != "incident" and not self.award.is_due:
+            return None
+        return rule.notice.day_from(self.window, self._anchor(rule.notice, outage), rule.holidays)
+
+    @property
+    def free_hours(self) -> int | None:
+        """Clock hours with so much downtime that they should not be billed, claim or no claim."""
+        if self.terms.free_hour_after is None:
+            return None
+        down: Counter[int] = Counter()
+        for start, end in (span for outage in self.outages for span in outage.counted):
+            for hour in range(start - (start - self.window.start) % HOUR, end, HOUR):
+                down[hour] += min(end, hour + HOUR) - max(start, hour)
+        return sum(length > millis(self.terms.free_hour_after) for length in down.values())
+
+    def _anchor(self, step: Step, outage: Outage | None) -> date:
+        instant = outage.began if outage and step.anchor == "incident" else self.breached_at
+        return date_of(instant or self.window.end - 1, self.terms.zone)
 
     def to_json(self) -> dict[str, Any]:
         def cut(share: Fraction | None) -> str | None:
             return None if share is None else percent_digits(share)
 
+        priced, deadline = self.credit or self.terms.fee, self.deadline
+        notice = min(filter(None, map(self.notice_due, self.outages)), default=None)
         return {
             "window": self.window.label,
             "window_start": iso(self.window.start),
@@ -89,90 +147,82 @@ class Statement:
             "worst_case_percent": cut(self.worst_case),
             "coverage_percent": cut(self.coverage),
             "series_coverage_percent": {k: cut(v) for k, v in self.series_coverage.items()},
+            "period_seconds": _seconds(self.period),
             "downtime_seconds": _seconds(self.downtime),
             "unknown_seconds": _seconds(self.unknown),
             "excluded_seconds": _seconds(self.excluded),
             "uncorroborated_seconds": _seconds(self.uncorroborated),
             "budget_left_seconds": _seconds(self.budget_left),
+            "events": self.events and self.events._asdict(),
+            "fee_amount": self.terms.fee and str(self.terms.fee.amount),
             "credit_percent": cut(self.credit_share),
             "credit_amount": str(self.credit.amount) if self.credit else None,
-            "currency": self.terms.fee.currency if self.terms.fee else None,
-            "claim_deadline": self.deadline.isoformat() if self.deadline else None,
+            "currency": priced.currency if priced else None,
+            "credit_limited_by": self.award.limited_by,
+            "credit_undetermined": self.award.undetermined,
+            "free_hours": self.free_hours,
+            "notice_deadline": notice.isoformat() if notice else None,
+            "claim_deadline": deadline.isoformat() if deadline else None,
             "outages": [
                 {
                     "start": iso(outage.span.start),
                     "end": iso(outage.span.end),
-                    "seconds": _seconds(outage.counted.length),
+                    "seconds": _seconds(floor(outage.lost)),
+                    **(outage.events._asdict() if outage.events else {}),
                 }
                 for outage in self.outages
             ],
         }
 
 
+def _seconds(milliseconds: int) -> int | float:
+    return milliseconds / SECOND if milliseconds % SECOND else milliseconds // SECOND
+
+
 def draw_up(
-    terms: Terms, window: Window, series: Mapping[str, Timeline], now: Instant
+    terms: Terms,
+    window: Window,
+    series: Mapping[str, Timeline],
+    now: Instant,
+    counts: Mapping[str, Counts] | None = None,
 ) -> Statement:
-    """The statement as of `now`. The timelines should reach past the window's edges."""
-    in_force = terms.in_force(window)
-    elapsed = Span(in_force.start, max(in_force.start, min(in_force.end, now)))
-    timeline = down_if_any(series.values()).within(Span(0, now))
-    excluded = terms.excluded()
-
-    long_enough = [
-        whole for whole in timeline.outages() if whole.length >= millis(terms.min_outage)
-    ]
-    outages = tuple(
-        Outage(whole[0].start, counted)
-        for whole in long_enough
-        if (counted := whole.within(elapsed) - excluded)
-    )
-    down = Spans.union(outage.counted for outage in outages)
-    seen = timeline.seen.within(elapsed)
-    unknown = Spans([elapsed]) - seen
-
-    def of_elapsed(spans: Spans) -> Fraction:
-        return Fraction(spans.within(elapsed).length, elapsed.length or 1)
-
-    achieved = 1 - Fraction(down.length, window.span.length)
-    verdict = _verdict(achieved < ratio(terms.commitment), now >= in_force.end, of_elapsed(seen))
-    breached = verdict is Verdict.BREACHED
-    outage_days = [date_of(outage.began, terms.zone) for outage in outages]
+    """The statement as of `now`. The evidence should reach past the window's edges."""
+    frame = Frame.of(terms, window, now)
+    if terms.measure == "uptime":
+        reading = read_uptime(terms, frame, series)
+    elif terms.measure == "error_rate":
+        reading = read_error_rate(terms, frame, series, counts or {})
+    else:
+        reading = read_ratio(terms, frame, counts or {})
+    coverage = frame.share_of_elapsed(reading.seen)
+    verdict = _verdict(terms, reading, frame.closed, coverage)
+    has_evidence = reading.events.total if reading.events else coverage
     return Statement(
         terms=terms,
         window=window,
+        as_of=now,
         verdict=verdict,
-        achieved=achieved if seen else None,
-        worst_case=1 - of_elapsed(down | (unknown - excluded)) if elapsed.length else None,
-        coverage=of_elapsed(seen),
-        series_coverage={name: of_elapsed(each.seen) for name, each in series.items()},
-        outages=outages,
-        downtime=down.length,
-        unknown=unknown.length,
-        excluded=(Spans.union(long_enough).within(elapsed) & excluded).length,
-        uncorroborated=(down & timeline.uncorroborated).length,
-        credit_share=_credit_share(terms, achieved, breached),
-        deadline=terms.deadline.last_day(window, outage_days, date_of(now, terms.zone))
-        if breached and terms.deadline
-        else None,
+        achieved=reading.achieved if has_evidence else None,
+        worst_case=reading.worst_case if frame.elapsed else None,
+        coverage=coverage,
+        series_coverage={k: frame.share_of_elapsed(v) for k, v in reading.series_seen.items()},
+        outages=reading.outages,
+        period=reading.period,
+        downtime=floor(sum(outage.lost for outage in reading.outages)),
+        unseen=frame.elapsed - reading.seen,
+        excluded=reading.excluded,
+        uncorroborated=reading.uncorroborated,
+        events=reading.events,
+        doubts=reading.doubts,
+        award=award_for(terms, window, reading) if verdict is Verdict.BREACHED else no_award(terms),
     )
 
 
-def _verdict(short: bool, closed: bool, coverage: Fraction) -> Verdict:
-    if short:
+def _verdict(terms: Terms, reading: Reading, closed: bool, coverage: Fraction) -> Verdict:
+    is_final = closed or not reading.can_recover
+    if is_final and not reading.too_few and terms.falls_short(reading.achieved):
         return Verdict.BREACHED
     if not closed:
         return Verdict.OPEN
-    return Verdict.MET if coverage >= CONCLUSIVE_COVERAGE else Verdict.INCONCLUSIVE
-
-
-def _credit_share(terms: Terms, achieved: Fraction, breached: bool) -> Fraction | None:
-    if not terms.credits:
-        return None
-    if not breached:
-        return Fraction(0)
-    tier = terms.tier_for(achieved)
-    return ratio(tier.percent) if tier else None
-
-
-def _seconds(milliseconds: int) -> int | float:
-    return milliseconds / SECOND if milliseconds % SECOND else milliseconds // SECOND
+    conclusive = coverage >= CONCLUSIVE_COVERAGE and not reading.too_few
+    return Verdict.MET if conclusive else Verdict.INCONCLUSIVE

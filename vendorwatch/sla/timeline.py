@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
+from operator import and_
 
 from probes.observation import Outcome
 from vendorwatch.sla.spans import Span, Spans
@@ -68,6 +70,15 @@ def down_if_any(timelines: Iterable[Timeline]) -> Timeline:
         bridged=Spans.union(each.bridged for each in timelines) - down,
         uncorroborated=down - Spans.union(each.corroborated for each in timelines),
     )
+
+
+def down_if_all(timelines: Sequence[Timeline]) -> Timeline:
+    """Up when any is up, and down only when every one is known to be."""
+    either = down_if_any(timelines)
+    down = reduce(and_, (each.down for each in timelines))
+    troubled = reduce(and_, (each.down | each.bridged for each in timelines))
+    up = Spans.union(each.up for each in timelines)
+    return Timeline(up, down, troubled - down, either.uncorroborated & down)
 
 
 def by_majority(vantages: Sequence[Timeline]) -> Timeline:

@@ -29,12 +29,13 @@ def zone_named(name: str) -> ZoneInfo:
     raise ValueError(f"unknown time zone {name!r}; {hint}")
 
 
-def ratio(percentage: Decimal) -> Fraction:
+def ratio(percentage: Decimal | str) -> Fraction:
     return Fraction(percentage) / 100
 
 
 def _percentage(value: object) -> str:
-    text = str(value).strip().removesuffix("%").strip().replace(",", ".")
+    text = f"{value:f}" if isinstance(value, Decimal) else str(value)
+    text = text.strip().removesuffix("%").strip().replace(",", ".")
     if not re.fullmatch(r"\d{1,3}(\.\d{1,12})?", text):
         raise ValueError("expected a percentage, such as 99.9")
     return text
@@ -50,7 +51,7 @@ def _moment(value: object) -> datetime:
     return datetime_of(instant_of(moment))
 
 
-def _day(value: object) -> date:
+def parse_day(value: object) -> date:
     try:
         day = date.fromisoformat(str(value).strip().replace("/", "-"))
     except ValueError:
@@ -59,13 +60,23 @@ def _day(value: object) -> date:
     return min(max(day, date(1971, 1, 1)), date(8999, 12, 31))
 
 
-Percent = Annotated[
-    Decimal,
-    Field(ge=0, le=100),
-    BeforeValidator(_percentage),
-    PlainSerializer(lambda value: f"{value.normalize():f}", when_used="json"),
-]
+def _month(text: str) -> str:
+    match = re.fullmatch(r"(2\d{3})[-/](0?[1-9]|1[0-2])", text.strip())
+    if not match:
+        raise ValueError("expected a month such as 2026-03")
+    return f"{match[1]}-{match[2]:0>2}"
+
+
+def digits(value: Decimal) -> str:
+    return f"{value.normalize():f}"
+
+
+_AS_DIGITS = PlainSerializer(digits, when_used="json")
+ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Percent = Annotated[Decimal, Field(ge=0, le=100), BeforeValidator(_percentage), _AS_DIGITS]
+Number = Annotated[Decimal, Field(gt=0, le=10**9), _AS_DIGITS]
+Month = Annotated[str, AfterValidator(_month)]
 Moment = Annotated[datetime, BeforeValidator(_moment)]
-Day = Annotated[date, BeforeValidator(_day)]
+Day = Annotated[date, BeforeValidator(parse_day)]
 ZoneName = Annotated[str, AfterValidator(lambda name: zone_named(name).key)]
 Amount = Annotated[Money, PlainValidator(Money.parse), PlainSerializer(str)]

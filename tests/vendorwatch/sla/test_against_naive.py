@@ -7,12 +7,20 @@ import pytest
 from tests.vendorwatch.sla import naive
 from vendorwatch.instants import SECOND, iso
 from vendorwatch.sla.checks import Check, timeline_of
+from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.statement import draw_up
+from vendorwatch.sla.tallies import Counts, Tally
 from vendorwatch.sla.terms import Terms
-from vendorwatch.sla.timeline import by_majority
+from vendorwatch.sla.timeline import Timeline, by_majority
 
 WINDOW = Terms(commitment=99).window_holding(date(2026, 6, 1))
 START, END = WINDOW.start // SECOND, WINDOW.end // SECOND
+TIERS = [("99.99", 10), ("99.98", 25), ("99.96", 100)]
+PRICE = {
+    "commitment": "99.99",
+    "credits": [{"below": below, "percent": percent} for below, percent in TIERS],
+    "fee": "1234.45 USD",
+}
 
 
 def random_checks(rng):
@@ -28,8 +36,7 @@ def random_checks(rng):
     return checks
 
 
-@pytest.mark.parametrize("seed", range(200))
-def test_the_engine_agrees_with_the_naive_one(seed):
+def compare_uptime(seed):
     rng = random.Random(seed)
     series = [
         [random_checks(rng) for _ in range(rng.choice([1, 1, 2, 3]))]
@@ -38,8 +45,10 @@ def test_the_engine_agrees_with_the_naive_one(seed):
     now, min_outage = START + rng.randrange(1, 2000), rng.choice([0, 60, 300])
     starts = [START + rng.randrange(-200, 1500) for _ in range(rng.randrange(3))]
     exclusions = [(start, start + rng.randrange(1, 400)) for start in starts]
+    all_down = rng.random() < 0.3
     terms = Terms(
-        commitment=99.99,
+        **PRICE,
+        down_when="all" if all_down else "any",
         min_outage=f"{min_outage}s",
         exclusions=[{"start": iso(a * SECOND), "end": iso(b * SECOND)} for a, b in exclusions],
     )
@@ -55,7 +64,62 @@ def test_the_engine_agrees_with_the_naive_one(seed):
 
     statement = draw_up(terms, WINDOW, timelines, now * SECOND)
 
-    down, seen, worst = naive.measure(series, (START, END), now, min_outage, exclusions)
+    down, seen, worst = naive.measure(series, (START, END), now, min_outage, exclusions, all_down)
     assert statement.downtime == down * SECOND
     assert statement.coverage == Fraction(seen, now - START)
     assert statement.worst_case == 1 - Fraction(worst, now - START)
+    compare_credit(statement, 1 - Fraction(down, END - START))
+
+
+def compare_credit(statement, achieved):
+    tiers = [(Fraction(below), percent) for below, percent in TIERS]
+    expected = naive.credit(tiers, achieved, Fraction("99.99"), 123445)
+    assert (statement.credit_share * 100, statement.credit.amount * 100) == expected
+
+
+def compare_rates(seed):
+    rng = random.Random(seed)
+    rows = []
+    for start in range(0, 1800, 60):
+        requests = rng.choice([0, 1, 20, 20, 100, 1000])
+        errors = rng.choice([0, 0, requests, requests // 20, rng.randint(0, requests)])
+        rows += [(start, start + 60, requests, errors)] if rng.random() < 0.85 else []
+    starts = [rng.randrange(-200, 1800) for _ in range(rng.randrange(3))]
+    exclusions = [(start, start + rng.randrange(1, 400)) for start in starts]
+
+    def at(second):
+        return (START + second) * SECOND
+
+    def statement_at(now, **measure):
+        excluded = [{"start": iso(at(a)), "end": iso(at(b))} for a, b in exclusions]
+        tallies = [Tally(at(start), at(end), *counts) for start, end, *counts in rows]
+        counts = {"api": Counts(tallies, Spans(each.span for each in tallies))}
+        terms = Terms(**PRICE, exclusions=excluded, **measure)
+        return draw_up(terms, WINDOW, {"api": Timeline()}, at(now), counts)
+
+    threshold, bucket = rng.choice([None, 5, 50]), rng.choice([60, 120, 300])
+    now, fewest = rng.randrange(1, 2200), rng.choice([1, 20, 100])
+    shortest = rng.choice([0, 120, 300]) if threshold else 0
+    statement = statement_at(
+        now,
+        measure="error_rate",
+        bucket=f"{bucket}s",
+        down_above=threshold,
+        min_requests=fewest,
+        min_outage=f"{shortest}s",
+    )
+    lost = naive.error_rate(rows, bucket, now, threshold, fewest, shortest, exclusions)
+    assert sum(outage.lost for outage in statement.outages) == lost * SECOND
+    compare_credit(statement, 1 - Fraction(lost) / (END - START))
+    closed = statement_at(END - START, measure="success_rate")
+    assert closed.achieved == naive.success_rate(rows, exclusions)
+
+
+def compare(seed):
+    """benchmarks/engine_agreement.py runs this for many more seeds."""
+    (compare_rates if seed % 2 else compare_uptime)(seed)
+
+
+@pytest.mark.parametrize("seed", range(400))
+def test_the_engine_agrees_with_the_naive_one(seed):
+    compare(seed)

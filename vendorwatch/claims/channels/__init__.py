@@ -5,23 +5,34 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Protocol
 
-from vendorwatch.config.contract import Filing
+from vendorwatch.claims.bundle import Bundle
+from vendorwatch.config.filing import Filing
 from vendorwatch.deployment import Deployment
-from vendorwatch.outbox import CannotLook, Message, NotSent, Sender
+from vendorwatch.instants import MINUTE
+from vendorwatch.outbox import CannotLook, Message, Refused, Sender, Throttled
 
-CHANNELS = {"email": "vendorwatch.claims.channels.email:EmailChannel"}
+CHANNELS = {
+    "aws_support": "vendorwatch.claims.channels.aws_support:AwsSupportChannel",
+    "email": "vendorwatch.claims.channels.email:EmailChannel",
+    "webhook": "vendorwatch.claims.channels.webhook:WebhookChannel",
+    "zendesk": "vendorwatch.claims.channels.zendesk:ZendeskChannel",
+}
+
+# No helpdesk says how soon a new ticket shows up in its lists.
+SURE_TO_SHOW_AFTER = 60 * MINUTE
+LOOK_EVERY = 5 * MINUTE
 
 
 @dataclass(frozen=True)
 class Letter:
-    claim_id: str
+    tag: str  # names this one message, so that it can be looked for
     subject: str
     text: str
     in_reply_to: str | None = None  # the reference of an earlier filing
 
 
 class Channel(Sender, Protocol):
-    def address(self, letter: Letter, bundle_zip: bytes | None) -> dict[str, Any]:
+    def address(self, letter: Letter, bundle: Bundle | None) -> dict[str, Any]:
         """The outbox payload, with `to` and `reference` among its keys. It holds no secret."""
 
     def problems(self) -> list[str]:
@@ -29,24 +40,33 @@ class Channel(Sender, Protocol):
 
 
 def channel_for(deployment: Deployment, filing: Filing) -> Channel:
+    if filing.channel not in CHANNELS:
+        return NoChannel()
     module, _, name = CHANNELS[filing.channel].partition(":")
     channel: Channel = getattr(import_module(module), name)(deployment, filing)
     return channel
 
 
+def found_or_missing(deployment: Deployment, message: Message, found: str | None) -> str | None:
+    """The end of a `look`. It is too early to call a message missing while it may yet show up."""
+    if found is None and deployment.now() < message.queued_at + SURE_TO_SHOW_AFTER:
+        raise Throttled(LOOK_EVERY, "it is not listed yet")
+    return found
+
+
 class NoChannel:
-    """Stands in where a contract lost its `filing` while a message was under way."""
+    """For filing by hand, and where `filing` was changed while a message was under way."""
 
     may_repeat = False
 
-    def address(self, letter: Letter, bundle_zip: bytes | None) -> dict[str, Any]:
-        return {"to": "nobody", "reference": letter.claim_id}
+    def address(self, letter: Letter, bundle: Bundle | None) -> dict[str, Any]:
+        return {"to": "nobody", "reference": letter.tag}
 
     def problems(self) -> list[str]:
-        return ["the contract has no `filing`"]
+        return []
 
     def send(self, message: Message, committing: Callable[[], None]) -> str:
-        raise NotSent(self.problems()[0])
+        raise Refused("the contract no longer has the channel that this was addressed for")
 
     def look(self, message: Message) -> str | None:
         raise CannotLook

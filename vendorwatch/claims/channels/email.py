@@ -12,18 +12,17 @@ from email.utils import format_datetime, make_msgid
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from sqlalchemy import select
-
+from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.channels import Letter
-from vendorwatch.config.contract import Filing
+from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
+from vendorwatch.config.filing import EmailFiling
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.schema import bundles
 from vendorwatch.files import MEGABYTE
 from vendorwatch.instants import datetime_of
 from vendorwatch.outbox import CannotLook, Message, NotSent, ReplyLost
-from vendorwatch.words import one_line
 
-MAX_ATTACHMENT_BYTES = 7 * MEGABYTE  # under the common limit of 10 MB once it is encoded
+# Under the common limit of 10 MB once it is encoded. The letter is the mail's own text.
+_LIMITS = Limits(subject=200, text=200_000, file_bytes=7 * MEGABYTE, letter_beside_bundle=False)
 _COMMAND_SECONDS = 60
 _ACCEPTANCE_SECONDS = 600  # RFC 5321: giving up sooner tends to deliver twice
 
@@ -31,25 +30,19 @@ _ACCEPTANCE_SECONDS = 600  # RFC 5321: giving up sooner tends to deliver twice
 class EmailChannel:
     may_repeat = False
 
-    def __init__(self, deployment: Deployment, filing: Filing) -> None:
+    def __init__(self, deployment: Deployment, filing: EmailFiling) -> None:
         self._deployment = deployment
         self._filing = filing
         self._server = urlsplit(filing.smtp.get_secret_value())
         contact = deployment.config.customer.contact
         self._sender = filing.sender or contact or "vendorwatch@localhost"
 
-    def address(self, letter: Letter, bundle_zip: bytes | None) -> dict[str, Any]:
-        fits = bundle_zip is not None and len(bundle_zip) <= MAX_ATTACHMENT_BYTES
-        too_large = "\nThe evidence bundle is too large for email. We will send it on request.\n"
-        return {
+    def address(self, letter: Letter, bundle: Bundle | None) -> dict[str, Any]:
+        return fitted(letter, bundle, _LIMITS) | {
             "reference": make_msgid(domain=self._sender.rpartition("@")[2]),
-            "in_reply_to": letter.in_reply_to,
             "from": self._sender,
             "to": self._filing.to,
             "cc": list(self._filing.cc),
-            "subject": one_line(letter.subject, 200),
-            "text": letter.text + (too_large if bundle_zip and not fits else ""),
-            "attach_bundle": fits,
         }
 
     def problems(self) -> list[str]:
@@ -102,10 +95,9 @@ class EmailChannel:
             if value:
                 email[name] = value
         email.set_content(mail["text"])
-        if mail["attach_bundle"]:
-            query = select(bundles.c.zip).filter_by(claim_id=mail["claim"])
-            zipped, name = self._deployment.ledger.value(query), f"{mail['claim']}.zip"
-            email.add_attachment(zipped, maintype="application", subtype="zip", filename=name)
+        for name, media_type, content in attachments_of(self._deployment, message):
+            main, _, sub = media_type.partition("/")
+            email.add_attachment(content, maintype=main, subtype=sub, filename=name)
         return email
 
     @contextmanager

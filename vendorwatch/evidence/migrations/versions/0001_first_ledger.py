@@ -54,6 +54,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "vw_bills",
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("version", sa.Text(), nullable=False),
+        sa.Column("body", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("question"),
+    )
+    op.create_table(
         "vw_bundles",
         sa.Column("claim_id", sa.Text(), nullable=False),
         sa.Column("zip", sa.LargeBinary(), nullable=False),
@@ -92,6 +99,9 @@ def upgrade() -> None:
         sa.Column("announced_by", sa.Text(), nullable=True),
         sa.Column("deadline", sa.Date(), nullable=True),
         sa.Column("waits_because", sa.JSON(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("excluded_by", sa.Text(), nullable=True),
+        sa.Column("covers", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -354,6 +364,17 @@ def upgrade() -> None:
         sa.Column("vendor", sa.Text(), nullable=False),
         sa.Column("state", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("vendor"),
+    )
+    op.create_table(
+        "vw_tallies",
+        sa.Column("vendor", sa.Text(), nullable=False),
+        sa.Column("series", sa.Text(), nullable=False),
+        sa.Column("vantage", sa.Text(), nullable=False),
+        sa.Column("recipe", sa.Text(), nullable=False),
+        sa.Column("day", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("changes", sa.BigInteger(), nullable=False),
+        sa.Column("body", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("vendor", "series", "vantage", "recipe", "day"),
     )
     op.create_table(
         "vw_tickets",

@@ -1,0 +1,27 @@
+title: Atlassian Cloud Premium
+source: https://www.atlassian.com/legal/sla
+dated: 2024-10-07
+compiled: 2026-12-25
+fee_base: the product's monthly fee
+claim_via: the form at support.atlassian.com, after a technical ticket
+terms:
+  measure: error_rate
+  commitment: 99.9
+  bucket: 1m
+  down_above: 5
+  maintenance: {notice: 0s}
+  credits:
+    - {below: 99.9, percent: 10}
+    - {below: 99, percent: 25}
+    - {below: 95, percent: 50}
+  deadline:
+    notice: {days_after_window: 12}
+    days_after_window: 15
+  measured_by: vendor
+  conditions:
+    - Only the listed browser experiences are covered, and not API calls.
+    - The account is paid up.
+unverified:
+  credits: From two summaries that agree.
+notes:
+  - The text asks for a technical ticket first and sets no day for it. The 12th leaves time for the claim.

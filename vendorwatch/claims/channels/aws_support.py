@@ -1,0 +1,123 @@
+"""Filing as a case in AWS Support."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from botocore import exceptions as aws
+
+from vendorwatch.aws import aws_client
+from vendorwatch.claims.bundle import Bundle
+from vendorwatch.claims.channels import LOOK_EVERY, Letter, found_or_missing
+from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
+from vendorwatch.config.filing import AwsSupportFiling
+from vendorwatch.deployment import Deployment
+from vendorwatch.instants import DAY, iso
+from vendorwatch.outbox import CannotLook, Message, NotSent, ReplyLost, Throttled
+
+_LIMITS = Limits(subject=250, text=8000, file_bytes=5_000_000)
+_REQUIRED_WORDS = "SLA Credit Request"
+_NEVER_SENT = (
+    aws.EndpointConnectionError,
+    aws.ConnectTimeoutError,
+    aws.NoCredentialsError,
+    aws.PartialCredentialsError,
+    aws.ParamValidationError,
+    aws.ProfileNotFound,
+)
+_NO_PLAN = (
+    "the AWS Support API needs a Business or Enterprise plan. Open a billing case in the console "
+    "with what `vendorwatch claims export` writes"
+)
+
+
+class AwsSupportChannel:
+    may_repeat = False
+
+    def __init__(self, deployment: Deployment, filing: AwsSupportFiling) -> None:
+        self._deployment = deployment
+        self._filing = filing
+
+    def address(self, letter: Letter, bundle: Bundle | None) -> dict[str, Any]:
+        if _REQUIRED_WORDS not in letter.subject:
+            letter = replace(letter, subject=f"{_REQUIRED_WORDS}: {letter.subject}")
+        is_comment = not bundle and str(letter.in_reply_to).startswith("case-")
+        case = letter.in_reply_to if is_comment else None
+        payload = fitted(letter, bundle, _LIMITS)
+        return payload | {"to": "AWS Support", "reference": letter.tag, "case": case}
+
+    def problems(self) -> list[str]:
+        try:
+            with _faults(committed=False):
+                self._client.describe_cases(maxResults=10, includeCommunications=False)
+        except NotSent as error:
+            return [self._deployment.scrubber.clean(error)]
+        return []
+
+    def send(self, message: Message, committing: Callable[[], None]) -> str:
+        letter, filing = message.payload, self._filing
+        request = {"communicationBody": letter["text"], "ccEmailAddresses": list(filing.cc)}
+        files = attachments_of(self._deployment, message)
+        with _faults(committed=False):
+            client = self._client
+            if files:
+                attachments = [{"fileName": name, "data": content} for name, _, content in files]
+                uploaded = client.add_attachments_to_set(attachments=attachments)
+                request["attachmentSetId"] = uploaded["attachmentSetId"]
+        committing()
+        with _faults(committed=True):
+            if letter["case"]:
+                client.add_communication_to_case(caseId=letter["case"], **request)
+                return str(letter["case"])
+            codes = {"serviceCode": filing.service_code, "categoryCode": filing.category_code}
+            created = client.create_case(
+                subject=letter["subject"],
+                issueType="customer-service",
+                severityCode=filing.severity,
+                **{name: code for name, code in codes.items() if code},
+                **request,
+            )
+            return str(created["caseId"])
+
+    def look(self, message: Message) -> str | None:
+        mark, case = message.payload["mark"], message.payload["case"]
+        since = iso(message.queued_at - DAY)  # our clock may be ahead of theirs
+        try:
+            if case:
+                said = self._listed("communications", caseId=case, afterTime=since)
+                found = next((case for each in said if mark in each["body"]), None)
+            else:
+                cases = self._listed("cases", afterTime=since, includeResolvedCases=True)
+                found = next((each["caseId"] for each in cases if mark in each["subject"]), None)
+        except (aws.BotoCoreError, aws.ClientError, KeyError) as error:
+            if "AccessDenied" in str(error):
+                raise CannotLook from None
+            raise Throttled(LOOK_EVERY, f"looking for it failed: {error}") from None
+        return found_or_missing(self._deployment, message, found)
+
+    def _listed(self, what: str, **question: Any) -> Iterator[Any]:
+        for page in self._client.get_paginator(f"describe_{what}").paginate(**question):
+            yield from page[what]
+
+    @cached_property
+    def _client(self) -> Any:
+        filing = self._filing
+        return aws_client("support", filing.profile, filing.region, filing.endpoint_url)
+
+
+@contextmanager
+def _faults(*, committed: bool) -> Iterator[None]:
+    in_doubt = ReplyLost if committed else NotSent
+    try:
+        yield
+    except _NEVER_SENT as error:
+        raise NotSent(f"AWS Support could not be asked: {error}") from None
+    except aws.ClientError as error:
+        if error.response["Error"].get("Code") == "SubscriptionRequiredException":
+            raise NotSent(_NO_PLAN) from None
+        is_refusal = 400 <= error.response["ResponseMetadata"]["HTTPStatusCode"] < 500
+        raise (NotSent if is_refusal else in_doubt)(f"AWS Support answered: {error}") from None
+    except (aws.BotoCoreError, KeyError) as error:
+        raise in_doubt(f"AWS Support did not confirm: {error}") from None

@@ -1,0 +1,67 @@
+"""Following up a filed claim that gets no answer."""
+
+from vendorwatch.alerts.alert import Alert, Kind
+from vendorwatch.claims.claim import Claim, Event, Purpose, State, history_of, save
+from vendorwatch.claims.letter import follow_up_letter
+from vendorwatch.claims.reminders import claim_alert
+from vendorwatch.claims.rules import contract_of, why_not_from_here
+from vendorwatch.claims.sending import queue_follow_up, send_follow_ups
+from vendorwatch.deployment import Deployment
+from vendorwatch.instants import DAY, millis
+from vendorwatch.words import plural
+
+_MOST_AUTOMATIC_CHASERS = 3
+
+
+def is_due_a_chaser(deployment: Deployment, claim: Claim) -> bool:
+    contract = contract_of(deployment, claim)
+    if not (contract and contract.filing and contract.sends_claims):
+        return False
+    if contract.filing.chase != "automatic" or claim.state is not State.FILED:
+        return False
+    may_chase = _chasers(deployment, claim) < _MOST_AUTOMATIC_CHASERS
+    return may_chase and not why_not_from_here(deployment) and _silence(deployment, claim)[1] > 0
+
+
+def unanswered_alert(deployment: Deployment, claim: Claim) -> Alert | None:
+    """Once for each `chase_after` that goes by with nothing recorded."""
+    since, periods = _silence(deployment, claim)
+    if not periods or is_due_a_chaser(deployment, claim):
+        return None
+    days = plural((deployment.now() - since) // DAY, "day")
+    command = f"`vendorwatch claims {{}} {claim.id}`".format
+    action = (
+        f"Chase it with {command('chase')}, or record the answer with {command('settle')} "
+        f"or {command('dispute')}."
+    )
+    title = f"{claim.name} has had no answer for {days}"
+    return claim_alert(claim, Kind.UNANSWERED, f"{since}/{periods}", title, action)
+
+
+def chase(deployment: Deployment, claim: Claim, author: str, note: str = "") -> Claim:
+    """With no channel, it only records that a person has. Call with the claims lock held."""
+    contract = contract_of(deployment, claim)
+    tag = f"{claim.id}/reminder-{_chasers(deployment, claim) + 1}"
+    letter = None
+    if contract and contract.sends_claims:
+        letter = follow_up_letter(deployment, "reminder.txt", claim, tag, note)
+    with deployment.ledger.transaction() as connection:
+        save(connection, claim, Event(deployment.now(), "chased", author, note))
+        if letter:
+            queue_follow_up(deployment, connection, claim, letter, "reminder")
+    send_follow_ups(deployment)
+    return claim
+
+
+def _chasers(deployment: Deployment, claim: Claim) -> int:
+    return sum(event.action == "chased" for event in history_of(deployment.ledger, claim.id))
+
+
+def _silence(deployment: Deployment, claim: Claim) -> tuple[int, int]:
+    """When something was last recorded, and how many times `chase_after` has gone by since."""
+    if claim.kind is Purpose.NOTICE or claim.state not in (State.FILED, State.DISPUTED):
+        return 0, 0
+    contract = contract_of(deployment, claim)
+    patience = millis(contract.filing.chase_after) if contract and contract.filing else 14 * DAY
+    since = max(event.at for event in history_of(deployment.ledger, claim.id))
+    return since, max(0, deployment.now() - since) // patience

@@ -1,0 +1,104 @@
+"""What a statement would have us ask for: the claim, and a supplement to one that is filed."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+from vendorwatch.claims.claim import (
+    ASKED_FOR,
+    Claim,
+    Purpose,
+    State,
+    claim_id,
+    find_claim,
+    of_the_same_window,
+)
+from vendorwatch.claims.waiting import preferred_rival, reasons_to_wait
+from vendorwatch.compliance import Assessment
+from vendorwatch.deployment import Deployment
+from vendorwatch.sla.money import Money
+from vendorwatch.sla.spans import Spans
+from vendorwatch.sla.values import ratio
+from vendorwatch.words import percent_digits
+
+
+def whole_claim(assessment: Assessment) -> Claim:
+    """For all that the window has earned, which may be nothing."""
+    statement, window = assessment.statement, assessment.statement.window
+    priced = statement.credit or statement.terms.fee
+    return Claim(
+        id=claim_id(assessment.vendor, assessment.contract, window.label),
+        vendor=assessment.vendor,
+        contract=assessment.contract,
+        window_label=window.label,
+        timezone=statement.terms.timezone,
+        first_day=window.first_day,
+        window_start=window.start,
+        window_end=window.end,
+        revision=assessment.revision,
+        percent=None if statement.credit_share is None else percent_digits(statement.credit_share),
+        amount=str(statement.credit.amount) if statement.credit else None,
+        currency=priced.currency if priced else None,
+        deadline=statement.deadline,
+        waits_because=[],
+        covers=[list(outage.span) for outage in statement.outages],
+    )
+
+
+def draft_of(deployment: Deployment, assessment: Assessment) -> Claim | None:
+    if not assessment.statement.award.is_due:
+        return None
+    return _with_reasons(deployment, assessment, whole_claim(assessment))
+
+
+def asked_before(deployment: Deployment, claim: Claim) -> list[Claim]:
+    """The filings of the window that a supplement adds to. A refused one was asked for too."""
+    root = find_claim(deployment.ledger, claim.root_id)
+    if root is None or root.state not in ASKED_FOR:
+        return []
+    others = of_the_same_window(deployment.ledger, claim, Purpose.SUPPLEMENT)
+    return [root, *(each for each in others if each.state in (*ASKED_FOR, State.DENIED))]
+
+
+def remainder(whole: Claim, earlier: list[Claim], fee: Money | None) -> Claim | None:
+    """What `whole` asks beyond the earlier filings. A higher fee alone is no ground for more."""
+    shares = [Decimal(each.percent) for each in earlier if each.percent]
+    amounts = [
+        each.money.amount for each in earlier if each.money and each.currency == whole.currency
+    ]
+    share = amount = None
+    if whole.percent and len(shares) == len(earlier):
+        share = Decimal(whole.percent) - sum(shares)
+    if whole.money and len(amounts) == len(earlier) and (share is not None or not whole.percent):
+        amount = whole.money.amount - sum(amounts)
+    elif fee and share:
+        amount = fee.share(ratio(share)).amount
+    parts = [part for part in (share, amount) if part is not None]
+    if not parts or min(parts) <= 0:
+        return None
+    return replace(
+        whole,
+        kind=Purpose.SUPPLEMENT,
+        percent=None if share is None else f"{share:f}",
+        amount=None if amount is None else str(amount),
+    )
+
+
+def supplement_of(deployment: Deployment, assessment: Assessment, id: str) -> Claim | None:
+    statement, whole = assessment.statement, whole_claim(assessment)
+    earlier = [each for each in asked_before(deployment, whole) if each.id != id]
+    more = remainder(whole, earlier, statement.terms.fee) if earlier else None
+    if more is None or not statement.award.is_due:
+        return None
+    covered = Spans(span for each in earlier for span in each.covers)
+    news = [outage for outage in statement.outages if outage.counted - covered]
+    more = replace(more, id=id, deadline=statement.deadline_for(news or statement.outages))
+    more = _with_reasons(deployment, assessment, more)
+    unsure = [
+        f"{each.id} may not have arrived" for each in earlier if each.state is State.UNCERTAIN
+    ]
+    return replace(more, waits_because=more.waits_because + unsure)
+
+
+def _with_reasons(deployment: Deployment, assessment: Assessment, claim: Claim) -> Claim:
+    claim = replace(claim, excluded_by=preferred_rival(deployment, assessment))
+    return replace(claim, waits_because=reasons_to_wait(deployment, assessment, claim))

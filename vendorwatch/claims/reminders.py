@@ -1,0 +1,45 @@
+"""What people are told about a claim."""
+
+from vendorwatch import asset_keys
+from vendorwatch.alerts.alert import Alert, Kind
+from vendorwatch.claims.claim import UNFILED, Claim, Purpose
+from vendorwatch.claims.rules import next_step
+from vendorwatch.deployment import Deployment
+from vendorwatch.words import plural
+
+_REMINDER_DAYS = (1, 3, 7, 14)
+
+
+def claim_alert(
+    claim: Claim, kind: Kind, occasion: str, title: str, action: str, note: str = ""
+) -> Alert:
+    detail = (
+        f"It asks {claim.vendor} for {claim.asks} under {claim.contract} for "
+        f"{claim.window_label}. Deadline: {claim.deadline or 'none is set'}. {note}"
+    )
+    page = asset_keys.page(asset_keys.claim(claim.vendor, claim.contract))
+    key = f"{kind}/{claim.id}/{occasion}"
+    return Alert(key, kind, title, detail.strip(), action, claim.vendor, page)
+
+
+def expiry_alert(claim: Claim) -> Alert:
+    action = f"To ask for goodwill all the same: `vendorwatch claims file {claim.id} --late`."
+    if claim.kind is Purpose.NOTICE:
+        action = (
+            f"If you did report it, record that: `vendorwatch claims file {claim.id} --by-hand`. "
+            "To send it all the same, add --late instead."
+        )
+    title = f"{claim.name} has missed its deadline"
+    return claim_alert(claim, Kind.EXPIRED, str(claim.deadline), title, action)
+
+
+def reminder_for(deployment: Deployment, claim: Claim) -> Alert | None:
+    """Only the most urgent of those that are due, however many were missed."""
+    left = claim.days_left(deployment.now())
+    if claim.state not in UNFILED or left is None or not 0 <= left <= _REMINDER_DAYS[-1]:
+        return None
+    stage = next(days for days in _REMINDER_DAYS if left <= days)
+    when = f"in {plural(left, 'day')}" if left else "today"
+    title = f"{claim.name}: the deadline is {when}"
+    occasion = f"{claim.deadline}/{stage}"
+    return claim_alert(claim, Kind.DEADLINE, occasion, title, next_step(deployment, claim))

@@ -1,0 +1,107 @@
+"""Storing what has become of an unfiled claim, and telling people of it."""
+
+from dataclasses import replace
+
+from vendorwatch.alerts.alert import Kind, raise_alert
+from vendorwatch.claims.claim import SYSTEM, UNFILED, Claim, Event, Purpose, State, history_of, save
+from vendorwatch.claims.reminders import claim_alert, expiry_alert
+from vendorwatch.claims.rules import next_step
+from vendorwatch.deployment import Deployment
+from vendorwatch.instants import DAY
+
+
+def follows_statement(deployment: Deployment, claim: Claim) -> bool:
+    if claim.state is State.WITHDRAWN:
+        # A person's withdrawal stands.
+        history = history_of(deployment.ledger, claim.id)
+        return all(event.author == SYSTEM for event in history if event.action == "withdrawn")
+    return claim.state in (*UNFILED, State.EXPIRED)
+
+
+def bring_up_to_date(
+    deployment: Deployment, known: Claim | None, fresh: Claim | None
+) -> Claim | None:
+    if fresh is None:
+        is_live = known and known.state is not State.WITHDRAWN
+        return _withdraw(deployment, known) if known and is_live else known
+    if fresh.is_late(deployment.now()):
+        return _expire(deployment, known, fresh)
+    if known and known.state in UNFILED and known.is_late(deployment.now()):
+        title = f"{known.name} has missed the deadline of an earlier outage"
+        action = f"It now runs to {fresh.deadline}, but the vendor may strike out that outage."
+        raise_alert(
+            deployment, claim_alert(known, Kind.EXPIRED, str(known.deadline), title, action)
+        )
+    if known and known.state in UNFILED and known.asks == fresh.asks:
+        return _keep(deployment, known, fresh)
+    return _announce(deployment, known, fresh)
+
+
+def _keep(deployment: Deployment, known: Claim, fresh: Claim) -> Claim:
+    claim = replace(fresh, state=known.state, announced_by=known.announced_by)
+    if claim == known:
+        return claim
+    step = next_step(deployment, claim)
+    with deployment.ledger.transaction() as connection:
+        # People who were told that it files itself must hear that it no longer does.
+        if claim.state is State.DRAFT and claim.waits_because and not known.waits_because:
+            title, occasion = f"{claim.name} now waits for approval", f"waits/{claim.revision}"
+            alert = claim_alert(claim, Kind.CLAIM_CHANGED, occasion, title, step)
+            raise_alert(deployment, alert, connection)
+        return save(connection, claim)
+
+
+def _announce(deployment: Deployment, known: Claim | None, fresh: Claim) -> Claim:
+    now, history = deployment.now(), history_of(deployment.ledger, fresh.id)
+    # An approval was for the old amount and lapses with it. A hold lasts until a person lifts it.
+    decisions = [event.action for event in history if event.author != SYSTEM]
+    claim = replace(fresh, state=State.HELD if decisions[-1:] == ["held"] else State.DRAFT)
+    occasion = str(len(history))
+    if known and known.state in UNFILED:
+        kind, title = Kind.CLAIM_CHANGED, f"{claim.name} has changed from {known.asks}"
+        event = Event(now, "revised", note=f"{known.asks} to {claim.asks}")
+        # Under a formula the amount grows with every pass of an outage, so that is told daily.
+        if now < claim.window_end and known.state is claim.state and _was_revised(history, now):
+            occasion = f"day/{now // DAY}"
+    else:
+        kind, title = Kind.CLAIM_READY, f"{claim.name} is ready"
+        event = Event(now, "drafted", note=claim.asks)
+    alert = claim_alert(claim, kind, occasion, title, next_step(deployment, claim))
+    with deployment.ledger.transaction() as connection:
+        raise_alert(deployment, alert, connection)
+        return save(connection, replace(claim, announced_by=alert.key), event)
+
+
+def _was_revised(history: list[Event], now: int) -> bool:
+    """Twice today already, which a ladder of tiers hardly ever is."""
+    return sum(each.action == "revised" and each.at // DAY == now // DAY for each in history) >= 2
+
+
+def _expire(deployment: Deployment, known: Claim | None, fresh: Claim) -> Claim:
+    claim = replace(fresh, state=State.EXPIRED)
+    if claim == known:
+        return claim
+    is_news = known is None or known.state is not State.EXPIRED
+    with deployment.ledger.transaction() as connection:
+        # A claim that is born late was announced with its breach.
+        if is_news and (known or claim.kind is not Purpose.CLAIM):
+            raise_alert(deployment, expiry_alert(claim), connection)
+        event = Event(deployment.now(), "expired", note=f"the deadline was {claim.deadline}")
+        return save(connection, claim, event if is_news else None)
+
+
+def _withdraw(deployment: Deployment, claim: Claim) -> Claim:
+    why = "the evidence and terms no longer earn a credit"
+    if claim.kind is Purpose.NOTICE:
+        why, claim = "the evidence and terms no longer call for it", replace(claim, covers=[])
+    alert = claim_alert(
+        claim,
+        Kind.CLAIM_CHANGED,
+        str(len(history_of(deployment.ledger, claim.id))),
+        f"{claim.name} is withdrawn: {why}",
+        f"If that is a surprise, see `vendorwatch sla --month {claim.first_day:%Y-%m}`.",
+    )
+    with deployment.ledger.transaction() as connection:
+        raise_alert(deployment, alert, connection)
+        event = Event(deployment.now(), "withdrawn", note=why)
+        return save(connection, replace(claim, state=State.WITHDRAWN), event)

@@ -1,0 +1,97 @@
+"""Why a claim waits for a person, whatever its deadline."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from vendorwatch.claims.claim import (
+    ASKED_FOR,
+    UNFILED,
+    Claim,
+    Purpose,
+    State,
+    claim_id,
+    find_claim,
+    of_the_same_window,
+)
+from vendorwatch.compliance import Assessment, assess
+from vendorwatch.config.contract import Contract
+from vendorwatch.deployment import Deployment
+from vendorwatch.sla.spans import Spans
+from vendorwatch.sla.statement import Statement
+
+
+def reasons_to_wait(deployment: Deployment, assessment: Assessment, claim: Claim) -> list[str]:
+    statement = assessment.statement
+    contract = deployment.config.vendor(assessment.vendor).contracts[assessment.contract]
+    first_seen = deployment.first_seen[assessment.vendor, assessment.contract]
+    unconfirmed = f" ({', '.join(contract.unverified)})" if contract.unverified else ""
+    strays = " and ".join(_series_of_other_layers(deployment, assessment))
+    reasons: dict[str, object] = {
+        "the contract requires approval": contract.filing
+        and contract.filing.approval == "required",
+        "its window closed before vendorwatch first saw the contract, so it may have been "
+        "claimed already": statement.window.end <= first_seen,
+        f"the terms are unverified{unconfirmed}": not statement.terms.verified,
+        "downtime is uncorroborated, so our own network could explain it": statement.uncorroborated,
+        f"downtime comes from {strays}, on a layer that the contract does not cover": strays,
+    }
+    if claim.kind is not Purpose.NOTICE:
+        notices = of_the_same_window(deployment.ledger, claim, Purpose.NOTICE)
+        under_way = (*ASKED_FOR, State.DRAFT, State.APPROVED)
+        unsent = [each.id for each in notices if each.covers and each.state not in under_way]
+        reasons |= {
+            "an incident is still open": assessment.has_open_incident,
+            "a config edit changed the amount": assessment.moved_by_edit,
+            "the terms changed within the window": contract.changes_within(statement.window),
+            str(statement.award.undetermined): statement.award.undetermined,
+            f"the terms allow only one of this and {claim.excluded_by}": claim.excluded_by,
+            f"the vendor has not had {' and '.join(unsent)}": unsent,
+            **dict.fromkeys(statement.doubts, True),
+        }
+    return [reason for reason, applies in reasons.items() if applies]
+
+
+def _series_of_other_layers(deployment: Deployment, assessment: Assessment) -> Iterator[str]:
+    statement, probes = assessment.statement, deployment.config.vendor(assessment.vendor).probes
+    if statement.terms.measure != "uptime" or not statement.terms.layers:
+        return
+    down = Spans.union(outage.counted for outage in statement.outages)
+    for name, source in assessment.sources.items():
+        probe = probes.get(deployment.series_names[assessment.vendor].current(name))
+        if probe and probe.main_layer not in statement.terms.layers and source.timeline.down & down:
+            yield name
+
+
+def preferred_rival(deployment: Deployment, assessment: Assessment) -> str | None:
+    """Of claims that exclude each other: one that is under way, or else the largest."""
+    contracts = deployment.config.vendor(assessment.vendor).contracts
+    own, statement = contracts[assessment.contract], assessment.statement
+    for name, other in contracts.items():
+        if other is own or not (
+            _excludes(own, name, other) or _excludes(other, assessment.contract, own)
+        ):
+            continue
+        days = (statement.window.first_day, statement.window.last_day)
+        for window in sorted(set(map(other.window_holding, days)), key=lambda each: each.start):
+            id = claim_id(assessment.vendor, name, window.label)
+            known = find_claim(deployment.ledger, id)
+            if known and known.state in (*ASKED_FOR, State.APPROVED):
+                return id
+            if (known and known.state not in UNFILED) or not other.in_force(window).length:
+                continue
+            rival = assess(deployment, assessment.vendor, name, window).statement
+            priced = bool(rival.credit and statement.credit)
+            sizes = (_size(rival, priced), name), (_size(statement, priced), assessment.contract)
+            if rival.award.is_due and sizes[0] > sizes[1]:
+                return id
+    return None
+
+
+def _excludes(contract: Contract, name: str, other: Contract) -> bool:
+    return name in contract.excludes or other.extends in contract.excludes
+
+
+def _size(statement: Statement, priced: bool) -> Fraction:
+    if priced and statement.credit:
+        return Fraction(statement.credit.amount)
+    return statement.credit_share or Fraction(0)

@@ -1,0 +1,156 @@
+"""Commands that explain contracts."""
+
+from dataclasses import asdict
+from textwrap import fill
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vendorwatch.cli.common import Json, chosen_contracts, month_from, opened, parsed
+from vendorwatch.cli.output import print_json, print_table
+from vendorwatch.instants import MINUTE, date_of
+from vendorwatch.words import one_line
+
+if TYPE_CHECKING:
+    from vendorwatch.deployment import Deployment
+
+commands = typer.Typer(help="Explain and review contracts.", no_args_is_help=True)
+
+Optional = Annotated[str | None, typer.Argument()]
+
+
+@commands.command()
+def show(vendor: Optional = None, contract: Optional = None, json: Json = False) -> None:
+    """Restate contracts in plain words, review them, and say how near termination is."""
+    with opened() as deployment:
+        shown = [
+            _described(deployment, owner, name)
+            for owner, name, _ in chosen_contracts(deployment, vendor, contract)
+        ]
+    if json:
+        print_json(shown)
+        return
+    for each in shown:
+        origin = f" (from {each['extends']})" if each["extends"] else ""
+        print(f"{each['vendor']} {each['contract']}{origin}")
+        _print_list("Terms", each["terms"])
+        _print_list("Record", [standing["summary"] for standing in each["termination"]])
+        _print_list("Review", ["{topic}: {message}".format(**remark) for remark in each["review"]])
+        print()
+    if not shown:
+        print("No contracts.")
+
+
+def _described(deployment: "Deployment", vendor: str, name: str) -> dict[str, Any]:
+    from vendorwatch.compliance import assess
+    from vendorwatch.contracts.record import recent_windows, standings_of
+    from vendorwatch.contracts.restatement import downtime_allowed, restated
+    from vendorwatch.contracts.review import review
+    from vendorwatch.sla.wording import termination_rule
+
+    contract = deployment.config.vendor(vendor).contracts[name]
+    windows = recent_windows(contract, deployment.now())
+    for window in windows:
+        if contract.in_force(window).length:
+            assess(deployment, vendor, name, window)
+    termination = []
+    for standing in standings_of(deployment, vendor, name):
+        rule, labels = (
+            termination_rule(standing.rule, contract),
+            [w.label for w in standing.breached],
+        )
+        state = "earned" if standing.earned else "one_away" if standing.is_one_away else "not_near"
+        said = {"earned": "Has had", "one_away": "One breach away from", "not_near": "Not near"}
+        termination.append(
+            {
+                "rule": rule,
+                "written": bool(contract.termination),
+                "state": state,
+                "breached": labels,
+                "use_by": standing.use_by and str(standing.use_by),
+                "summary": f"{said[state]} {rule}. Breached: {', '.join(labels) or 'none lately'}.",
+            }
+        )
+    allowed = downtime_allowed(contract, windows[-1])
+    return {
+        "vendor": vendor,
+        "contract": name,
+        "extends": contract.extends,
+        "verified": contract.version_in(windows[-1]).verified,
+        "window": windows[-1].label,
+        "minutes_allowed": None if allowed is None else round(allowed / MINUTE, 3),
+        "terms": restated(contract, windows[-1]),
+        "termination": termination,
+        "renewal_notice_by": contract.renewal_day and str(contract.renewal_day),
+        "review": [asdict(remark) for remark in review(deployment, vendor, name)],
+    }
+
+
+def _print_list(heading: str, items: list[str]) -> None:
+    if items:
+        print(f"\n  {heading}")
+    for item in items:
+        print(fill(one_line(item, 2000), 88, initial_indent="  - ", subsequent_indent="    "))
+
+
+@commands.command()
+def catalogue(name: Optional = None, json: Json = False) -> None:
+    """List the public SLAs that `extends` can name, or explain one. Needs no config."""
+    from vendorwatch.catalogue import entry_named, entry_names
+    from vendorwatch.config.contract import Contract
+    from vendorwatch.contracts.restatement import restated
+    from vendorwatch.instants import wall_clock
+
+    if name is None:
+        entries = list(map(entry_named, entry_names()))
+        if json:
+            print_json(list(map(asdict, entries)))
+        else:
+            rows = [(e.name, e.title, e.dated, ", ".join(e.unverified) or None) for e in entries]
+            print_table(["Name", "Covers", "Dated", "Unverified"], rows)
+        return
+    entry = parsed("NAME", name, entry_named)
+    if json:
+        print_json(asdict(entry))
+        return
+    contract = Contract.model_validate({"extends": name, "evidence": "any"})
+    print(f"{entry.title}\n{entry.source} (text: {entry.dated}; entry: {entry.compiled})")
+    _print_list("Terms", restated(contract, contract.window_holding(date_of(wall_clock()))))
+    _print_list("Claims", [f"Fee: {entry.fee_base}.", f"Sent as: {entry.claim_via}."])
+    _print_list("Unverified", [f"{key}: {why}" for key, why in entry.unverified.items()])
+    _print_list("Notes", entry.notes)
+
+
+@commands.command()
+def fee(
+    vendor: str,
+    contract: str,
+    month: Annotated[str, typer.Option(metavar="YYYY-MM", help="A month, such as 2026-03.")],
+    json: Json = False,
+) -> None:
+    """Look up the fee that a claim for a month would use. Exits with 1 if there is none."""
+    from vendorwatch.fees.lookup import FoundFee, billed_fee, written_fee
+
+    first_day = month_from("--month", month)
+    with opened() as deployment:
+        [(_, _, chosen)] = chosen_contracts(deployment, vendor, contract)
+        window = chosen.window_of_month(first_day)
+        written = written_fee(chosen, window)
+        found = (
+            FoundFee(written, "the config") if written else billed_fee(deployment, chosen, window)
+        )
+    money = found.amount
+    if json:
+        amount, currency = (str(money.amount), money.currency) if money else (None, None)
+        print_json({"amount": amount, "currency": currency, "note": found.note})
+    else:
+        print(f"{money}, from {found.note}." if money else f"No fee: {found.note}.")
+    raise typer.Exit(money is None)
+
+
+@commands.command()
+def template() -> None:
+    """Print the template of the claim letter, as a start for your own."""
+    from vendorwatch.claims.letter import TEMPLATES
+
+    print((TEMPLATES / "claim.txt").read_text(), end="")

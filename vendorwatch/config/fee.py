@@ -1,0 +1,64 @@
+"""Where a contract's fee comes from."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, ValidationInfo, model_validator
+
+from probes.settings import HttpUrl, Settings, problem_at
+from vendorwatch.config.names import ONE_OR_MANY, OwnFile
+from vendorwatch.sla.money import Money
+from vendorwatch.sla.values import Amount, Month
+
+Choices = Annotated[tuple[str, ...], ONE_OR_MANY]
+FeePeriod = Literal["window", "previous_window", "30_days_to_incident"]
+
+
+class FeeSource(Settings):
+    """A month in `by_month` wins over the bill."""
+
+    by_month: dict[Month, Amount] = Field(default_factory=dict)
+    focus: OwnFile | None = None  # a file, a folder or a pattern
+    cost_explorer: bool = False
+    provider: Choices = ()
+    service: Choices = ()
+    region: Choices = ()
+    account: Choices = ()
+    resource: Choices = ()
+    usage_type: Choices = ()
+    profile: str | None = None
+    endpoint_url: HttpUrl | None = None
+
+    @model_validator(mode="after")
+    def _one_bill(self) -> Self:
+        if self.focus and self.cost_explorer:
+            raise problem_at("cost_explorer", message="give `focus` or `cost_explorer`, not both")
+        if not (self.by_month or self.focus or self.cost_explorer):
+            raise ValueError("give `by_month`, `focus` or `cost_explorer: true`")
+        allowed = {"by_month", "focus", "cost_explorer"}
+        if self.focus:
+            allowed |= {"provider", "service", "region", "account", "resource"}
+        if self.cost_explorer:
+            allowed |= {"service", "region", "account", "usage_type", "profile", "endpoint_url"}
+        for key in sorted(self.model_fields_set - allowed):
+            raise problem_at(key, message="has no meaning for this source of the fee")
+        return self
+
+    @property
+    def scope(self) -> dict[str, list[str]]:
+        """Which charges count."""
+        keys = ("provider", "service", "region", "account", "resource", "usage_type")
+        return {key: sorted(getattr(self, key)) for key in keys if getattr(self, key)}
+
+
+def _fee(value: Any, info: ValidationInfo) -> Money | FeeSource:
+    if isinstance(value, FeeSource):
+        return value
+    if not isinstance(value, dict):
+        return Money.parse(value)
+    if value and all(re.match(r"\d{4}", str(key)) for key in value):
+        value = {"by_month": value}
+    return FeeSource.model_validate(value, context=info.context)
+
+
+Fee = Annotated[Money | FeeSource, PlainValidator(_fee)]

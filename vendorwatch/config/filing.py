@@ -1,0 +1,88 @@
+"""Where a contract's claims go."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PlainValidator, SecretStr, ValidationInfo, model_validator
+
+from probes.durations import Duration
+from probes.settings import HttpUrl, Settings, problem_at, unknown_name, url_with
+from vendorwatch.config.names import ONE_OR_MANY, Address
+
+Addresses = Annotated[tuple[Address, ...], ONE_OR_MANY]
+
+
+class Filing(Settings):
+    """As it stands, this is the channel `by_hand`."""
+
+    channel: str
+    review: Duration = timedelta(days=3)
+    approval: Literal["automatic", "required"] = "automatic"
+    chase_after: Annotated[Duration, Field(ge=timedelta(days=1))] = timedelta(days=14)
+    chase: Literal["remind", "automatic"] = "remind"
+
+
+class EmailFiling(Filing):
+    channel: str = "email"
+    to: Address
+    smtp: Annotated[SecretStr, url_with("smtp", "smtps")]
+    sender: Address | None = Field(None, alias="from")
+    cc: Addresses = ()
+
+
+class AwsSupportFiling(Filing):
+    profile: str | None = None
+    region: str = "us-east-1"
+    endpoint_url: HttpUrl | None = None
+    service_code: str | None = None
+    category_code: str | None = None
+    severity: Literal["low", "normal", "high", "urgent", "critical"] = "low"
+    cc: Annotated[Addresses, Field(max_length=10)] = ()
+
+
+class ZendeskFiling(Filing):
+    url: HttpUrl
+    email: Address | None = None
+    token: SecretStr | None = None
+    custom_fields: dict[int, str] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _token_has_an_owner(self) -> Self:
+        if self.token and not self.email:
+            raise problem_at("token", message="needs the `email` that it belongs to")
+        return self
+
+
+class WebhookFiling(Filing):
+    url: HttpUrl
+    headers: dict[str, SecretStr] = Field(default_factory=dict)
+    max_megabytes: Annotated[int, Field(ge=0, le=100)] = 5
+
+    def secrets(self) -> Iterator[str]:
+        yield from super().secrets()
+        yield self.url.get_secret_value()  # the path is often the only credential
+
+
+BY_HAND = "by_hand"
+_SETTINGS: dict[str, type[Filing]] = {
+    "email": EmailFiling,
+    "aws_support": AwsSupportFiling,
+    "zendesk": ZendeskFiling,
+    "webhook": WebhookFiling,
+    BY_HAND: Filing,
+}
+
+
+def _by_channel(value: Any, info: ValidationInfo) -> Filing:
+    if isinstance(value, Filing):
+        return value
+    if not isinstance(value, dict):
+        raise ValueError("expected keys and values, with a `channel`")
+    channel = str(value.get("channel", "email"))
+    if channel not in _SETTINGS:
+        raise problem_at("channel", message=unknown_name("channel", channel, list(_SETTINGS)))
+    return _SETTINGS[channel].model_validate(value, context=info.context)
+
+
+AnyFiling = Annotated[Filing, PlainValidator(_by_channel)]

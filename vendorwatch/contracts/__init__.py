@@ -1,0 +1,1 @@
+"""A contract as a whole: restated, reviewed, replayed, and its record of breaches."""

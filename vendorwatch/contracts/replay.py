@@ -1,0 +1,61 @@
+"""What other terms would have paid for the same evidence. Nothing is stored."""
+
+from collections.abc import Iterator
+from copy import copy
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+from vendorwatch.compliance import Assessment, unrecorded
+from vendorwatch.config.contract import Contract, Priced, overlaid
+from vendorwatch.config.document import Document
+from vendorwatch.config.validation import validated
+from vendorwatch.contracts.window_terms import WindowTerms
+from vendorwatch.deployment import Deployment
+from vendorwatch.sla.tiers import EarlierCredit
+from vendorwatch.sla.windows import Window
+from vendorwatch.words import percent_digits
+
+# What happened, and what it cost, is the same under any terms.
+_FACTS = ("evidence", "fee", "exclusions", "lifetime", "affected")
+_OF_THE_OLD_TERM = ("starts", "ends", "earlier_credits", "verified")
+
+
+def windows_between(contract: Contract, first: date, last: date) -> Iterator[Window]:
+    """Those in force that hold any of these days."""
+    window = contract.window_holding(first)
+    while window.first_day <= last:
+        if contract.in_force(window).length:
+            yield window
+        window = contract.window_holding(window.day_after)
+
+
+def proposed_contract(deployment: Deployment, path: Path, present: Contract | None) -> Contract:
+    """The file's keys win over the present contract's; with `extends`, over the catalogue's."""
+    document = Document(path)
+    kept = {}
+    if present:
+        latest = present.changes[-1] if present.changes else present
+        keys = (latest.model_fields_set & Priced.model_fields.keys()) - {*_OF_THE_OLD_TERM}
+        kept = {key: getattr(latest, key) for key in keys} | {"evidence": present.evidence}
+    if "extends" in document.data:
+        kept = {key: value for key, value in kept.items() if key in _FACTS}
+    if "window" in document.data:
+        kept.pop("cycle_day", None)
+    merged = copy(document)
+    merged.data = overlaid(kept, document.data)
+    return validated(Contract, merged, deployment.folders)
+
+
+def replay(
+    deployment: Deployment, vendor: str, name: str, contract: Contract, first: date, last: date
+) -> list[Assessment]:
+    found: list[Assessment] = []
+    credited: tuple[EarlierCredit, ...] = ()
+    for window in windows_between(contract, first, last):
+        found.append(unrecorded(WindowTerms(deployment, vendor, name, contract, window), credited))
+        award = found[-1].statement.award
+        if award.share and award.is_due:
+            month, share = f"{window.first_day:%Y-%m}", Decimal(percent_digits(award.share))
+            credited += (EarlierCredit(month=month, amount=award.amount, percent=share),)
+    return found

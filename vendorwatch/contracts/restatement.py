@@ -1,0 +1,126 @@
+"""A contract in plain words."""
+
+from collections.abc import Iterator
+from math import floor
+
+from vendorwatch.config.contract import Contract, Priced
+from vendorwatch.config.fee import FeeSource
+from vendorwatch.instants import millis
+from vendorwatch.sla.maintenance import Maintenance
+from vendorwatch.sla.ratios import fewest_samples
+from vendorwatch.sla.reading import Frame
+from vendorwatch.sla.values import digits, ratio
+from vendorwatch.sla.windows import Window
+from vendorwatch.sla.wording import (
+    bounds,
+    duration,
+    payment,
+    period_name,
+    promise,
+    step_rule,
+    termination_rule,
+    what_counts,
+    written,
+)
+from vendorwatch.words import length, plural
+
+_FEE_PERIODS = {
+    "window": "",
+    "previous_window": ", of the window before",
+    "30_days_to_incident": ", for the 30 days up to the first outage",
+}
+
+
+def downtime_allowed(contract: Contract, window: Window) -> int | None:
+    """None where the measure is a share of events."""
+    terms = contract.terms_in(window)
+    period = Frame.of(terms, window, window.end).length
+    return floor((1 - ratio(terms.commitment)) * period) if terms.counts_time else None
+
+
+def restated(contract: Contract, window: Window) -> list[str]:
+    """Sentences on the terms that hold in that window."""
+    terms = contract.version_in(window)
+    cycle = f" from day {terms.cycle_day}" if terms.cycle_day > 1 else ""
+    sentences = [
+        f"The vendor commits to {promise(terms)} in each {period_name(terms)}{cycle} "
+        f"({terms.timezone})."
+    ]
+    allowed = downtime_allowed(contract, window)
+    if allowed is None:
+        fewest = plural(fewest_samples(terms), "event")
+        sentences.append(f"It is judged when the window closes, on {fewest} or more.")
+    else:
+        sentences.append(f"That allows {length(allowed)} down in {window.label}.")
+    if terms.layers:
+        sentences.append(f"It covers: {', '.join(terms.layers).replace('_', ' ')}.")
+    sentences += what_counts(terms)
+    sentences += _maintenance(terms.maintenance) if terms.maintenance else []
+    if terms.exclusions:
+        sentences.append(f"It lists {plural(len(terms.exclusions), 'excluded period')}.")
+    return [
+        *sentences,
+        *_credits(terms),
+        *_deadlines(terms),
+        *_life(contract),
+        *contract.conditions,
+    ]
+
+
+def _maintenance(rules: Maintenance) -> Iterator[str]:
+    for slot in rules.recurring:
+        yield f"Maintenance every {slot.every} at {slot.at} for {duration(slot.lasts)} is excluded."
+    if rules.notice is not None:
+        ahead = f" at least {duration(rules.notice)} ahead" if rules.notice else ""
+        yield f"Maintenance announced{ahead}, as on the status page, is excluded."
+    limits = [
+        rules.at_most and plural(rules.at_most, "time"),
+        rules.longest and f"{duration(rules.longest)} each",
+        rules.total and f"{duration(rules.total)} in all",
+    ]
+    if said := [limit for limit in limits if isinstance(limit, str)]:
+        yield f"In a window, announced maintenance is limited to {' and '.join(said)}."
+
+
+def _credits(terms: Priced) -> Iterator[str]:
+    if not terms.credits:
+        yield "It pays no credit: it is an objective."
+        return
+    for tier in sorted(terms.credits, key=lambda each: -each.top):
+        yield f"{bounds(tier).capitalize()}, it pays {payment(tier)}."
+    if terms.cap is not None:
+        yield f"A credit is capped at {written(terms.cap)} of the fee."
+    if cap := terms.rolling_cap:
+        yield f"Credits in any {cap.months} months are capped at {digits(cap.percent)}% of one fee."
+    if terms.minimum_credit:
+        yield f"A credit of {terms.minimum_credit} or less is not paid."
+    if terms.free_hour_after is not None:
+        yield f"A clock hour with over {length(millis(terms.free_hour_after))} down is free."
+    fee = terms.fee
+    if isinstance(fee, FeeSource):
+        origin = "AWS Cost Explorer" if fee.cost_explorer else fee.focus or "a list by month"
+        yield f"The fee comes from {origin}{_FEE_PERIODS[terms.fee_period]}."
+    elif fee:
+        yield f"The fee is {fee} a window."
+
+
+def _deadlines(terms: Priced) -> Iterator[str]:
+    if rule := terms.deadline:
+        if rule.notice:
+            yield f"Notice must be given first, {step_rule(rule.notice)}."
+        yield f"A claim must be {rule.met_when} {step_rule(rule)}."
+
+
+def _life(contract: Contract) -> Iterator[str]:
+    if contract.excludes:
+        yield f"A claim rules out one under {' or '.join(contract.excludes)} for the same time."
+    if contract.starts or contract.ends:
+        edges = (("from", contract.starts), ("to", contract.ends))
+        yield f"It is in force {' '.join(f'{word} {day}' for word, day in edges if day)}."
+    for change in contract.changes:
+        yield f"The terms change on {change.since}."
+    for rule in contract.termination:
+        within = f", with notice within {duration(rule.notice)}" if rule.notice else ""
+        yield f"You may terminate after {termination_rule(rule, contract)}{within}."
+    if contract.renewal_day:
+        yield f"Notice against renewal is due by {contract.renewal_day}."

@@ -1,0 +1,159 @@
+"""What is weak in a contract, and what would stop it from being enforced."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import StrEnum
+from itertools import pairwise
+
+from probes.observation import Layer
+from probes.settings import unknown_name
+from vendorwatch.catalogue import entry_names
+from vendorwatch.claims.rules import why_not_from_here
+from vendorwatch.config.contract import Contract, Priced
+from vendorwatch.config.filing import EmailFiling
+from vendorwatch.contracts.proof import covered_layers, evidence_gaps
+from vendorwatch.deployment import Deployment
+from vendorwatch.errors import InputError
+from vendorwatch.instants import date_of
+from vendorwatch.sla.values import ratio
+from vendorwatch.sla.wording import written
+
+
+class Topic(StrEnum):
+    TERMS = "terms"  # to take up with the vendor
+    EVIDENCE = "evidence"
+    SETUP = "setup"
+
+
+@dataclass(frozen=True)
+class Remark:
+    topic: Topic
+    code: str  # stable, for scripts
+    message: str
+
+
+def review(deployment: Deployment, vendor: str, name: str) -> list[Remark]:
+    """Of the terms that hold now."""
+    contract = deployment.config.vendor(vendor).contracts[name]
+    terms = contract.version_in(contract.window_holding(date_of(deployment.now(), contract.zone)))
+    found = {
+        Topic.TERMS: [*_weak_terms(contract, terms), *_uncovered_layers(deployment, vendor, name)],
+        Topic.EVIDENCE: [*evidence_gaps(deployment, vendor, contract, terms)],
+        Topic.SETUP: [*_setup(deployment, vendor, contract, terms), *_letter(contract)],
+    }
+    return [Remark(topic, *each) for topic, remarks in found.items() for each in remarks]
+
+
+def _weak_terms(contract: Contract, terms: Priced) -> Iterator[tuple[str, str]]:
+    rule = terms.deadline
+    is_early = rule and "incident" in (rule.anchor, rule.notice and rule.notice.anchor)
+    remarks = {
+        ("no_credits", "a breach earns no credit"): not terms.credits,
+        ("unstated_credit", "the size of the credit is not stated"): any(
+            tier.unstated for tier in terms.credits
+        ),
+        (
+            "long_window",
+            "the window is over a month, so one outage can be three times as long with no breach",
+        ): terms.window == "quarter",
+        (
+            "sole_remedy",
+            "credits are the sole remedy, with no savings clause that keeps termination or damages",
+        ): contract.sole_remedy and not contract.savings_clause,
+        (
+            "no_termination_right",
+            "no number of breaches lets you leave; ask for three breached months in six",
+        ): not contract.termination,
+        (
+            "vendor_measures",
+            "the vendor's own monitoring decides, so your evidence can only persuade",
+        ): contract.measured_by == "vendor",
+        (
+            "unlimited_maintenance",
+            "announced maintenance is excluded with no limit on its length",
+        ): (rules := terms.maintenance)
+        and rules.notice is not None
+        and not (rules.total or (rules.at_most and rules.longest)),
+        (
+            "deadline_before_verdict",
+            "a deadline runs from the incident, but this measure is judged only at the close",
+        ): is_early and not terms.counts_time,
+    }
+    yield from (remark for remark, applies in remarks.items() if applies)
+    for low, high in _gaps(terms):
+        where = f"at {written(low)}" if low == high else f"from {written(low)} to {written(high)}"
+        yield "tier_gap", f"no tier covers a breach {where}"
+
+
+def _gaps(terms: Priced) -> Iterator[tuple[Decimal, Decimal]]:
+    def is_unpaid(figure: Decimal) -> bool:
+        return terms.falls_short(ratio(figure)) and not terms.tier_for(ratio(figure))
+
+    if not terms.credits:
+        return
+    edges = {bound for tier in terms.credits for bound in (tier.top, tier.bottom) if bound}
+    ordered = sorted({Decimal(0), terms.commitment, *edges})
+    stretches = [(low, high) for low, high in pairwise(ordered) if is_unpaid((low + high) / 2)]
+    yield from stretches
+    for edge in ordered:
+        if is_unpaid(edge) and not any(edge in stretch for stretch in stretches):
+            yield edge, edge
+
+
+def _uncovered_layers(deployment: Deployment, vendor: str, name: str) -> Iterator[tuple[str, str]]:
+    contracts = deployment.config.vendor(vendor).contracts
+    own = covered_layers(deployment, vendor, contracts[name])
+    if not own:
+        if contracts[name].measure != "response_time":
+            yield "layers_unstated", "it does not say which `layers` it covers"
+        return
+    covered = {
+        layer for each in contracts.values() for layer in covered_layers(deployment, vendor, each)
+    }
+    if left := [layer.replace("_", " ") for layer in Layer if layer not in covered]:
+        yield "uncovered_layers", f"no contract with this vendor covers: {', '.join(left)}"
+
+
+def _setup(
+    deployment: Deployment, vendor: str, contract: Contract, terms: Priced
+) -> Iterator[tuple[str, str]]:
+    if not terms.verified:
+        doubts = "".join(f" `{key}`: {why}" for key, why in contract.unverified.items())
+        yield "unverified", f"claims wait for approval until you set `verified: true`.{doubts}"
+    if contract.renewal_notice is not None and contract.renewal_day is None:
+        yield "no_renewal_day", "`renewal_notice` is a length of time, so it needs `ends`"
+    known = [*deployment.config.vendor(vendor).contracts, *entry_names()]
+    for rival in set(contract.excludes) - set(known):
+        yield "unknown_rival", f"`excludes`: {unknown_name('contract', rival, known)}"
+    if not contract.pays_credits:
+        return
+    filing, missing = contract.filing, " and ".join(contract.missing_details)
+    elsewhere = why_not_from_here(deployment)
+    remarks = {
+        ("no_deadline", "has no `deadline`, so nobody is reminded to claim"): not terms.deadline,
+        ("no_fee", "has no `fee`, so a claim asks for a percentage"): terms.fee is None,
+        ("no_filing", "has no `filing`, so a person must send its claims"): filing is None,
+        ("no_sender", "has no `filing.from` or `customer.contact`, so the vendor cannot reply"): (
+            isinstance(filing, EmailFiling)
+            and not (filing.sender or deployment.config.customer.contact)
+        ),
+        ("missing_details", f"the vendor demands {missing}: add that under `details`"): missing,
+        ("not_filed_here", f"is not filed from here: {elsewhere}"): elsewhere
+        and contract.sends_claims,
+    }
+    yield from (remark for remark, applies in remarks.items() if applies)
+
+
+def _letter(contract: Contract) -> Iterator[tuple[str, str]]:
+    try:
+        if contract.template:
+            from vendorwatch.claims.letter import load_template
+
+            load_template(contract.template)
+        if contract.pdf_font:
+            from vendorwatch.claims.pdf import register_font
+
+            register_font(contract.pdf_font)
+    except InputError as error:
+        yield "bad_letter", f"no claim can be written: {error}"

@@ -1,0 +1,71 @@
+"""The fee from AWS Cost Explorer. Each request is billed, so an answer is kept."""
+
+from collections import defaultdict
+from datetime import timedelta
+from fractions import Fraction
+from typing import Any
+
+from vendorwatch.aws import aws_client
+from vendorwatch.config.fee import FeeSource
+from vendorwatch.deployment import Deployment
+from vendorwatch.errors import Unavailable
+from vendorwatch.fees.lookup import Days, FoundFee, remembered, total_of
+from vendorwatch.instants import HOUR
+
+_ASK_EVERY = 6 * HOUR
+_DIMENSIONS = {
+    "service": "SERVICE",
+    "region": "REGION",
+    "account": "LINKED_ACCOUNT",
+    "usage_type": "USAGE_TYPE",
+}
+_NOT_FEES = ["Tax", "Credit", "Refund", "Fee", "Upfront", "SavingsPlanUpfrontFee", "Support"]
+
+
+def fee_from_cost_explorer(deployment: Deployment, source: FeeSource, days: Days) -> FoundFee:
+    answer = remembered(
+        deployment,
+        ["cost_explorer", source.profile, source.scope, str(days)],
+        str(deployment.now() // _ASK_EVERY),
+        lambda: _ask(source, days),
+        is_final=lambda known: not known["estimated"],
+    )
+    if answer["estimated"]:
+        return FoundFee(None, f"AWS Cost Explorer has only an estimate for {days}")
+    sums = {currency: Fraction(amount) for currency, amount in answer["sums"].items()}
+    return total_of(sums, days, "AWS Cost Explorer")
+
+
+def _ask(source: FeeSource, days: Days) -> dict[str, Any]:
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    conditions: list[Any] = [
+        {"Dimensions": {"Key": _DIMENSIONS[key], "Values": values}}
+        for key, values in source.scope.items()
+    ]
+    conditions.append({"Not": {"Dimensions": {"Key": "RECORD_TYPE", "Values": _NOT_FEES}}})
+    question: dict[str, Any] = {
+        "TimePeriod": {"Start": str(days.first), "End": str(days.last + timedelta(days=1))},
+        "Granularity": "MONTHLY",
+        "Metrics": ["UnblendedCost"],
+        "Filter": {"And": conditions} if len(conditions) > 1 else conditions[0],
+    }
+    results = []
+    try:
+        client = aws_client("ce", source.profile, "us-east-1", source.endpoint_url)
+        while True:
+            page = client.get_cost_and_usage(**question)
+            results += page["ResultsByTime"]
+            if not page.get("NextPageToken"):
+                break
+            question["NextPageToken"] = page["NextPageToken"]
+    except (BotoCoreError, ClientError) as error:
+        raise Unavailable(f"AWS Cost Explorer did not answer: {error}") from None
+    sums: dict[str, Fraction] = defaultdict(Fraction)
+    for result in results:
+        if cost := result.get("Total", {}).get("UnblendedCost"):
+            sums[cost["Unit"]] += Fraction(cost["Amount"])
+    return {
+        "estimated": not results or any(result.get("Estimated") for result in results),
+        "sums": {currency: str(amount) for currency, amount in sums.items()},
+    }

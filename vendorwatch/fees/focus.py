@@ -1,0 +1,62 @@
+"""The fee from a billing export in the FinOps Foundation's FOCUS format."""
+
+import glob
+from collections import defaultdict
+from datetime import timedelta
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from vendorwatch.config.fee import FeeSource
+from vendorwatch.deployment import Deployment
+from vendorwatch.errors import InputError
+from vendorwatch.fees.lookup import Days, FoundFee, remembered, total_of
+from vendorwatch.hashing import digest
+from vendorwatch.instants import midnight
+
+_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl")
+
+
+def fee_from_focus(deployment: Deployment, source: FeeSource, days: Days) -> FoundFee:
+    paths = _files(Path(source.focus or ""))
+    stats = [path.stat() for path in paths]
+
+    def read() -> Any:
+        from vendorwatch.fees.focus_rows import daily_charges
+
+        return daily_charges(paths, source.scope)
+
+    export = remembered(
+        deployment,
+        ["focus", str(source.focus), source.scope],
+        digest([(str(p), s.st_size, s.st_mtime_ns) for p, s in zip(paths, stats, strict=True)]),
+        read,
+    )
+    origin, end = "the billing export", midnight(days.last + timedelta(days=1))
+    if export["reaches"] < end and max(stat.st_mtime for stat in stats) * 1000 < end:
+        return FoundFee(None, f"{origin} was made before the charges for {days} were complete")
+    sums: dict[str, Fraction] = defaultdict(Fraction)
+    for billed, charged, currency, amount in export["charges"]:
+        if (billed[:7] in days.months) if days.are_billing_periods else _holds(days, charged):
+            sums[currency] += Fraction(amount)
+    if days.are_billing_periods:
+        lacking = sorted(set(days.months) - set(export["months"]))
+    else:
+        lacking = sorted({f"{days.first:%Y-%m}", f"{days.last:%Y-%m}"} - set(export["months"]))
+    if lacking:
+        return FoundFee(None, f"{origin} lacks {' and '.join(lacking)}")
+    return total_of(sums, days, origin)
+
+
+def _holds(days: Days, day: str) -> bool:
+    return str(days.first) <= day <= str(days.last)
+
+
+def _files(place: Path) -> list[Path]:
+    if place.is_dir():
+        found = [path for path in place.rglob("*") if path.suffix.lower() in _SUFFIXES]
+    else:
+        found = [place] if place.exists() else list(map(Path, glob.glob(str(place))))  # noqa: PTH207
+    if not (files := sorted(path for path in found if path.is_file())):
+        raise InputError(f"{place}: no billing export is there")
+    return files

@@ -1,0 +1,49 @@
+"""The measure of time down."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from vendorwatch.instants import millis
+from vendorwatch.sla.reading import Frame, Outage, Reading
+from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.terms import Terms
+from vendorwatch.sla.timeline import Timeline, down_if_all, down_if_any
+
+
+def read_uptime(terms: Terms, frame: Frame, series: Mapping[str, Timeline]) -> Reading:
+    combine = down_if_all if terms.down_when == "all" else down_if_any
+    seen = {name: each.seen for name, each in series.items()}
+    return read_downtime(terms, frame, combine(list(series.values())), seen)
+
+
+def shortest_outage(terms: Terms) -> int:
+    over = 0 if terms.outages_over is None else millis(terms.outages_over) + 1
+    return max(millis(terms.min_outage), over)
+
+
+def read_downtime(
+    terms: Terms, frame: Frame, timeline: Timeline, series_seen: Mapping[str, Spans]
+) -> Reading:
+    timeline = timeline.within(Span(0, frame.now))
+    shortest, step = (
+        shortest_outage(terms),
+        millis(terms.round_down_to) if terms.round_down_to else 1,
+    )
+    long_enough = [whole for whole in timeline.outages() if whole.length >= shortest]
+    liable = frame.elapsed - frame.excluded
+    outages = []
+    for whole in long_enough:
+        counted = liable & whole
+        if counted := counted.first(counted.length // step * step):
+            outages.append(Outage(whole[0].start, counted, counted.length))
+    down = Spans.union(outage.counted for outage in outages)
+    return Reading(
+        achieved=1 - Fraction(down.length, frame.length),
+        worst_case=1 - frame.share_of_elapsed(down | (liable - timeline.seen)),
+        seen=timeline.seen,
+        series_seen=series_seen,
+        outages=tuple(outages),
+        period=frame.length,
+        excluded=(Spans.union(long_enough) & frame.elapsed & frame.excluded).length,
+        uncorroborated=(down & timeline.uncorroborated).length,
+    )

@@ -1,0 +1,74 @@
+"""What every measure is given, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from vendorwatch.instants import Instant
+from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.terms import Terms
+from vendorwatch.sla.windows import Window
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The time that a statement is about."""
+
+    window: Window
+    now: Instant
+    elapsed: Spans  # in force, within the resource's lifetime, and gone by
+    excluded: Spans
+    length: int  # what time lost is divided by
+    closed: bool
+
+    @classmethod
+    def of(cls, terms: Terms, window: Window, now: Instant) -> "Frame":
+        in_force = terms.in_force(window)
+        liable = Spans([each.span for each in terms.lifetime] or [in_force]).within(in_force)
+        excluded = terms.excluded(window)
+        period = {
+            "window": Spans([window.span]),
+            "lifetime": liable,
+            "less_exclusions": Spans([window.span]) - excluded,
+        }[terms.denominator]
+        elapsed = liable.within(Span(0, now))
+        return cls(window, now, elapsed, excluded, period.length or 1, now >= in_force.end)
+
+    def share_of_elapsed(self, spans: Spans) -> Fraction:
+        return Fraction((spans & self.elapsed).length, self.elapsed.length or 1)
+
+
+class Events(NamedTuple):
+    total: int
+    bad: int
+
+
+@dataclass(frozen=True)
+class Outage:
+    """Under a rate, a stretch in which events went bad."""
+
+    began: Instant  # of the whole outage, which may be before the window
+    counted: Spans  # its part inside the window, less exclusions
+    lost: Fraction | int  # its downtime; under a mean, its length weighted by the error rate
+    events: Events | None = None
+
+    @property
+    def span(self) -> Span:
+        return Span(self.counted[0].start, self.counted[-1].end)
+
+
+@dataclass(frozen=True)
+class Reading:
+    achieved: Fraction
+    worst_case: Fraction
+    seen: Spans
+    series_seen: Mapping[str, Spans]
+    outages: tuple[Outage, ...]
+    period: int  # the denominator, where time is measured
+    excluded: int = 0
+    uncorroborated: int = 0
+    events: Events | None = None
+    can_recover: bool = False  # later evidence can raise the figure
+    too_few: bool = False  # too few events for any verdict
+    doubts: tuple[str, ...] = ()  # why a person should look before a claim is made
