@@ -124,5 +124,6 @@ def _cost_in(row: Mapping[str, str], delimiter: str | None) -> tuple[Fraction, s
     if not re.fullmatch(r"[A-Z]{3}", currency):
         raise ValueError(f"{row['currency']!r} is not a currency code, such as USD")
     text = re.sub(rf"{currency}|[$€£¥]", "", row["cost"]).strip()
-    bracketed = re.fullmatch(r"\((.*)\)", text)  # how accountants write a minus
-    return Fraction(number_of(f"-{bracketed[1]}" if bracketed else text, delimiter)), currency
+    if minus := re.fullmatch(r"\((.+)\)|(.+)-", text):  # as accountants write it
+        text = f"-{minus[1] or minus[2]}"
+    return Fraction(number_of(text, delimiter)), currency

@@ -93,11 +93,17 @@ def test_a_ticket_that_is_slow_to_show_is_not_sent_again(project, desk, pass_at)
     assert len(desk.tickets) == 1
 
 
-def test_a_kill_once_the_vendor_has_it(project, desk, pass_at):
+@pytest.mark.parametrize(
+    ("desk", "step"),
+    [(each, "create") for each in (AwsSupport, Zendesk, Webhook)]
+    + [(each, "upload") for each in (AwsSupport, Zendesk)],
+    indirect=["desk"],
+)
+def test_a_kill_once_the_vendor_has_done_a_step(project, desk, pass_at, step):
     del project.contract["deadline"]
     pass_at("2026-07-01T00:00Z")
     filing = project.start("claims", "file", ID)
-    desk.faults["create"] = lambda: (filing.kill(), filing.wait())
+    desk.faults[step] = lambda: (filing.kill(), filing.wait())
     filing.communicate()
     assert pass_at(DUE) == ("filed" if can_look(desk) else "uncertain")
     assert len(desk.tickets) == 1

@@ -21,14 +21,16 @@ ROWS = """\
 FEE = "contracts", "fee", "acme", "uptime", "--month", "2026-06"
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def a_breach(project):
     project.set_clock("2026-06-11T00:00Z")
     project.contract["fee"] = {"focus": "bill*.csv", "service": "sandboxes"}
     project.import_outages(("2026-06-10T08:00Z", "2026-06-10T09:00Z"))
 
 
-def test_a_claim_asks_for_the_percentage_until_the_bill_is_final(either_database, project):
+def test_a_claim_asks_for_the_percentage_until_the_bill_is_final(
+    either_database, project, a_breach
+):
     project.write("bill.csv", HEADER + ROWS)
     assert project.json("claims", "prepare")[0]["amount"] is None
     project.set_clock("2026-07-02T00:00Z")
@@ -36,7 +38,7 @@ def test_a_claim_asks_for_the_percentage_until_the_bill_is_final(either_database
     assert (claim["amount"], claim["waits_because"]) == ("120.00", [])
 
 
-def test_a_bill_that_cannot_be_read_costs_no_claim(project):
+def test_a_bill_that_cannot_be_read_costs_no_claim(project, a_breach):
     project.set_clock("2026-07-02T00:00Z")
     project.write("bill.csv", HEADER + ROWS.replace("-0.4", "lots"))
     assert "bill.csv, line 4: 'lots' is not a number" in project.refusal(*FEE)
@@ -44,7 +46,7 @@ def test_a_bill_that_cannot_be_read_costs_no_claim(project):
     assert "line 4" in project.alerts("filing_problem")[0]["detail"]
 
 
-def test_charges_are_never_added_twice_or_across_currencies(project):
+def test_charges_are_never_added_twice_or_across_currencies(project, a_breach):
     project.set_clock("2026-07-02T00:00Z")
     project.write("bill.csv", HEADER + ROWS.replace("-0.4,USD", "5,EUR"))
     assert "EUR and USD" in project.json(*FEE, code=1)["note"]
@@ -52,7 +54,7 @@ def test_charges_are_never_added_twice_or_across_currencies(project):
     assert "keep one export of a month" in project.refusal(*FEE)
 
 
-def test_cost_explorer_is_asked_until_its_figure_is_final(project, monkeypatch):
+def test_cost_explorer_is_asked_until_its_figure_is_final(project, a_breach, monkeypatch):
     def respond(handler):
         asked.append(json.loads(handler.rfile.read(int(handler.headers["Content-Length"]))))
         cost = {"UnblendedCost": {"Amount": "1234.5549", "Unit": "USD"}}
@@ -69,3 +71,10 @@ def test_cost_explorer_is_asked_until_its_figure_is_final(project, monkeypatch):
             amounts.append(project.statement("2026-06")["credit_amount"])
     assert (amounts, len(asked)) == ([None, None, "123.46", "123.46"], 2)
     assert asked[0]["TimePeriod"] == {"Start": "2026-06-01", "End": "2026-07-01"}
+
+
+@pytest.mark.parametrize("credit", ["(0.40)", "0.4-", "-$0.40", "−4E-1"])
+def test_a_negative_charge_as_people_write_it(project, a_breach, credit):
+    project.set_clock("2026-07-02T00:00Z")
+    project.write("bill.csv", HEADER + ROWS.replace("-0.4", credit))
+    assert project.json(*FEE)["amount"] == "1200.00"
