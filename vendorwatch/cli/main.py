@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import os
 import sys
@@ -83,6 +84,8 @@ def main(arguments: list[str] | None = None) -> None:
     _hurry()
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.WARNING)  # on the handler, since some libraries lower their own
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may know only ASCII
     logging.basicConfig(format="%(message)s\n", handlers=[terminal])
     try:
         app(_in_order(sys.argv[1:] if arguments is None else arguments), prog_name="vendorwatch")

@@ -4,7 +4,6 @@ import dagster as dg
 import pytest
 
 from assets import names
-from assets.status import due_status_assets
 from dagster_project.build import build_definitions
 from tests.testbed.status_pages import StatusPage, atom, incident, statuspage
 from tests.testbed.web import WebServer
@@ -134,14 +133,20 @@ def test_a_preset_gives_way_to_the_keys_beside_it(project, page):
 
 def test_the_assets_poll_only_when_due_and_audit_what_came(project, page):
     page.files[FEED] = statuspage(FIRST, SECOND)
-    job = build_definitions(project.open()).resolve_job_def(names.STATUS)
-    with dg.DagsterInstance.ephemeral() as instance:
-        assert len(due_status_assets(project.open(), instance)) == 2
-        result = job.execute_in_process(instance=instance)
-        assert due_status_assets(project.open(), instance) == []
+    definitions = build_definitions(project.open())
+    schedule = definitions.resolve_schedule_def(f"{names.STATUS}_schedule")
+
+    def due():
+        with dg.build_schedule_context(instance, resources=definitions.resources) as context:
+            runs = schedule.evaluate_tick(context).run_requests
+        return [key.path[-1] for run in runs for key in run.asset_selection]
+
+    with dg.instance_for_test() as instance:
+        assert due() == ["status_page", "audit"]
+        result = definitions.resolve_job_def(names.STATUS).execute_in_process(instance=instance)
+        assert due() == []
         project.set_clock("2026-06-10T01:00:00Z")
-        [due] = due_status_assets(project.open(), instance)
-    assert due.path[-1] == "status_page"
+        assert due() == ["status_page"]
     audit = result.get_asset_materialization_events()[-1].materialization.metadata
     assert audit["incidents"].value == 2
     assert all(check.passed for check in result.get_asset_check_evaluations())
