@@ -1,6 +1,6 @@
 """How long `vendorwatch import` takes, beside a bare load of the same CSV into SQLite.
 
-    python benchmarks/imports.py [--rows 1000000] [--only checks.csv] [--database URL]
+    python benchmarks/imports.py [--rows 1000000] [--only checks.csv]
 
 Each import is the real command, in a process of its own and into an empty ledger.
 """
@@ -92,10 +92,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--only", choices=FILES, action="append")
-    parser.add_argument("--database", help="an empty PostgreSQL database, in place of SQLite")
     options = parser.parse_args()
+    for name in ("VENDORWATCH_CONFIG", "VENDORWATCH_HOME"):
+        os.environ.pop(name, None)  # or the rows would go into a real ledger
     config = {"version": 1, "vendors": {"acme": {"contracts": {}}}}
-    config |= {"storage": {"database": options.database}} if options.database else {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         FILES["checks.csv"](folder / "bare.csv", options.rows)
