@@ -7,5 +7,6 @@ FILING = "vendorwatch_filing"
 STATUS = "vendorwatch_status"
 BENCH = "vendorwatch_bench"
 DRILLS = "vendorwatch_drills"
+REPORT = "vendorwatch_report"
 
 RUN_TAGS = {"vendorwatch/run": "true"}

@@ -12,6 +12,7 @@ from assets.contracts import claim_asset, compliance_asset
 from assets.drills import drills_asset
 from assets.health import archive_asset, daily_health_asset
 from assets.partitions import Partitions
+from assets.report import report_asset
 from assets.resources import DeploymentResource
 from assets.status import status_assets
 from dagster_project.jobs import approve_job, digest_job, filing_job, hold_job
@@ -78,4 +79,5 @@ def _assets_by_job(deployment: Deployment) -> dict[str, tuple[str, list[dg.Asset
         names.STATUS: ("Reads status pages and audits them.", pages),
         names.BENCH: ("Benchmarks vendors.", benches),
         names.DRILLS: ("Runs the failure drills.", drills),
+        names.REPORT: ("Writes the report.", [report_asset]),
     }

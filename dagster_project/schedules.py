@@ -46,6 +46,7 @@ def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
         names.BENCH: _when_due(names.BENCH, 30, due_vendors, asset_keys.bench),
         names.DRILLS: _when_due(names.DRILLS, 45, vendors_due_a_drill, asset_keys.drills),
         prune_job.name: _schedule(prune_job.name, "17 3 * * *", lambda: dg.RunRequest()),
+        names.REPORT: _schedule(names.REPORT, "55 * * * *", lambda: dg.RunRequest()),
         digest_job.name: _schedule(
             digest_job.name, f"0 {pace.digest_hour} * * *", lambda: dg.RunRequest()
         ),

@@ -6,6 +6,7 @@ Key = list[str]
 
 ALERTS: Key = [PREFIX, "alerts"]
 ARCHIVE: Key = [PREFIX, "archive"]
+REPORT: Key = [PREFIX, "report"]
 
 
 def canary(vendor: str) -> Key:

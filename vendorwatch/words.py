@@ -20,6 +20,12 @@ def percent(ratio: Fraction | None) -> str:
     return "–" if ratio is None else percent_digits(ratio).rstrip("0").rstrip(".") + "%"
 
 
+def short_percent(ratio: Fraction | None, places: int = 3) -> str:
+    """Cut sooner, for a glance."""
+    scale = 100 * 10**places
+    return percent(None if ratio is None else Fraction(floor(ratio * scale), scale))
+
+
 def length(milliseconds: int) -> str:
     """Such as `2 h 5 min 3 s`. Whole seconds, cut."""
     minutes, seconds = divmod(milliseconds // SECOND, 60)

@@ -36,7 +36,7 @@ def test_cheap_runs_that_need_retries_and_rescues_cost_more(project, cost):
     attempts = [cost(name, "per_attempt")["amount"] for name in ("bargain", "steady")]
     results = [cost(name, "per_accepted_result")["amount"] for name in ("bargain", "steady")]
     assert (attempts, results) == (["0.3200", "0.3800"], ["2.8480", "0.5990"])
-    assert "(140 attempts × 0.3200 USD + 12 rescues × 20.00 USD) ÷ 100" in project.call("cost").out
+    assert "(140 attempts × 0.32 USD + 12 rescues × 20.00 USD) ÷ 100" in project.call("cost").out
 
 
 def test_an_attempt_is_billed_in_the_vendors_units(project, cost):

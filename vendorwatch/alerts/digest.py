@@ -1,5 +1,6 @@
 """The daily digest."""
 
+from vendorwatch import asset_keys
 from vendorwatch.alerts.alert import Alert, Kind, raise_alert
 from vendorwatch.claims.claim import UNSETTLED, all_claims
 from vendorwatch.compliance import assess_month
@@ -37,13 +38,14 @@ def raise_digest(deployment: Deployment) -> Alert:
         for claim in claims
     ]
     advice += ["Follow up the claims: `vendorwatch claims list`."] if claims else []
+    report = deployment.config.report.url
     alert = Alert(
         f"digest/{date_of(yesterday * DAY)}",
         Kind.DIGEST,
         f"Vendor digest for {date_of(yesterday * DAY)}",
         "\n".join(claim_lines + lines) or "No vendor has probes or contracts.",
-        " ".join(advice) or "Nothing to do.",
-        page="/assets",
+        (" ".join(advice) or "Nothing to do.") + (f" The report: {report}" if report else ""),
+        page=asset_keys.page(asset_keys.REPORT),
     )
     raise_alert(deployment, alert)
     return alert

@@ -1,11 +1,13 @@
 """The commands that help to choose a vendor."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from vendorwatch.cli.common import Json, opened
 from vendorwatch.cli.output import print_json, print_table
+from vendorwatch.errors import InputError
 from vendorwatch.words import length, percent
 
 commands = typer.Typer()
@@ -72,3 +74,65 @@ def cost(vendors: Vendors = None, json: Json = False) -> None:
         for e in each
     ]
     print_table(["Past year", "Downtime", "Cost to you", "Credit earned", "Covered"], rows)
+
+
+@commands.command()
+def scorecard(json: Json = False) -> None:
+    """Rank the vendors, with each score's source and the question for each that is missing."""
+    from vendorwatch.diligence.dossier import dossiers_of
+    from vendorwatch.diligence.scorecard.cards import CRITERIA, card_of
+    from vendorwatch.diligence.scorecard.ranking import Ranking
+
+    with opened() as deployment:
+        cards = list(map(card_of, dossiers_of(deployment)))
+        ranking = Ranking.of(cards, deployment.config.scorecard)
+    if json:
+        print_json(ranking.to_json())
+        return
+    for card in ranking.cards:
+        rank, low, high = (
+            ranking.rank_of(card),
+            card.points(ranking.weights),
+            card.at_best(ranking.weights),
+        )
+        reach = f", and up to {float(high):.1f} with the missing scores" if high > low else ""
+        print(f"{f'{rank}. ' if rank else ''}{card.vendor}: {float(low):.1f} of 100{reach}")
+        for stopper in card.deal_stoppers:
+            print(f"Deal-stopper: {stopper}")
+        rows = [
+            [
+                CRITERIA[name].title,
+                f"{float(ranking.weights[name]):.0f}%",
+                "missing" if score.value is None else f"{float(score.value):.1f} of 5",
+                score.source or f"Ask: {CRITERIA[name].question}",
+            ]
+            for name, score in card.scores.items()
+        ]
+        print_table(["Criterion", "Weight", "Score", "Source"], rows)
+        print()
+    print(" ".join(ranking.verdict))
+
+
+@commands.command()
+def report(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path(
+        "report.html"
+    ),
+    json: Json = False,
+) -> None:
+    """Write one HTML page of everything, which works offline, on a phone and in print."""
+    from vendorwatch.report.contents import Contents
+    from vendorwatch.report.page import render
+    from vendorwatch.report.publishing import save
+
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"--out: expected a file in a folder that exists: {out}")
+    with opened() as deployment:
+        if out.exists() and out.samefile(deployment.config_path):
+            raise InputError(f"--out: {out} is the config")
+        contents = Contents(deployment)
+        save(render(deployment, contents), out)
+    if json:
+        print_json({"path": str(out.absolute()), "headline": contents.headline.text})
+    else:
+        print(f"{contents.headline.text}. The report is at {out.absolute()}")

@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 import webbrowser
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +21,8 @@ from vendorwatch.config.loading import CONFIG_VARIABLE, HOME_VARIABLE, LAST_GOOD
 from vendorwatch.deployment import UI_VARIABLE, Deployment
 from vendorwatch.errors import InputError
 from vendorwatch.files import exclusively
+from vendorwatch.report.publishing import REPORT_VARIABLE, latest_report
+from vendorwatch.report.serving import serving
 from vendorwatch.watch.reaper import reap
 
 # -P keeps a user's own `assets` folder, in the working directory, from shadowing ours.
@@ -42,18 +44,27 @@ def serve(deployment: Deployment, host: str, port: int, open_browser: bool = Fal
     home = _dagster_home(deployment)
     url = f"http://{'127.0.0.1' if host in ('0.0.0.0', '::') else host}:{port}"
     stopping = threading.Event()
-    with exclusively(home / "up.lock", wait=False) as alone, TemporaryDirectory() as private:
+    with (
+        exclusively(home / "up.lock", wait=False) as alone,
+        TemporaryDirectory() as private,
+        ExitStack() as stack,
+    ):
         if not alone:
             raise InputError(f"vendorwatch is already up on {deployment.folders.state}")
         _refuse_busy_port(host, port)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: stopping.set())
         keeper = ConfigKeeper(deployment, Path(private), url)
+        report_url = stack.enter_context(serving(latest_report(deployment), host, port))
         options = ["--host", host, "--port", str(port), "--log-level", "warning"]
         dagster = subprocess.Popen(
             [*_PYTHON, "dagster", "dev", "--workspace", str(_workspace(home)), *options],
             env=_environment(deployment, home)
-            | {UI_VARIABLE: url, LAST_GOOD_VARIABLE: str(keeper.last_good)},
+            | {
+                UI_VARIABLE: url,
+                REPORT_VARIABLE: report_url,
+                LAST_GOOD_VARIABLE: str(keeper.last_good),
+            },
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -14,6 +14,7 @@ from vendorwatch.config.drills import Drills
 from vendorwatch.config.inventory import Dependency
 from vendorwatch.config.names import DEFAULT_VANTAGE, ONE_OR_MANY, Address, Name, identifier
 from vendorwatch.config.on_call import Alerts, Monitoring
+from vendorwatch.config.scorecard import Report, Scorecard
 from vendorwatch.config.vendor import Vendor
 from vendorwatch.errors import InputError
 
@@ -97,6 +98,8 @@ class Config(Settings):
     drills: Drills = Field(default_factory=Drills)
     inventory: dict[str, Dependency] = Field(default_factory=dict)
     costs: Costs = Field(default_factory=Costs)
+    scorecard: Scorecard = Field(default_factory=Scorecard)
+    report: Report = Field(default_factory=Report)
 
     @field_validator("version")
     @classmethod

@@ -15,6 +15,7 @@ from vendorwatch.config.contract import Contract
 from vendorwatch.config.costs import Runs
 from vendorwatch.config.inventory import Retention
 from vendorwatch.config.names import STATUS_PAGE, Name
+from vendorwatch.config.scorecard import Judged
 from vendorwatch.config.spend import Spend
 from vendorwatch.config.status_page import StatusPage
 
@@ -44,6 +45,7 @@ class Vendor(Settings):
     spend: Spend = Field(default_factory=Spend)
     runs: Runs | None = None
     retention: Retention | None = None
+    scorecard: Judged = Field(default_factory=Judged)
     status_page: StatusPage = Field(default_factory=StatusPage)
     contracts: dict[Name, Contract] = Field(default_factory=dict)
 

@@ -30,7 +30,7 @@ class Figure(NamedTuple):
         """Small amounts keep four places, since their differences add up."""
         if self.amount is None:
             return "–"
-        return f"{rounded(self.amount, 2 if self.amount >= 1 else 4):,} {self.currency}"
+        return f"{_with_cents(rounded(self.amount, 2 if self.amount >= 1 else 4))} {self.currency}"
 
     def to_json(self) -> dict[str, Any]:
         amount = None if self.amount is None else str(rounded(self.amount, 4))
@@ -164,7 +164,8 @@ def _saved_by_pausing(vendor: Vendor, rate: Rate, fleet: Fleet | None) -> Figure
         return Figure(None, "not known to pause; set `retention.pause_keeps`")
     paused_cost = Fraction(str(vendor.bench.paused_cost)) if vendor.bench else 0
     hours = Pausing(fleet).hours_saved
-    basis = f"{_plain(hours)} h at {_price(rate)}, paused time billed at {float(paused_cost):.0%}"
+    billed = f"billed at {float(paused_cost):.0%}" if paused_cost else "taken as free"
+    basis = f"{_plain(hours)} h at {_price(rate)}; a pause is {billed}"
     return Figure(hours * Fraction(rate.per_hour) * (1 - paused_cost), basis, rate.currency)
 
 
@@ -176,5 +177,9 @@ def _plain(number: Fraction) -> str:
     return f"{rounded(number, 2).normalize():,f}"
 
 
+def _with_cents(amount: Decimal) -> str:
+    return f"{amount:,.2f}" if amount == round(amount, 2) else f"{amount.normalize():,f}"
+
+
 def _price(rate: Rate) -> str:
-    return f"{rate.per_hour.normalize():f} {rate.currency} an hour"
+    return f"{_with_cents(rate.per_hour)} {rate.currency} an hour"

@@ -66,7 +66,7 @@ def downtime_costs(deployment: Deployment, year: dict[str, list[Assessment]]) ->
     costs = []
     for name, assessments in year.items():
         statements = [each.statement for each in assessments]
-        if statements[-1].terms.measure == "uptime":
+        if statements[-1].terms.counts_time:
             downtime = sum(each.downtime for each in statements)
             cost = per_hour and per_hour.share(Fraction(downtime, HOUR))
             credit = _total([each.credit for each in statements if each.credit])

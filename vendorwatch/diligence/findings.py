@@ -32,7 +32,7 @@ def measured(deployment: Deployment, vendor: str, kind: str, key: str) -> list[d
         for outcome, record in judged_records(deployment, series, lately(deployment))
         if outcome != Outcome.UNKNOWN
     ]
-    found = (record.measured for record in sorted(records, key=lambda record: record.at))
+    found = (r.measured | {"outcome": r.outcome} for r in sorted(records, key=lambda r: r.at))
     return [each for each in found if each.get(key) is not None]
 
 
@@ -42,9 +42,14 @@ class Storage:
     crashes: int
     acknowledged: int
     lost: int
+    broken_promises: int  # crashes that lost what the vendor says it keeps
     crash_kind: str | None
     commit_p50_ms: float | None
     fsync: str | None  # the latest verdict
+
+    @property
+    def is_tested(self) -> bool:
+        return bool(self.crashes or self.fsync)
 
 
 def storage_of(deployment: Deployment, vendor: str) -> Storage:
@@ -60,6 +65,7 @@ def storage_of(deployment: Deployment, vendor: str) -> Storage:
         crashes=len(crashes),
         acknowledged=sum(each.get("acknowledged", 0) for each in crashes),
         lost=sum(each["lost"] for each in lossy),
+        broken_promises=sum(each["outcome"] == Outcome.FAILED for each in lossy),
         crash_kind=last.get("crash_kind"),
         commit_p50_ms=last.get("commit_p50_ms"),
         fsync=syncs[-1]["verdict"] if syncs else None,

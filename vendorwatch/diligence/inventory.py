@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
+from functools import partial
 from typing import Any, NamedTuple
 
 from probes.drivers.base import Capability, Durability
@@ -10,7 +11,7 @@ from probes.durations import format_duration
 from vendorwatch.config.inventory import UNLIMITED, Dependency
 from vendorwatch.deployment import Deployment
 from vendorwatch.diligence.findings import measured, storage_of
-from vendorwatch.diligence.retention import retention_of
+from vendorwatch.diligence.retention import retention_of, source_of
 from vendorwatch.words import plural
 
 
@@ -81,6 +82,7 @@ class _Keeper:
     def __init__(self, deployment: Deployment, vendor: str) -> None:
         settings = deployment.config.vendor(vendor)
         self._driver, self._rules = settings.driver, retention_of(settings)
+        self._source = partial(source_of, settings)
         self._storage = storage_of(deployment, vendor)
         self._pauses = measured(deployment, vendor, "pause_resume", "memory_survived")
         self._idles = measured(deployment, vendor, "idle_expiry", "expired")
@@ -95,14 +97,15 @@ class _Keeper:
             return self._stored_crash() if hazard == "crash" and kept.fate != Fate.LOST else kept
         return {"pause": self._pause, "idle": self._idle, "crash": self._crash}[hazard](item)
 
-    def _within(self, item: Dependency, limit: timedelta | None, what: str) -> Verdict:
+    def _within(self, item: Dependency, rule: str, what: str) -> Verdict:
+        limit: timedelta | None = getattr(self._rules, rule)
         if limit is None:
             return Verdict(Fate.UNKNOWN, f"it is not known how long {what} is kept")
         span = "without limit" if limit == UNLIMITED else f"for {format_duration(limit)}"
         if limit < item.needed_for:
             span = f"{span}, not {format_duration(item.needed_for)}"
         fate = Fate.LOST if limit < item.needed_for else Fate.PROMISED
-        return Verdict(fate, f"{what} is kept {span} ({self._rules.source})")
+        return Verdict(fate, f"{what} is kept {span} ({self._source(rule)})")
 
     def _pause(self, item: Dependency) -> Verdict:
         key = "memory_survived" if item.place == "memory" else "files_survived"
@@ -110,12 +113,14 @@ class _Keeper:
         if losses := sum(not each.get(key) for each in self._pauses):
             return Verdict(Fate.LOST, f"canaries lost {item.place} in {losses} of {tried}")
         if keeps == "nothing":
-            return Verdict(Fate.LOST, f"a sandbox cannot be paused ({self._rules.source})")
+            return Verdict(Fate.LOST, f"a sandbox cannot be paused ({self._source('pause_keeps')})")
         if keeps == "disk" and item.place == "memory":
-            return Verdict(Fate.LOST, f"a pause keeps only the disk ({self._rules.source})")
+            return Verdict(
+                Fate.LOST, f"a pause keeps only the disk ({self._source('pause_keeps')})"
+            )
         if keeps is None and not self._pauses:
             return Verdict(Fate.UNKNOWN, "it is not known what a pause keeps")
-        kept = self._within(item, self._rules.pause_limit, "a paused sandbox")
+        kept = self._within(item, "pause_limit", "a paused sandbox")
         if kept.fate is Fate.LOST or not self._pauses:
             return kept
         fate = Fate.HOLDS if kept.fate is Fate.PROMISED else kept.fate
@@ -130,9 +135,9 @@ class _Keeper:
         if rules.when_idle == "pause" and (rules.idle_limit or UNLIMITED) < item.needed_for:
             paused = self._pause(item)
             return paused._replace(why=f"an idle sandbox is paused, and {paused.why}")
-        kept = self._within(item, rules.idle_limit, "an idle sandbox")
+        kept = self._within(item, "idle_limit", "an idle sandbox")
         if rules.longest_run is not None:
-            kept = _worst(kept, self._within(item, rules.longest_run, "a running sandbox"))
+            kept = _worst(kept, self._within(item, "longest_run", "a running sandbox"))
         lasted = any(e["idle_seconds"] >= seconds and not e["expired"] for e in self._idles)
         if lasted and kept.fate is not Fate.LOST and item.place == "disk":
             return Verdict(Fate.HOLDS, "a canary's file outlasted that long an idle time")
@@ -152,10 +157,10 @@ class _Keeper:
         if Capability.BROWSER in self._offers:
             if not all(each["cookie_survived"] for each in self._cookies):
                 return Verdict(Fate.LOST, "a canary's cookie did not reach the next session")
-            return self._within(item, self._rules.volume_limit, "a profile")
+            return self._within(item, "volume_limit", "a profile")
         if self._driver and Capability.WORKSPACE not in self._offers:
             return Verdict(Fate.LOST, f"this {self._driver.kind} driver offers no volume")
-        return self._within(item, self._rules.volume_limit, "a volume")
+        return self._within(item, "volume_limit", "a volume")
 
     def _stored_crash(self) -> Verdict:
         storage = self._storage

@@ -24,6 +24,10 @@ def retention_of(vendor: Vendor) -> Retention:
     if isinstance(driver, FileStore):
         changes["idle_limit"] = driver.idle_lifetime
     if own:
-        changes |= {name: getattr(own, name) for name in own.model_fields_set}
-        changes.setdefault("source", " over ".join(dict.fromkeys([own.source, rules.source])))
+        changes |= {name: getattr(own, name) for name in own.model_fields_set - {"source"}}
     return rules.model_copy(update=changes)
+
+
+def source_of(vendor: Vendor, rule: str) -> str:
+    own = vendor.retention
+    return own.source if own and rule in own.model_fields_set else retention_of(vendor).source

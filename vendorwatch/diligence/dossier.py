@@ -1,0 +1,81 @@
+"""All that is known of one vendor, read once for the scorecard and the report."""
+
+from functools import cached_property
+
+from sqlalchemy import select
+
+from vendorwatch.compliance import Assessment
+from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.deployment import Deployment
+from vendorwatch.diligence.audit import Audit, audit_of
+from vendorwatch.diligence.downtime import past_year, year_of_statements
+from vendorwatch.diligence.drills.results import DrillResult, latest_drills
+from vendorwatch.diligence.findings import Storage, storage_of
+from vendorwatch.diligence.inventory import Line, inventory_at
+from vendorwatch.evidence.observations import streams_of
+from vendorwatch.evidence.schema import imports, tickets
+from vendorwatch.evidence.sources import Source, source_over
+from vendorwatch.evidence.tickets import Ticket, tickets_over
+from vendorwatch.sla.timeline import Timeline, down_if_any
+
+
+class Dossier:
+    def __init__(self, deployment: Deployment, name: str) -> None:
+        self.deployment, self.name = deployment, name
+        self.settings = deployment.config.vendor(name)
+        self.year = past_year(deployment)
+
+    @cached_property
+    def series(self) -> list[str]:
+        """The probes, then whatever else has stored evidence, under their present names."""
+        ledger, names = self.deployment.ledger, self.deployment.series_names[self.name]
+        imported = ledger.rows(select(imports.c.series).filter_by(vendor=self.name).distinct())
+        stored = {
+            names.current(each.series) for each in (*imported, *streams_of(ledger, self.name))
+        }
+        cited = {name for each in self.settings.contracts.values() for name in each.evidence}
+        return list(dict.fromkeys([*self.settings.probes, *sorted(stored | cited), STATUS_PAGE]))
+
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        return {n: source_over(self.deployment, self.name, n, self.year) for n in self.series}
+
+    @cached_property
+    def our_timeline(self) -> Timeline:
+        """A tunnel may be the user's own proxy, so it counts only if a contract says so."""
+        cited = {name for each in self.settings.contracts.values() for name in each.evidence}
+        tunnels = {n for n, probe in self.settings.probes.items() if probe.kind.endswith("tunnel")}
+        counted = self.sources.keys() - (tunnels - cited) - {STATUS_PAGE}
+        return down_if_any(self.sources[name].timeline for name in counted).within(self.year)
+
+    @cached_property
+    def statements(self) -> dict[str, list[Assessment]]:
+        return year_of_statements(self.deployment, self.name)
+
+    @cached_property
+    def audit(self) -> Audit | None:
+        audit = audit_of(self.deployment, self.name)
+        history = audit.history
+        return audit if history.incidents or history.covered or history.listed_nothing else None
+
+    @cached_property
+    def tickets(self) -> list[Ticket]:
+        ledger = self.deployment.ledger
+        series = ledger.rows(select(tickets.c.series).filter_by(vendor=self.name).distinct())
+        return tickets_over(ledger, self.name, [row.series for row in series], self.year)
+
+    @cached_property
+    def storage(self) -> Storage:
+        return storage_of(self.deployment, self.name)
+
+    @cached_property
+    def inventory(self) -> list[Line]:
+        return inventory_at(self.deployment, self.name)
+
+    @cached_property
+    def drills(self) -> list[DrillResult]:
+        return [each for each in latest_drills(self.deployment) if each.vendor == self.name]
+
+
+def dossiers_of(deployment: Deployment) -> list[Dossier]:
+    return [Dossier(deployment, name) for name in deployment.config.vendors]

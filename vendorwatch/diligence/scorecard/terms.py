@@ -1,0 +1,40 @@
+"""How good a contract's terms are for the buyer: a point for each of five things."""
+
+from fractions import Fraction
+
+from vendorwatch.contracts.review import Topic, review
+from vendorwatch.diligence.dossier import Dossier
+from vendorwatch.instants import date_of
+from vendorwatch.sla.values import ratio
+from vendorwatch.sla.wording import written
+
+_THREE_NINES = Fraction(999, 1000)
+# Each point is lost to any one of these findings, most of them from the contract's review.
+_LOST_TO = (
+    {"low_commitment": "under 99.9%"},
+    {"unstated_credit": "credits of no stated size", "tier_gap": "a gap between credit tiers"},
+    {"long_window": "a window over a month", "unlimited_maintenance": "unlimited maintenance"},
+    {"no_termination_right": "no right to leave"},
+    {"sole_remedy": "credits as the sole remedy", "vendor_measures": "the vendor as sole judge"},
+)
+
+
+def points_for_terms(dossier: Dossier, name: str) -> tuple[Fraction, str] | None:
+    """None unless it is an uptime promise that pays. One with no credits is the user's own aim."""
+    contract, now = dossier.settings.contracts[name], dossier.deployment.now()
+    window = contract.window_holding(date_of(now, contract.zone))
+    terms = contract.version_in(window)
+    if (
+        not (terms.credits and terms.counts_time)
+        or (contract.ends or window.last_day) < window.first_day
+    ):
+        return None
+    remarks = review(dossier.deployment, dossier.name, name)
+    codes = {remark.code for remark in remarks if remark.topic is Topic.TERMS}
+    if ratio(terms.commitment) < _THREE_NINES:
+        codes.add("low_commitment")
+    faults = [words for causes in _LOST_TO for code, words in causes.items() if code in codes]
+    doubt = "" if terms.verified else " (unverified)"
+    words = f"the contract “{name}”{doubt}, at {written(terms.commitment)}"
+    against = f": {'; '.join(faults)}" if faults else ""
+    return Fraction(sum(codes.isdisjoint(causes) for causes in _LOST_TO)), words + against

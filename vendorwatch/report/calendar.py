@@ -1,0 +1,144 @@
+"""A year of days for each layer of a vendor: up, down or unknown."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date
+from fractions import Fraction
+from itertools import groupby
+from typing import NamedTuple
+
+from probes.observation import Layer
+from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.diligence.dossier import Dossier
+from vendorwatch.evidence.rollups import days_over, span_of_day
+from vendorwatch.evidence.sources import Source
+from vendorwatch.instants import DAY, MINUTE, date_of
+from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
+from vendorwatch.sla.spans import Span
+from vendorwatch.sla.timeline import down_if_any
+from vendorwatch.words import length, plural, short_percent
+
+RANGES = (30, 90, 365)
+
+_OUTAGE = 15 * MINUTE
+_LAYERS = dict(zip(Layer, ("Control plane", "Compute", "Storage", "Network"), strict=True))
+
+
+class Day(NamedTuple):
+    up: int
+    down: int
+    length: int  # so far
+    passed: int  # checks too far apart to measure time by
+    failed: int
+
+    @property
+    def seen(self) -> Fraction:
+        return Fraction(self.up + self.down, self.length)
+
+    @property
+    def look(self) -> tuple[str, int]:
+        """Its state, and how many quarters of its bar are filled. The rest is unknown."""
+        full = self.seen >= CONCLUSIVE_COVERAGE
+        quarters = 4 if full else min(3, max(1, round(4 * self.seen))) if self.seen else 0
+        if self.failed and not self.seen:
+            return "blip", 4
+        if self.down or self.failed:
+            return "down" if self.down >= _OUTAGE else "blip", quarters
+        if self.up:
+            return "up", quarters
+        return "spot" if self.passed else "unknown", 0
+
+    @property
+    def words(self) -> str:
+        state, quarters = self.look
+        said = [f"down {length(self.down)}"] if self.down else []
+        said += [f"{plural(self.failed, 'spot check')} failed"] if self.failed else []
+        said = said or [{"up": "up", "spot": "spot checks passed"}.get(state, "unknown")]
+        return ", ".join(said + (["partly unknown"] if 0 < quarters < 4 else []))
+
+
+class Run(NamedTuple):
+    """Days in a row that look the same."""
+
+    first: int
+    days: int
+    state: str
+    quarters: int
+    title: str
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    series: list[str]
+    first_day: int
+    days: list[Day]
+
+    @property
+    def runs(self) -> list[Run]:
+        runs, first = [], 0
+        for (look, words), same in groupby(self.days, key=lambda day: (day.look, day.words)):
+            count = len(list(same))
+            dates = dict.fromkeys(
+                f"{d.day} {d:%b %Y}" for d in map(self._date, (first, first + count - 1))
+            )
+            runs.append(Run(first, count, look[0], look[1], f"{' – '.join(dates)}: {words}"))
+            first += count
+        return runs
+
+    def summary(self, last: int) -> tuple[str, str]:
+        """A figure for the last so many days, and what it rests on."""
+        up, down, gone, passed, failed = map(sum, zip(*self.days[-last:], strict=True))
+        seen = Fraction(up + down, gone)
+        coverage = f"{short_percent(seen, 0) if seen >= Fraction(1, 100) else 'under 1%'} seen"
+        if up:
+            return short_percent(Fraction(up, up + down)), coverage
+        if down:
+            return length(down), "down; the rest unknown"
+        if passed or failed:
+            return f"{passed:,} of {passed + failed:,}", "checks passed"
+        return "–", "not seen"
+
+    @property
+    def fitting_range(self) -> int:
+        """The month if that holds all the evidence, and the year only if 90 days hold none."""
+        ages = [age for age, day in enumerate(reversed(self.days)) if day.look[0] != "unknown"]
+        month, quarter, year = RANGES
+        return month if max(ages, default=0) < month else quarter if ages[0] < quarter else year
+
+    def _date(self, index: int) -> date:
+        return date_of((self.first_day + index) * DAY)
+
+
+def rows_of(dossier: Dossier) -> list[Row]:
+    """A probe stands for the layer that it vouches for. Imported evidence has none."""
+    probes, groups = dossier.settings.probes, defaultdict(list)
+    for layer, label in _LAYERS.items():
+        for name in (name for name, probe in probes.items() if probe.main_layer is layer):
+            groups[label].append(name)
+    for name in (name for name in dossier.series if name not in probes):
+        source = dossier.sources[name]
+        if source.timeline.seen.within(dossier.year) or any(r.counts for r in source.rollups):
+            groups["Their status page" if name == STATUS_PAGE else f"“{name}”"].append(name)
+    return [
+        row_of(label, {name: dossier.sources[name] for name in names}, dossier.year)
+        for label, names in groups.items()
+    ]
+
+
+def row_of(label: str, sources: dict[str, Source], year: Span) -> Row:
+    timeline = down_if_any(source.timeline for source in sources.values())
+    spots: dict[int, Counter[str]] = defaultdict(Counter)
+    for source in sources.values():
+        for rollup in source.rollups:
+            corrected = any(each.span.overlaps(rollup.span) for each in source.corrections)
+            if not rollup.timeline.seen and not corrected:
+                spots[rollup.day].update(rollup.counts)
+    days = []
+    for day in days_over(Span(year.start, year.end + 1)):
+        span = Span(day * DAY, min(span_of_day(day).end, year.end))
+        times = (spans.within(span).length for spans in (timeline.up, timeline.down))
+        days.append(
+            Day._make([*times, max(1, span.length), spots[day]["ok"], spots[day]["failed"]])
+        )
+    return Row(label, list(sources), year.start // DAY, days)

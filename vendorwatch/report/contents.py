@@ -1,0 +1,157 @@
+"""What the report says, before it is laid out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+from vendorwatch.claims.claim import UNFILED, WITH_VENDOR, Claim, Purpose, State, claims_and_notices
+from vendorwatch.claims.totals import totals_of
+from vendorwatch.compliance import Assessment
+from vendorwatch.deployment import Deployment
+from vendorwatch.diligence.costs import Pausing, costs_at
+from vendorwatch.diligence.dossier import Dossier, dossiers_of
+from vendorwatch.diligence.downtime import downtime_costs, past_year
+from vendorwatch.diligence.findings import lately
+from vendorwatch.diligence.rates import compare, is_tunnel, tunnel_rate
+from vendorwatch.diligence.scorecard.cards import card_of
+from vendorwatch.diligence.scorecard.measuring import uptime_of
+from vendorwatch.diligence.scorecard.ranking import Ranking
+from vendorwatch.report.calendar import RANGES, rows_of
+from vendorwatch.report.charts import trends_of
+from vendorwatch.sla.money import Money
+from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
+from vendorwatch.sla.statement import Verdict
+from vendorwatch.watch.series import series_of
+
+CONFIDENCE = 0.999
+
+
+class Standing(NamedTuple):
+    tone: str
+    word: str
+
+
+_WORST_FIRST = _BREACHED, _AT_RISK, _UNSEEN, _PARTLY_SEEN, _ON_TRACK, _MET = (
+    Standing("bad", "Breached"),
+    Standing("warn", "At risk"),
+    Standing("unknown", "Not seen"),
+    Standing("unknown", "Partly seen"),
+    Standing("good", "On track"),
+    Standing("good", "Met"),
+)
+
+
+def standing_of(assessment: Assessment) -> Standing:
+    """At risk: three quarters of what the commitment allows is spent."""
+    statement = assessment.statement
+    if statement.verdict in (Verdict.BREACHED, Verdict.MET):
+        return _BREACHED if statement.verdict is Verdict.BREACHED else _MET
+    if statement.achieved is None:
+        return _UNSEEN
+    is_open = statement.verdict is Verdict.OPEN
+    if is_open and 4 * (1 - statement.achieved) > 3 * (1 - statement.commitment):
+        return _AT_RISK
+    return _ON_TRACK if is_open and statement.coverage >= CONCLUSIVE_COVERAGE else _PARTLY_SEEN
+
+
+class VendorPart:
+    def __init__(self, dossier: Dossier) -> None:
+        deployment = dossier.deployment
+        self.dossier, self.name = dossier, dossier.name
+        self.card, self.uptime = card_of(dossier), uptime_of(dossier)
+        self.rows, self.trends = rows_of(dossier), list(trends_of(dossier))
+        self.costs = costs_at(deployment, self.name)
+        self.downtime = downtime_costs(deployment, dossier.statements)
+        self.present: list[Assessment] = [
+            year[-1]
+            for year in dossier.statements.values()
+            if year[-1].statement.window.end > deployment.now()
+        ]
+        past = [each.statement for year in dossier.statements.values() for each in year]
+        self.breaches_in_a_year = sum(each.verdict is Verdict.BREACHED for each in past)
+
+    @property
+    def standing(self) -> Standing:
+        return min(map(standing_of, self.present), key=_WORST_FIRST.index)
+
+    @property
+    def has_costs(self) -> bool:
+        return any(figure.amount is not None for figure in self.costs)
+
+
+class Headline(NamedTuple):
+    tone: str
+    text: str
+    causes: Sequence[Assessment] = ()
+
+
+class Contents:
+    def __init__(self, deployment: Deployment) -> None:
+        config = deployment.config
+        self.now, self.customer = deployment.now(), config.customer.name
+        self.vendors = [VendorPart(dossier) for dossier in dossiers_of(deployment)]
+        self.ranking = Ranking.of([each.card for each in self.vendors], config.scorecard)
+        self.pausing = config.costs.fleet and Pausing(config.costs.fleet)
+        self.tunnels = [
+            tunnel_rate(deployment, series, lately(deployment), CONFIDENCE)
+            for series in filter(is_tunnel, series_of(config))
+        ]
+        # Across twenty vendors, some pair would differ by chance alone.
+        self.tunnels_apart = [
+            pair
+            for name in config.vendors
+            for pair in compare([t for t in self.tunnels if t.vendor == name], CONFIDENCE)
+            if pair.told_apart
+        ]
+        claims = [each for each in claims_and_notices(deployment.ledger) if _is_worth_a_line(each)]
+        by_deadline = sorted(claims, key=lambda claim: claim.deadline or date.max)
+        self.unfiled = [claim for claim in by_deadline if claim.state in UNFILED]
+        self.with_vendor = [claim for claim in by_deadline if claim.state in WITH_VENDOR]
+        self.settled = [
+            claim
+            for claim in reversed(claims)
+            if claim.state not in (*UNFILED, *WITH_VENDOR)
+            and claim.window_end > past_year(deployment).start
+        ]
+
+    @cached_property
+    def days_shown(self) -> int:
+        return max((row.fitting_range for v in self.vendors for row in v.rows), default=RANGES[0])
+
+    @property
+    def headline(self) -> Headline:
+        present = [each for vendor in self.vendors for each in vendor.present]
+        if not present:
+            return Headline("unknown", "No contract is being measured")
+        for standing, words in ((_BREACHED, "in breach"), (_AT_RISK, "close to a breach")):
+            if causes := [each for each in present if standing_of(each) == standing]:
+                return Headline(standing.tone, f"{_some_of(causes, present)} {words}", causes)
+        if unseen := [each for each in present if standing_of(each).tone == "unknown"]:
+            some = _some_of(unseen, present).lower()
+            return Headline("unknown", f"No breach seen, but {some} not fully watched")
+        return Headline("good", "Every contract is being met")
+
+    def money(self, stage: str) -> list[Money]:
+        """For each currency, the sum that is `owed`, `filed`, `recovered` or `lapsed`."""
+        sums: dict[str, Decimal] = defaultdict(Decimal)
+        for each in totals_of([*self.unfiled, *self.with_vendor, *self.settled], self.now):
+            if each.currency:
+                sums[each.currency] += getattr(each, stage)
+        return [Money(amount, currency) for currency, amount in sorted(sums.items()) if amount]
+
+
+def _is_worth_a_line(claim: Claim) -> bool:
+    """A notice matters only until it is sent, and a claim that another rules out never does."""
+    if claim.kind is Purpose.NOTICE:
+        return claim.state in UNFILED
+    is_ruled_out = claim.excluded_by and claim.state in (*UNFILED, State.EXPIRED)
+    return claim.state is not State.WITHDRAWN and not is_ruled_out
+
+
+def _some_of(some: Sequence[Assessment], contracts: Sequence[Assessment]) -> str:
+    if len(contracts) == 1:
+        return "The contract is"
+    return f"{len(some)} of {len(contracts)} contracts {'is' if len(some) == 1 else 'are'}"

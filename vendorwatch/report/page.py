@@ -1,0 +1,75 @@
+"""The report as one HTML file, with no script and nothing to fetch."""
+
+from datetime import date
+from fractions import Fraction
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from probes.durations import format_duration
+from vendorwatch import words
+from vendorwatch.deployment import Deployment
+from vendorwatch.diligence.bench_table import figure
+from vendorwatch.diligence.drills.results import TITLES
+from vendorwatch.diligence.findings import GRADE_WORDS, LATELY_DAYS
+from vendorwatch.diligence.scorecard.cards import CRITERIA
+from vendorwatch.instants import DAY, MINUTE, Instant, date_of
+from vendorwatch.report import charts
+from vendorwatch.report.calendar import RANGES
+from vendorwatch.report.contents import Contents, standing_of
+
+
+def render(deployment: Deployment, contents: Contents) -> str:
+    environment = Environment(
+        loader=PackageLoader("vendorwatch.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        day=_day,
+        duration=format_duration,
+        figure=figure,
+        span=_rough_length,
+        percent=words.short_percent,
+        plural=words.plural,
+        places=_places,
+        latency=_latency,
+        outside=deployment.scrubber.clean,
+        title_of_drill=TITLES.get,
+    )
+    environment.globals.update(
+        burn_down=charts.burn_down,
+        standing_of=standing_of,
+        verdicts_of=charts.verdicts_of,
+        moment=words.moment,
+        CRITERIA=CRITERIA,
+        DAY=DAY,
+        DRILLS=TITLES,
+        GRADES=GRADE_WORDS,
+        LATELY_DAYS=LATELY_DAYS,
+        RANGES=RANGES,
+        TREND_DAYS=charts.TREND_DAYS,
+    )
+    return environment.get_template("report.html").render(report=contents)
+
+
+def _day(when: date | Instant, year: bool = True) -> str:
+    day = when if isinstance(when, date) else date_of(when)
+    return f"{day.day} {day:%b %Y}" if year else f"{day.day} {day:%b}"
+
+
+def _rough_length(milliseconds: float) -> str:
+    """Past ten minutes, seconds are noise."""
+    whole = int(milliseconds)
+    return words.length(whole - whole % MINUTE if whole >= 10 * MINUTE else whole)
+
+
+def _latency(milliseconds: float) -> str:
+    return (
+        f"{figure(milliseconds / 1000)} s" if milliseconds >= 1000 else f"{figure(milliseconds)} ms"
+    )
+
+
+def _places(number: Fraction | float, places: int = 0) -> str:
+    return f"{float(number):,.{places}f}"
