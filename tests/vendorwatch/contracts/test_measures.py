@@ -2,19 +2,13 @@ import random
 
 import pytest
 
-ID = "acme-uptime-2026-06"
+from tests.vendorwatch.contracts.bundles import verifies
 
 
 def measured(project, *keys, **terms):
     project.contract |= terms
     statement = project.statement("2026-06")
     return tuple(statement[key] for key in keys)
-
-
-def verifies(project):
-    project.json("claims", "prepare")
-    project.json("claims", "export", ID, "bundle")
-    return project.json("claims", "verify", "bundle")["verified"]
 
 
 @pytest.fixture(autouse=True)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.vendorwatch.contracts.bundles import verifies
 from vendorwatch.catalogue import entry_named, entry_names
 from vendorwatch.config.contract import Contract
 
@@ -89,7 +90,10 @@ def an_outage(project):
 )
 def test_a_term(project, terms, key, expected):
     project.contract |= terms
-    assert project.statement("2026-06")[key] == expected
+    statement = project.statement("2026-06")
+    assert statement[key] == expected
+    if float(statement["credit_percent"]):
+        assert verifies(project)
 
 
 @pytest.mark.parametrize(
@@ -119,13 +123,17 @@ def test_posted_maintenance_is_excluded_if_it_had_notice(project, announcement, 
     project.json("status", "import", project.write("f.json", json.dumps(feed)), "--vendor", "acme")
     assert project.statement("2026-06")["downtime_seconds"] == 6000
     project.contract["maintenance"] = {"notice": "48h"}
+    project.contract["commitment"] = 99.99
+    project.contract["credits"] = [{"below": 99.99, "percent": 10}]
     assert project.statement("2026-06")["downtime_seconds"] == down
+    assert verifies(project)
 
 
 def test_a_rolling_cap_counts_the_claims_of_earlier_months(project):
     project.contract |= {"credits": FORMULA, "rolling_cap": {"percent": 150}}
     project.import_outages(("2026-05-10T00:00Z", "2026-05-10T09:00Z"))
     assert [each["amount"] for each in project.json("claims", "prepare")] == ["12000.00", "6000.00"]
+    assert verifies(project)
 
 
 def test_every_catalogue_entry_is_a_valid_contract(project):
