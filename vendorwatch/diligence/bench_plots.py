@@ -34,12 +34,18 @@ class _Panels:
         vendors = list(self.colours)
         width = 0.8 / len(vendors)
 
+        def place_of(vendor: str, label: str) -> float:
+            return labels.index(label) - 0.4 + width * (vendors.index(vendor) + 0.5)
+
         def paint(axes: Axes) -> None:
             for (vendor, label), value in values.items():
-                place = labels.index(label) - 0.4 + width * (vendors.index(vendor) + 0.5)
+                place = place_of(vendor, label)
                 bar = axes.barh(place, value, width * 0.9, color=self.colours[vendor])
                 axes.bar_label(bar, [figure(value)], padding=3, fontsize=8)
-            axes.set_yticks(range(len(labels)), labels)
+            if any(labels):
+                axes.set_yticks(range(len(labels)), labels)
+            else:  # a bar of zero has no colour to tell its vendor by
+                axes.set_yticks([place_of(*key) for key in values], [name for name, _ in values])
             axes.set(ylim=(len(labels) - 0.5, -0.5), xlim=(0, 1.2 * max(values.values()) or 1))
             axes.locator_params(axis="x", nbins=4)
 
