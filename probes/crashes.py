@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from probes.attempt import Attempt
-from probes.faults import VendorFault
+from probes.faults import Fault, OurFault, VendorFault
 from probes.first_command import challenge
 from probes.guest.machine import fingerprint, start_witness, witness_stops
 from probes.guests import Guest
@@ -57,7 +57,9 @@ class Victim:
 
     def _stops_answering(self) -> bool:
         ends = time.monotonic() + self._patience()
-        with suppress(VendorFault):
+        # A script may break in any way on a machine that is gone. Trouble that is really ours
+        # stops the replacement too.
+        with suppress(Fault):
             # A machine that has restarted by itself answers with another fingerprint.
             while self._guest.within(self._patience()).call(fingerprint) == self._fingerprint:
                 if time.monotonic() > ends:
@@ -68,9 +70,18 @@ class Victim:
     def _replace(self) -> Guest:
         attempt = self._attempt
         # Some platforms refuse to destroy what has crashed; its lease stays open for the reaper.
-        with suppress(VendorFault):
-            attempt.leases.destroy(self._guest.sandbox)
-        return Guest(attempt.driver, attempt.create_sandbox(self._workspace), attempt.deadline)
+        ours = None
+        try:
+            with suppress(VendorFault):
+                attempt.leases.destroy(self._guest.sandbox)
+        except OurFault as fault:
+            ours = fault
+        try:
+            sandbox = attempt.create_sandbox(self._workspace)
+        except VendorFault as fault:
+            # The sandbox that we could not remove may still hold the volume.
+            raise ours or fault from None
+        return Guest(attempt.driver, sandbox, attempt.deadline)
 
     def _patience(self) -> float:
         return min(_DYING_SECONDS, self._attempt.deadline.remaining() / 5)

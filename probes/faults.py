@@ -34,6 +34,10 @@ class Unreachable(VendorFault):
     """No answer came. That is the vendor's fault unless the controls failed too."""
 
 
+class Killed(Unreachable):
+    """SIGKILL ended a command in the sandbox, as when the sandbox ends or runs out of memory."""
+
+
 class TimedOut(Unreachable):
     """The attempt's deadline passed."""
 

@@ -7,7 +7,8 @@ from contextlib import suppress
 from probes.attempt import Attempt
 from probes.deadline import Deadline
 from probes.drivers.base import Driver, ExecResult
-from probes.faults import Fault, OurFault, Unreachable, VendorFault, excerpt
+from probes.faults import Fault, Killed, OurFault, Unreachable, VendorFault, excerpt
+from probes.script_errors import complaint, died_of_a_bug
 
 SHAPE = ("image", "size", "volume_size")
 
@@ -16,7 +17,7 @@ _DESCRIBE = (
     " echo CPUs $(getconf _NPROCESSORS_ONLN); df -Pk ."
 )
 _DESCRIBE_SECONDS = 5.0
-_BROKEN_PYTHON = re.compile(rb"Traceback \(most|SyntaxError|Fatal Python error")
+_EXIT_ON_SIGKILL = 137
 
 
 def challenge(driver: Driver, sandbox_id: str, deadline: Deadline) -> None:
@@ -57,14 +58,18 @@ def gibibytes(size: int) -> str:
 
 def fault_for_output(output: ExecResult) -> Fault:
     """For a command that did not print what it must."""
-    said = excerpt(output.stderr if output.exit_code and output.stderr else output.stdout, 120)
-    if output.exit_code in (126, 127) or _BROKEN_PYTHON.search(output.stderr):
+    stderr = complaint(output.stderr)
+    said = excerpt(stderr if output.exit_code and stderr else output.stdout, 120)
+    if output.exit_code in (126, 127):
         return OurFault(f"the image cannot run the canary: {said}")
     if output.exit_code < 0:
         return OurFault(f"signal {-output.exit_code} ended the client on this machine")
     if b"No space left on device" in output.stderr:
         return OurFault(f"the disk is full: {said}")
+    if died_of_a_bug(output.stderr):
+        return OurFault(f"the canary or the client broke: {excerpt(stderr, 120)}")
     if output.exit_code:
         # This may be a client of the vendor's that could not connect.
-        return Unreachable(f"the command exited with {output.exit_code}: {said or 'no output'}")
+        blamed = Killed if output.exit_code == _EXIT_ON_SIGKILL else Unreachable
+        return blamed(f"the command exited with {output.exit_code}: {said or 'no output'}")
     return VendorFault(f"the sandbox answered garbage: {said!r}")

@@ -104,7 +104,11 @@ class SurvivalProbe(Probe):
     def _check(self, attempt: Attempt, lease: Lease) -> None:
         life, now = _Life.of(lease), time.time()
         # A vendor may end a sandbox that we left idle, so such time is not counted either way.
-        neglected = now - life.asked > max(3 * self.every, _SHORTEST_NEGLECT).total_seconds()
+        neglect = max(3 * self.every, _SHORTEST_NEGLECT)
+        neglected = now - life.asked > neglect.total_seconds()
+        # Checks that never got through left it just as idle, and our network may be to blame.
+        to_notice = _MISSES_PER_RIVAL * max(self.every, self.timeout / 4)
+        out_of_reach = now - life.seen > (neglect + to_notice).total_seconds()
         attempt.sandbox_id = lease.sandbox_id
         attempt.measurements.update({key: lease.notes[key] for key in SHAPE})
         attempt.measurements["age_seconds"] = round(now - life.born, 1)
@@ -116,6 +120,8 @@ class SurvivalProbe(Probe):
             attempt.leases.discard(lease)
             if neglected:
                 raise OurFault(f"the sandbox ended while nobody watched: {fault.cause}") from None
+            if out_of_reach:
+                raise OurFault(f"the sandbox ended while out of reach: {fault.cause}") from None
             attempt.measurements.update(died=True, watched_seconds=round(now - life.seen, 1))
             cause = f"the sandbox died silently: {fault.cause}"
             raise VendorFault(cause, layer=Layer.COMPUTE, request_id=fault.request_id) from None
@@ -124,6 +130,11 @@ class SurvivalProbe(Probe):
                 attempt.leases.discard(lease)
                 raise OurFault("the sandbox stopped answering while nobody watched") from None
             attempt.leases.note(lease, asdict(replace(life, asked=now, misses=life.misses + 1)))
+            raise
+        except OurFault:
+            # A client that breaks on a dead sandbox would otherwise blind us for its lifetime.
+            if neglected:
+                attempt.leases.discard(lease)
             raise
         attempt.leases.note(lease, asdict(replace(life, seen=now, asked=now, misses=0)))
         watched = 0 if neglected else round(now - life.seen, 1)

@@ -65,16 +65,18 @@ class TunnelProbe(TunnelSettings):
         go = _from_a_sandbox(attempt) if self.origin == "sandbox" else travel
         # Only a resolver that hangs can outlast the trip's own clock.
         attempt.stage_name, attempt.layer = "dns", Layer.NETWORK
-        route, trip = self._through_proxy(attempt, go)
+        route, trip, undecided = self._through_proxy(attempt, go)
         _record(attempt, trip)
         if trip.error is None and (_STATUS.match(trip.reply) or self.expect_text):
             return
         fault = _fault(trip)
+        if not self.direct_check and _speaks_otherwise(trip):
+            raise OurFault(f"{fault.cause}; correct `target`, or set `expect_text`")
         # From a sandbox, a proxy out of reach may only mean a sandbox with no network.
         in_doubt = trip.target_named or self.origin == "sandbox"
         if isinstance(fault, OurFault) or not (in_doubt and self.direct_check):
             raise fault
-        direct = _directly(attempt, go, route, self._undecided)
+        direct = _directly(attempt, go, route, undecided)
         attempt.measurements["target_answers_directly"] = direct.error is None
         if direct.error is not None:
             raise OurFault(f"{fault.cause}, but the target fails directly too: {_cause(direct)}")
@@ -82,26 +84,32 @@ class TunnelProbe(TunnelSettings):
             return  # the target speaks something other than HTTP
         raise VendorFault(f"{fault.cause}, though the target answers directly")
 
-    @property
-    def _undecided(self) -> bool:
-        return self.may_speak_either and not self._learned
-
-    def _through_proxy(self, attempt: Attempt, go: Travel) -> tuple[Route, Trip]:
-        route = self.route._replace(tls=self._learned.get("tls", self.route.tls))
+    def _through_proxy(self, attempt: Attempt, go: Travel) -> tuple[Route, Trip, bool]:
+        """The way taken, how it went, and whether the target may yet speak TLS."""
+        # Read once, since an attempt beside this one may learn it meanwhile.
+        learned = self._learned.get("tls")
+        undecided = self.may_speak_either and learned is None
+        route = self.route._replace(tls=learned or self.route.tls)
         trip = go(route, _share(attempt))
-        if self._undecided and (_hung_up(trip) or trip.reply.startswith(_TLS_ALERT)):
+        if undecided and (_hung_up(trip) or trip.reply.startswith(_TLS_ALERT)):
             # This is how a TLS server answers plain text. The lesson is kept, so it is no retry.
             secure = go(route._replace(tls=True), _share(attempt))
             if "tls" in secure.times_ms or (secure.stage, secure.error_kind) == ("tls", "refused"):
                 self._learned["tls"] = True
-                return route._replace(tls=True), secure
-        elif self._undecided and trip.error is None:
-            self._learned["tls"] = False
-        return route, trip
+                return route._replace(tls=True), secure, False
+        elif undecided and trip.error is None:
+            self._learned.setdefault("tls", False)
+            return route, trip, False
+        return route, trip, undecided
 
 
 def _hung_up(trip: Trip) -> bool:
     return trip.error_kind in ("broken", "socket") and trip.stage == "first_byte"
+
+
+def _speaks_otherwise(trip: Trip) -> bool:
+    """Whether something answered through the tunnel, but not in the protocol that we spoke."""
+    return trip.error is None or (trip.stage == "tls" and "WRONG_VERSION_NUMBER" in trip.error)
 
 
 def _share(attempt: Attempt) -> float:

@@ -148,7 +148,7 @@ class CommandDriver(Driver):
         return result
 
     def destroy(self, sandbox_id: str, deadline: Deadline) -> None:
-        self._call("destroy", deadline, gone_is_fine=True, id=sandbox_id)
+        self._call("destroy", deadline, may_be_gone=sandbox_id, id=sandbox_id)
         self._receipts.discard(sandbox_id)
 
     def crash(self, sandbox_id: str, deadline: Deadline) -> None:
@@ -167,7 +167,7 @@ class CommandDriver(Driver):
 
     def release(self, workspace: str, deadline: Deadline) -> None:
         if self.release_command:
-            self._call("release", deadline, gone_is_fine=True, workspace=workspace)
+            self._call("release", deadline, may_be_gone=workspace, workspace=workspace)
 
     @property
     def _receipts(self) -> Receipts:
@@ -184,9 +184,9 @@ class CommandDriver(Driver):
         return [_PLACEHOLDER.sub(lambda at: values.get(at[1], at[0]), part) for part in template]
 
     def _call(
-        self, verb: str, deadline: Deadline, *, gone_is_fine: bool = False, **values: str
+        self, verb: str, deadline: Deadline, *, may_be_gone: str | None = None, **values: str
     ) -> bytes:
         result = pipes.run(self._arguments(verb, **values), deadline, folder=self._folders.config)
-        if result.exit_code and not (gone_is_fine and says_gone(result)):
+        if result.exit_code and not (may_be_gone and says_gone(result, may_be_gone)):
             raise fault_for_exit(verb, result)
         return result.stdout

@@ -1,3 +1,4 @@
+import sys
 from datetime import timedelta
 
 import pytest
@@ -6,8 +7,10 @@ from pydantic import ValidationError
 from probes.deadline import Deadline
 from probes.drivers.base import Capability, SandboxSpec
 from probes.drivers.command import CommandDriver
-from probes.faults import OurFault, SandboxGone, TimedOut, Unreachable, VendorFault
+from probes.faults import Fault, OurFault, SandboxGone, TimedOut, Unreachable, VendorFault
+from probes.lifecycle import LifecycleProbe
 from probes.settings import Folders
+from tests.testbed.attempts import MemoryJournal, try_once
 from tests.testbed.programs import wait_for
 
 SPEC = SandboxSpec("vw-a", timedelta(minutes=1), "vw-disk")
@@ -118,3 +121,42 @@ def test_a_missing_program_is_named(make):
 def test_commands_that_cannot_work_are_refused(make, commands, message):
     with pytest.raises(ValidationError, match=message):
         make(**commands)
+
+
+def python(source):
+    return [sys.executable, "-S", "-c", source]
+
+
+BROKEN_SCRIPTS = {
+    "a variable that is not set": python("import os; os.environ['NO_VENDOR_TOKEN']"),
+    "a module that is missing": python("import no_vendor_sdk"),
+    "a file that is missing": python("open('no-settings.toml')"),
+    "a bug in the handling of a 503": python("try: raise OSError('HTTP 503')\nexcept: oops"),
+    "sh with set -u": sh("set -u; echo $NO_VENDOR_TOKEN"),
+    "bash with a required variable": ["bash", "-c", "(: ${NO_VENDOR_TOKEN:?}) || exit 1"],
+    "bad shell syntax": sh("if then"),
+    "node": sh(r"printf 'TypeError: x is undefined\n    at main (/v.js:503:9)\n' >&2; exit 1"),
+    "a wrapper that owns up": sh("exit 78"),
+}
+
+
+@pytest.mark.parametrize("verb", ["create", "exec", "destroy"])
+@pytest.mark.parametrize("script", BROKEN_SCRIPTS)
+def test_a_scripts_own_bug_is_not_the_vendors(make, script, verb):
+    journal = MemoryJournal()
+    ending = try_once(LifecycleProbe(), make(**{verb: BROKEN_SCRIPTS[script]}), journal)
+    assert (ending.outcome, ending.stage) == ("unknown", verb)
+    assert bool(journal.open) == (verb != "exec")
+
+
+@pytest.mark.parametrize("verb", ["create", "exec"])
+@pytest.mark.parametrize("error", ["OSError('HTTP Error 503')", "OSError(111, os.strerror(111))"])
+def test_a_traceback_of_the_vendors_failure_is_the_vendors(make, error, verb):
+    script = python("import os" + "\n" * 428 + f"raise {error}")
+    assert try_once(LifecycleProbe(), make(**{verb: script})).outcome == "failed"
+
+
+def test_something_else_that_is_not_found_leaves_the_sandbox_to_be_destroyed(make):
+    make(destroy=python("open('boxes/box-1')")).destroy("box-1", soon())
+    with pytest.raises(Fault):
+        make(destroy=sh("echo 'config file not found' >&2; exit 1")).destroy("box-1", soon())

@@ -2,6 +2,7 @@ import pytest
 
 from probes.crash_resume import CrashResumeProbe
 from probes.drivers.base import CrashKind
+from probes.drivers.command import CommandDriver
 from probes.drivers.local import LocalDriver
 from probes.drivers.local_launch import bubblewrap_works
 from probes.faults import SandboxGone
@@ -103,3 +104,17 @@ def test_a_slow_disk_acknowledges_fewer_and_does_not_fail(tmp_path):
     ending = try_once(probe, disk_driver(tmp_path, "honest"))
     assert (ending.outcome, ending["lost"]) == ("ok", 0)
     assert 0 < ending["acknowledged"] < 100_000
+
+
+@pytest.mark.parametrize(("create", "outcome"), [("echo box-2", "ok"), ("false", "unknown")])
+def test_a_script_may_break_on_a_sandbox_that_has_crashed(local, create, outcome):
+    broken = "echo 'vendor: line 9: oops' >&2; exit 1"
+    driver = local(
+        CommandDriver,
+        create=["sh", "-c", f"if [ -e box-1 ]; then {create}; else echo box-1; fi"],
+        exec=["sh", "-c", f'if [ -e {{id}} ]; then {broken}; fi; sh -c "$0"'],
+        crash=["touch", "{id}"],
+        destroy=["sh", "-c", broken],
+    )
+    ending = try_once(CrashResumeProbe(checkpoints=2), driver)
+    assert (ending.outcome, ending.stage) == (outcome, "verify" if outcome == "ok" else "replace")

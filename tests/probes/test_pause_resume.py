@@ -1,3 +1,7 @@
+import json
+import zlib
+from base64 import b64decode
+
 import pytest
 
 from probes.drivers.local import LocalDriver
@@ -41,3 +45,15 @@ def test_lost_files_fail_the_data_layer(local):
     ending = try_once(PROBE, local(Forgetful))
     assert (ending.outcome, ending.layer) == ("failed", "data")
     assert survivors(ending) == [False, True, True]
+
+
+def test_asking_for_more_memory_than_the_sandbox_has_is_our_mistake(local):
+    class Small(LocalDriver):
+        def exec(self, sandbox_id, command, *arguments):
+            request = command.startswith("python3") and b64decode(command.split()[-1])
+            if request and json.loads(zlib.decompress(request))["function"] == "start":
+                command = "sh -c 'kill -9 $$'; exit $?"
+            return super().exec(sandbox_id, command, *arguments)
+
+    ending = try_once(PROBE, local(Small))
+    assert (ending.outcome, "memory_mib" in ending.cause) == ("unknown", True)

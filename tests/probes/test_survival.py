@@ -6,7 +6,7 @@ import pytest
 from probes.deadline import Deadline
 from probes.drivers.local import LocalDriver
 from probes.drivers.local_processes import members
-from probes.faults import Unreachable
+from probes.faults import OurFault, Unreachable
 from probes.survival import SurvivalProbe
 from tests.testbed.attempts import MemoryJournal, try_once
 
@@ -90,8 +90,9 @@ def test_the_end_of_its_lifetime_or_settings_is_no_death(rig, change):
     assert len(rig.journal.open) == 2
 
 
-def test_an_end_while_nobody_watched_is_unknown(rig):
-    rig.edit_lease(notes={"asked": 0})
+@pytest.mark.parametrize("long_ago", ["asked", "seen"])
+def test_an_end_while_nobody_watched_or_got_through_is_unknown(rig, long_ago):
+    rig.edit_lease(notes={long_ago: 0})
     rig.driver.crash(rig.first, Deadline(20))
     ending = rig.tick()
     assert (ending.outcome, "died" in ending.measurements) == ("unknown", False)
@@ -101,3 +102,13 @@ def test_a_create_that_fails_says_nothing_of_running_compute(rig):
     rig.journal.open.clear()
     rig.silent.add("all")
     assert rig.tick().outcome == "unknown"
+
+
+def test_a_sandbox_that_we_cannot_ask_for_long_is_replaced(rig, monkeypatch):
+    def broken(*arguments):
+        raise OurFault("the client broke")
+
+    monkeypatch.setattr("probes.survival.ask_keeper", broken)
+    assert (rig.tick().outcome, rig.running()) == ("unknown", [rig.first])
+    rig.edit_lease(notes={"asked": 0})
+    assert (rig.tick().outcome, rig.running()) == ("unknown", [])

@@ -3,6 +3,7 @@ import time
 import pytest
 from pydantic import ValidationError
 
+from probes.guest.tunnel_trip import Trip
 from probes.tunnel import TunnelProbe
 from tests.testbed import proxies
 from tests.testbed.attempts import try_once
@@ -141,6 +142,29 @@ def test_only_a_target_that_is_silent_is_unknown(tmp_path):
         with WebServer() as server:
             server.status = 503
             assert through(proxy, server.url).outcome == "ok"
+
+
+def test_a_trusted_target_that_speaks_another_protocol_is_not_the_proxys_fault(web, tmp_path):
+    with proxies.tinyproxy(tmp_path) as proxy, answering(b"SSH-2.0-other\r\n") as port:
+        for target in (f"127.0.0.1:{port}", f"https://127.0.0.1:{port}/"):
+            assert through(proxy, target, direct_check=False).outcome == "unknown"
+        named = through(proxy, f"127.0.0.1:{port}", direct_check=False, expect_text="SSH-")
+        assert named.outcome == "ok"
+
+
+def test_attempts_side_by_side_each_find_out_that_the_target_speaks_tls(monkeypatch):
+    probe = TunnelProbe(proxy="http://127.0.0.1:1", target="127.0.0.1:2", direct_check=False)
+    overtaking = [lambda: try_once(probe)]
+
+    def travel(route, seconds):
+        if route.tls:
+            return Trip({"tls": 1, "first_byte": 1}, "first_byte", True, "HTTP/1.1 200 OK")
+        if overtaking:
+            assert overtaking.pop()().outcome == "ok"
+        return Trip({}, "first_byte", True, "", "the connection closed with no reply", "broken")
+
+    monkeypatch.setattr("probes.tunnel.travel", travel)
+    assert try_once(probe).outcome == "ok"
 
 
 def test_a_sandboxs_own_port(local):
