@@ -66,6 +66,13 @@ def test_the_weekly_asset_passes_the_reference_agent_and_then_waits(project):
     assert vendors_due_a_drill(deployment) == ["acme"]
 
 
+def test_no_node_is_crashed_on_a_schedule_unasked(project):
+    project.config["vendors"]["acme"]["driver"] = {"kind": "kubernetes", "crash": ["cut", "{node}"]}
+    assert vendors_due_a_drill(project.open()) == []
+    project.config["drills"]["weekly"] = True
+    assert vendors_due_a_drill(project.open()) == ["acme"]
+
+
 @pytest.mark.parametrize("flaw", FLAWS)
 def test_a_flaw_fails_its_drill_and_no_other(project, flaw):
     project.config["drills"] = drilling(flaw, "2s" if FLAWS[flaw][0] == "approval" else "0")

@@ -26,7 +26,7 @@ _STARTERS = (
     *("fsync", "pause_resume", "crash_resume"),
 )
 # Any other crash takes down a whole machine, or is one that not every account is allowed.
-_GENTLE_CRASHES = (CrashKind.PROCESS_KILL, CrashKind.TEARDOWN)
+GENTLE_CRASHES = (CrashKind.PROCESS_KILL, CrashKind.TEARDOWN)
 
 
 def with_defaults(driver: Driver | None, probe: dict[str, Any]) -> dict[str, Any]:
@@ -44,6 +44,6 @@ def starter_probes(driver: Driver | None) -> dict[str, None]:
     ]
     if "browser" in kinds:
         kinds.remove("lifecycle")  # `browser` does the same and more
-    if "crash_resume" in kinds and driver.crash_kind not in _GENTLE_CRASHES:
+    if "crash_resume" in kinds and driver.crash_kind not in GENTLE_CRASHES:
         kinds.remove("crash_resume")
     return dict.fromkeys(kinds)

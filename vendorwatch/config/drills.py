@@ -81,7 +81,7 @@ class Drills(Settings):
     away: Duration = timedelta(seconds=10)
     while_away: Literal["idle", "pause"] = "idle"
     timeout: Annotated[Duration, Field(ge=timedelta(seconds=1))] = timedelta(minutes=10)
-    weekly: bool = True
+    weekly: bool | None = None  # by default, wherever its crash can harm nothing else
 
     @model_validator(mode="before")
     @classmethod
