@@ -3,8 +3,9 @@
 import copy
 import os
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from sqlalchemy import select
 
@@ -17,6 +18,11 @@ from vendorwatch.instants import Instant, wall_clock
 
 UI_VARIABLE = "VENDORWATCH_UI_URL"
 DEFAULT_PORT = 3000
+
+
+class FirstSeen(NamedTuple):
+    at: Instant
+    starts: date | None  # as the contract said then
 
 
 class Deployment:
@@ -65,18 +71,24 @@ class Deployment:
     def __exit__(self, *exception: object) -> None:
         self.ledger.close()
 
-    def _register_contracts(self) -> dict[tuple[str, str], Instant]:
+    def _register_contracts(self) -> dict[tuple[str, str], FirstSeen]:
         """When each contract was first seen. Windows that closed before then need approval."""
 
-        def known() -> dict[tuple[str, str], Instant]:
+        def known() -> dict[tuple[str, str], FirstSeen]:
             return {
-                (r.vendor, r.contract): r.first_seen for r in self.ledger.rows(select(contracts))
+                (r.vendor, r.contract): FirstSeen(r.first_seen, r.starts)
+                for r in self.ledger.rows(select(contracts))
             }
 
         seen = known()
         fresh = [
-            {"vendor": vendor, "contract": name, "first_seen": self.now()}
-            for vendor, name, _ in self.config.contracts()
+            {
+                "vendor": vendor,
+                "contract": name,
+                "first_seen": self.now(),
+                "starts": contract.starts,
+            }
+            for vendor, name, contract in self.config.contracts()
             if (vendor, name) not in seen
         ]
         if not fresh:

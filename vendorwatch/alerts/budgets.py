@@ -2,10 +2,13 @@
 
 from fractions import Fraction
 
+from sqlalchemy import select
+
 from vendorwatch import asset_keys
 from vendorwatch.alerts.alert import Alert, Kind, raise_alert
 from vendorwatch.compliance import Assessment
 from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.schema import alerts
 from vendorwatch.instants import date_of
 from vendorwatch.sla.ratios import fewest_samples
 from vendorwatch.sla.statement import Statement, Verdict
@@ -26,6 +29,8 @@ def alert_on_statement(deployment: Deployment, assessment: Assessment) -> None:
     spent = [
         word for word, share in _WARNINGS.items() if statement.downtime >= share * statement.budget
     ]
+    if statement.verdict is not Verdict.BREACHED and not statement.terms.credits:
+        _alert_if_breach_is_gone(deployment, assessment, figures)
     if statement.verdict is Verdict.BREACHED:
         kind, stage = Kind.BREACH, _depth(statement)
         title = f"{subject}: SLA breached in {label}"
@@ -51,6 +56,23 @@ def alert_on_statement(deployment: Deployment, assessment: Assessment) -> None:
         detail, kind = assessment.bill.note, Kind.FILING_PROBLEM
         raise_alert(
             deployment, Alert(f"{key}/fee", kind, title, detail, action, alert.vendor, page)
+        )
+
+
+def _alert_if_breach_is_gone(deployment: Deployment, assessment: Assessment, figures: str) -> None:
+    """For an objective. Under a contract with credits, the claim tells of it."""
+    vendor, contract, label = (
+        assessment.vendor,
+        assessment.contract,
+        assessment.statement.window.label,
+    )
+    key = f"{Kind.BREACH}/{vendor}/{contract}/{label}/"
+    if deployment.ledger.first(select(alerts.c.id).filter_by(key=key + percent(None))):
+        title = f"{vendor} {contract}: the breach in {label} is gone"
+        action = "The evidence or the terms have changed. Correct whatever you told the vendor."
+        page = asset_keys.page(asset_keys.compliance(vendor, contract))
+        raise_alert(
+            deployment, Alert(f"{key}gone", Kind.BREACH, title, figures, action, vendor, page)
         )
 
 

@@ -112,6 +112,8 @@ class Desk:
         allowed = (State.DRAFT, State.APPROVED, State.FILED, State.UNCERTAIN, State.EXPIRED)
         with self._claim(id, "filed", *allowed) as claim:
             by_hand = by_hand or reference is not None or not self.has_channel(claim)
+            if claim.state is State.FILED and again:
+                raise InputError(f"claim {id} is filed; to press the vendor, use `claims chase`")
             if claim.state is State.FILED:
                 return claim
             if not by_hand:

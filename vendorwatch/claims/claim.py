@@ -64,6 +64,7 @@ class Claim:
     deadline: date | None
     waits_because: list[str]  # why it will not file itself
     state: State = State.DRAFT
+    files_itself: bool = False  # as people were last told
     announced_by: str | None = None  # the key of the alert that told of its present amount
     reference: str | None = None  # by which the vendor knows the filing
     paid: str | None = None

@@ -16,7 +16,7 @@ from vendorwatch.claims.claim import (
 from vendorwatch.claims.drafts import asked_before, draft_of, supplement_of, whole_claim
 from vendorwatch.claims.notices import follow_notices
 from vendorwatch.claims.reminders import claim_alert
-from vendorwatch.claims.revising import bring_up_to_date, follows_statement
+from vendorwatch.claims.revising import bring_up_to_date, follows_statement, has_outgrown
 from vendorwatch.claims.sending import resolve_interrupted
 from vendorwatch.compliance import Assessment, assess
 from vendorwatch.deployment import Deployment
@@ -51,7 +51,11 @@ def follow(deployment: Deployment, assessment: Assessment) -> Claim | None:
     """Returns the window's own claim. Call with the claims lock held."""
     follow_notices(deployment, assessment)
     claim = find_claim(deployment.ledger, whole_claim(assessment).id)
-    if claim is None or follows_statement(deployment, claim):
+    if (
+        claim is None
+        or follows_statement(deployment, claim)
+        or has_outgrown(claim, whole_claim(assessment))
+    ):
         return bring_up_to_date(deployment, claim, draft_of(deployment, assessment))
     has_supplement = _follow_supplement(deployment, assessment, claim)
     if claim.state in ASKED_FOR and not has_supplement:

@@ -1,11 +1,12 @@
 """Storing what has become of an unfiled claim, and telling people of it."""
 
 from dataclasses import replace
+from decimal import Decimal
 
 from vendorwatch.alerts.alert import Kind, raise_alert
 from vendorwatch.claims.claim import SYSTEM, UNFILED, Claim, Event, Purpose, State, history_of, save
 from vendorwatch.claims.reminders import claim_alert, expiry_alert
-from vendorwatch.claims.rules import next_step
+from vendorwatch.claims.rules import filing_of, next_step
 from vendorwatch.deployment import Deployment
 from vendorwatch.instants import DAY
 
@@ -14,8 +15,14 @@ def follows_statement(deployment: Deployment, claim: Claim) -> bool:
     if claim.state is State.WITHDRAWN:
         # A person's withdrawal stands.
         history = history_of(deployment.ledger, claim.id)
-        return all(event.author == SYSTEM for event in history if event.action == "withdrawn")
+        return [event.author for event in history if event.action == "withdrawn"][-1] == SYSTEM
     return claim.state in (*UNFILED, State.EXPIRED)
+
+
+def has_outgrown(withdrawn: Claim, fresh: Claim) -> bool:
+    """A person who dropped a small claim has not dropped the larger one that a new outage earns."""
+    is_larger = Decimal(fresh.percent or 0) > Decimal(withdrawn.percent or 0)
+    return withdrawn.state is State.WITHDRAWN and is_larger
 
 
 def bring_up_to_date(
@@ -24,6 +31,9 @@ def bring_up_to_date(
     if fresh is None:
         is_live = known and known.state is not State.WITHDRAWN
         return _withdraw(deployment, known) if known and is_live else known
+    fresh = replace(
+        fresh, files_itself=bool(filing_of(deployment, fresh)) and not fresh.waits_because
+    )
     if fresh.is_late(deployment.now()):
         return _expire(deployment, known, fresh)
     if known and known.state in UNFILED and known.is_late(deployment.now()):
@@ -41,14 +51,21 @@ def _keep(deployment: Deployment, known: Claim, fresh: Claim) -> Claim:
     claim = replace(fresh, state=known.state, announced_by=known.announced_by)
     if claim == known:
         return claim
-    step = next_step(deployment, claim)
+    # People plan by what they were last told: that it waits for them, or that it does not.
+    alert, event = None, None
+    begins_to_wait = claim.waits_because and not known.waits_because
+    if claim.state is State.DRAFT and (begins_to_wait or claim.files_itself != known.files_itself):
+        news = "files itself" if claim.files_itself else "waits for a person"
+        claim = replace(claim, announced_by=None) if claim.files_itself else claim
+        occasion = str(len(history_of(deployment.ledger, claim.id)))
+        title, step = f"{claim.name} now {news}", next_step(deployment, claim)
+        alert = claim_alert(claim, Kind.CLAIM_CHANGED, occasion, title, step)
+        claim = replace(claim, announced_by=claim.announced_by or alert.key)
+        event = Event(deployment.now(), f"now {news}", note="; ".join(claim.waits_because))
     with deployment.ledger.transaction() as connection:
-        # People who were told that it files itself must hear that it no longer does.
-        if claim.state is State.DRAFT and claim.waits_because and not known.waits_because:
-            title, occasion = f"{claim.name} now waits for approval", f"waits/{claim.revision}"
-            alert = claim_alert(claim, Kind.CLAIM_CHANGED, occasion, title, step)
+        if alert:
             raise_alert(deployment, alert, connection)
-        return save(connection, claim)
+        return save(connection, claim, event)
 
 
 def _announce(deployment: Deployment, known: Claim | None, fresh: Claim) -> Claim:

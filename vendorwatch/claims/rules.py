@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from vendorwatch.claims.claim import Claim, Purpose, State
 from vendorwatch.config.contract import Contract
+from vendorwatch.config.filing import Filing
 from vendorwatch.deployment import Deployment
 from vendorwatch.instants import Instant, midnight, millis
 from vendorwatch.outbox import message_with
@@ -34,22 +35,25 @@ def why_not_from_here(deployment: Deployment) -> str | None:
     return f"only the deployment {wanted!r} writes to vendors, and this is {own!r}"
 
 
+def filing_of(deployment: Deployment, claim: Claim) -> Filing | None:
+    """None unless this deployment can send the claim."""
+    contract = contract_of(deployment, claim)
+    can_send = contract and contract.sends_claims and not why_not_from_here(deployment)
+    return contract.filing if contract and can_send else None
+
+
 def files_at(deployment: Deployment, claim: Claim) -> Instant | None:
     """When the claim is due to be sent, or None if that takes a person or a delivered alert."""
-    contract = contract_of(deployment, claim)
-    if not (contract and contract.filing and contract.sends_claims) or why_not_from_here(
-        deployment
-    ):
-        return None
-    if claim.state is State.APPROVED:
+    filing = filing_of(deployment, claim)
+    if filing and claim.state is State.APPROVED:
         return 0
-    if claim.state is not State.DRAFT or claim.waits_because:
+    if filing is None or claim.state is not State.DRAFT or claim.waits_because:
         return None
     moments = []
     announcement = message_with(deployment.ledger, claim.announced_by or "")
     if announcement and announcement.sent_at:
         ripe = 0 if claim.kind is Purpose.NOTICE else claim.window_end
-        moments.append(max(ripe, announcement.sent_at) + millis(contract.filing.review))
+        moments.append(max(ripe, announcement.sent_at) + millis(filing.review))
     if claim.deadline:
         moments.append(midnight(claim.deadline - _SAFETY_MARGIN, ZoneInfo(claim.timezone)))
     return min(moments, default=None)
@@ -70,6 +74,11 @@ def next_step(deployment: Deployment, claim: Claim) -> str:
 def _step(deployment: Deployment, contract: Contract, claim: Claim) -> str:
     command = f"`vendorwatch claims {{}} {claim.id}`".format
     why = "; ".join(claim.waits_because)
+    if claim.state is State.UNCERTAIN:
+        return (
+            f"It may not have arrived. Ask the vendor, then run {command('file')} with --by-hand "
+            "if it did, or with --again."
+        )
     if claim.state is State.HELD:
         return f"It is on hold. Release it with {command('approve')}."
     if not contract.sends_claims:
@@ -84,6 +93,10 @@ def _step(deployment: Deployment, contract: Contract, claim: Claim) -> str:
         return f"It is approved, and the next pass files it. {command('hold')} stops that."
     if why:
         return f"It waits for approval because {why}. Approve it with {command('approve')}."
-    due = files_at(deployment, claim) if claim.announced_by else None
-    when = f"by {moment(due)}" if due else "after its review period"
+    due = files_at(deployment, claim)
+    if due and due <= deployment.now():
+        return "Its time for review is over, so it is being filed now."
+    when = "after its review period"
+    if due:
+        when = f"by {moment(due)}" if claim.announced_by else f"{when}, or else by {moment(due)}"
     return f"It files itself {when}. Read it with {command('show')}; {command('hold')} stops it."

@@ -9,7 +9,16 @@ from vendorwatch import outbox
 from vendorwatch.alerts.alert import Kind, raise_alert
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.channels import Channel, Letter, NoChannel, channel_for
-from vendorwatch.claims.claim import Claim, Event, Purpose, State, find_claim, get_claim, save
+from vendorwatch.claims.claim import (
+    UNFILED,
+    Claim,
+    Event,
+    Purpose,
+    State,
+    find_claim,
+    get_claim,
+    save,
+)
 from vendorwatch.claims.reminders import claim_alert
 from vendorwatch.claims.rules import contract_of, why_not_from_here
 from vendorwatch.deployment import Deployment
@@ -139,8 +148,9 @@ def _settle_claim(
         if claim.state is not State.UNCERTAIN:
             connection.execute(delete(bundles).filter_by(claim_id=claim.id))
         occasion, title = str(now // DAY), f"{claim.name} could not be sent"
+        retry = "every pass tries again" if claim.state in UNFILED else "then file it again"
         action = (
-            "Fix the cause; every pass tries again. Or send it yourself and record that with "
+            f"Fix the cause; {retry}. Or send it yourself and record that with "
             f"{command('file', ' --by-hand')}."
         )
     raise_alert(deployment, claim_alert(claim, kind, occasion, title, action, note), connection)

@@ -247,7 +247,13 @@ drills = Table(
 
 # What the config has said before.
 
-contracts = Table("vw_contracts", metadata, *_key("vendor", "contract"), *_numbers("first_seen"))
+contracts = Table(
+    "vw_contracts",
+    metadata,
+    *_key("vendor", "contract"),
+    *_numbers("first_seen"),
+    Column("starts", Date),
+)
 
 renames = Table(
     "vw_renames", metadata, *_key("vendor", "old_name", "new_name"), *_numbers("recorded_at")
@@ -265,6 +271,7 @@ claims = Table(
     *_texts("percent", "amount", "currency", "paid", "reference", "announced_by", nullable=True),
     Column("deadline", Date),
     Column("waits_because", JSON, nullable=False),
+    Column("files_itself", Boolean, nullable=False),
     *_texts("kind"),
     *_texts("excluded_by", nullable=True),
     Column("covers", JSON, nullable=False),

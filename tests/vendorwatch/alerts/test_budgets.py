@@ -37,3 +37,12 @@ def test_the_digest_does_not_call_a_blind_vendor_healthy(project, api, slack):
     project.call("digest")
     assert "acme: 4 checks, no verdict in api (4)." in slack.posts[0]["text"]
     assert "Nothing to do" not in slack.posts[0]["text"]
+
+
+def test_an_objectives_breach_that_vanishes_is_told(project):
+    del project.contract["credits"]
+    project.import_outages(("2026-06-10T00:00Z", "2026-06-10T08:00Z"))
+    project.json("claims", "prepare")
+    project.contract["exclusions"] = [{"start": "2026-06-10T00:00Z", "end": "2026-06-10T08:00Z"}]
+    project.json("claims", "prepare")
+    assert project.alerts("breach")[1]["title"] == "acme uptime: the breach in 2026-06 is gone"

@@ -24,7 +24,7 @@ def test_several_may_open_a_new_ledger_at_once(project):
 
     def first_seen(_):
         with Deployment.open() as deployment:
-            return deployment.first_seen["acme", "uptime"]
+            return deployment.first_seen["acme", "uptime"].at
 
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(first_seen, range(4)))) == 1

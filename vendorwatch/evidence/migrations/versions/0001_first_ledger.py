@@ -99,6 +99,7 @@ def upgrade() -> None:
         sa.Column("announced_by", sa.Text(), nullable=True),
         sa.Column("deadline", sa.Date(), nullable=True),
         sa.Column("waits_because", sa.JSON(), nullable=False),
+        sa.Column("files_itself", sa.Boolean(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("excluded_by", sa.Text(), nullable=True),
         sa.Column("covers", sa.JSON(), nullable=False),
@@ -109,6 +110,7 @@ def upgrade() -> None:
         sa.Column("vendor", sa.Text(), nullable=False),
         sa.Column("contract", sa.Text(), nullable=False),
         sa.Column("first_seen", sa.BigInteger(), nullable=False),
+        sa.Column("starts", sa.Date(), nullable=True),
         sa.PrimaryKeyConstraint("vendor", "contract"),
     )
     op.create_table(
