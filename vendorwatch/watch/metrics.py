@@ -71,7 +71,11 @@ class LedgerCollector(Collector):
             ),
         }
         for name, (meaning, figure) in figures.items():
-            samples = ((key, figure(statement)) for key, statement in statements.items())
+            samples = (
+                (key, figure(statement))
+                for key, statement in statements.items()
+                if "budget" not in name or statement.events is None  # a ratio has no time to spend
+            )
             yield _gauge(name, meaning, "vendor contract", samples)
         claims, now = all_claims(self._deployment.ledger), self._deployment.now()
         states = Counter((claim.vendor, str(claim.state)) for claim in claims)
