@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any
 
 Measurement = str | int | float | bool | None
 
@@ -43,22 +42,3 @@ class Observation:
     # For a failure to connect: whether a control answered meanwhile. None where it is not needed.
     corroborated: bool | None = None
     measurements: Mapping[str, Measurement] = field(default_factory=dict)
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "vendor": self.vendor,
-            "series": self.series,
-            "vantage": self.vantage,
-            "at": self.at.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-            "seconds": self.seconds,
-            "outcome": self.outcome,
-            "layer": self.layer,
-            "stage": self.stage,
-            "cause": self.cause,
-            "request_id": self.request_id,
-            "sandbox_id": self.sandbox_id,
-            "corroborated": self.corroborated,
-            "every_seconds": self.every.total_seconds(),
-            "settings_hash": self.settings_hash,
-            "measurements": dict(self.measurements),
-        }
