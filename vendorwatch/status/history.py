@@ -117,12 +117,13 @@ def covered(ledger: Ledger, vendor: str) -> Spans:
 
 
 def without_unrated(listed: list[Period], posted: list[Incident], page: StatusPage) -> list[Period]:
-    """An incident of unknown impact that does not count as downtime is no uptime either."""
-    unrated = (each for each in posted if each.impact == UNRATED and not each.maintenance)
+    """An incident that might count, had it an impact or components, is no uptime either."""
     unknown = Spans(
-        each.admitted
-        for each in unrated
-        if not each.counts_under(page) and (each.concerns(page) or not each.components)
+        (each.start, _ALL_TIME.end if each.end is None else each.end)
+        for each in posted
+        if not each.maintenance and not each.counts_under(page)
+        if each.impact in (UNRATED, *page.impacts)
+        if each.concerns(page) or (not each.components and each.is_near(page))
     )
     if not unknown:
         return listed

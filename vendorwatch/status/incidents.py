@@ -12,6 +12,7 @@ from vendorwatch.sla.timeline import Timeline
 
 UNRATED = "unrated"  # the impact, where a feed gives none
 IMPACTS = (UNRATED, "none", "minor", "major", "critical")
+_WORKED = ("in progress", "in_progress", "verifying", "completed")
 _TIMES = ("start", "end", "revised_at", "announced", "posted", "deleted")
 
 
@@ -68,9 +69,11 @@ class Incident:
         """Whether it is about the components and regions that the user has chosen."""
         wanted = {name.casefold() for name in page.components}
         listed = {t.casefold() for c in self.components for t in (c.id, c.name, *c.other_names)}
+        return self.is_near(page) and (not wanted or bool(wanted & listed))
+
+    def is_near(self, page: StatusPage) -> bool:
         regions = {"global", *map(str.casefold, page.regions)}
-        nearby = not page.regions or not self.regions or bool(regions & set(self.regions))
-        return nearby and (not wanted or bool(wanted & listed))
+        return not page.regions or not self.regions or bool(regions & set(self.regions))
 
     def counts_under(self, page: StatusPage) -> bool:
         # Whatever a vendor posts without a rating is taken to be minor at least.
@@ -115,7 +118,14 @@ class Feed:
     @property
     def as_of(self) -> Instant:
         """The latest time at which the feed is known to have been true."""
-        times = (i.revised_at if i.maintenance else i.admitted.end for i in self.incidents)
+        times = [i.admitted.end for i in self.incidents if not i.maintenance]
+        # Maintenance to come may be dated by its plan, which says nothing of the feed's age.
+        times += [
+            i.revised_at
+            for i in self.incidents
+            if i.maintenance
+            and (i.revised_at < i.start or any(u.status in _WORKED for u in i.updates))
+        ]
         return max([self.made_at or 0, *times])
 
     @property

@@ -113,6 +113,9 @@ class _Visit:
         if reply.status != 200:
             raise Unavailable(f"{address}: answered with HTTP {reply.status}")
         feed = parse_feed(reply.content, address)
+        if urlsplit(address).path.endswith("/unresolved.json"):
+            # While nothing is open, it reads like the history of a page with no incident.
+            feed = replace(feed, is_history=False, since=None)
         self._store(feed)
         self._poll.feeds[address] = {
             ask: reply.headers[name] for name, ask in _VALIDATORS.items() if name in reply.headers

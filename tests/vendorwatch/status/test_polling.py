@@ -150,3 +150,13 @@ def test_the_assets_poll_only_when_due_and_audit_what_came(project, page):
     audit = result.get_asset_materialization_events()[-1].materialization.metadata
     assert audit["incidents"].value == 2
     assert all(check.passed for check in result.get_asset_check_evaluations())
+
+
+def test_an_empty_list_of_open_incidents_vouches_for_no_time(project, page):
+    project.vendor["status_page"] = {"url": page.url + "api/v2/unresolved.json"}
+    page.files["/api/v2/unresolved.json"] = statuspage()
+    sync(project)
+    project.set_clock("2026-06-11T00:00:00Z")
+    sync(project)
+    audit = project.json("audit", "acme")
+    assert (audit["covered"], audit["red_flags"]) == ([], [])

@@ -5,12 +5,10 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from pydantic import BaseModel
-
 from vendorwatch.documents import Time, shaped
 from vendorwatch.errors import InputError
 from vendorwatch.instants import DAY, HOUR, MINUTE, SECOND, Instant
-from vendorwatch.status.formats.building import component, incident, text_of, update
+from vendorwatch.status.formats.building import Posted, component, incident, text_of, update
 from vendorwatch.status.formats.syndication import Channel, Entry, nearest_year
 from vendorwatch.status.incidents import Component, Detail, Feed, Incident, Update, worst
 from vendorwatch.times import ZONE_HOURS
@@ -32,13 +30,13 @@ _OVER = re.compile(r"(issue|event) (has been|is) (now )?resolved")
 _RESOLVED = "[RESOLVED]"
 
 
-class _Log(BaseModel, coerce_numbers_to_str=True):
+class _Log(Posted, coerce_numbers_to_str=True):
     message: str = ""
     status: str
     timestamp: Time
 
 
-class _Service(BaseModel):
+class _Service(Posted):
     service_name: str = ""
 
 

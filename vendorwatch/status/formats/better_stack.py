@@ -2,21 +2,21 @@
 
 from typing import Any, TypeVar
 
-from pydantic import AliasPath, BaseModel, Field
+from pydantic import AliasPath, Field
 
 from vendorwatch.documents import Time, shaped
-from vendorwatch.status.formats.building import component, impact_of, incident, update
+from vendorwatch.status.formats.building import Posted, component, impact_of, incident, update
 from vendorwatch.status.incidents import Feed, Incident, worst
 
 Part = TypeVar("Part")
 
 
-class _Affected(BaseModel, coerce_numbers_to_str=True):
+class _Affected(Posted, coerce_numbers_to_str=True):
     status_page_resource_id: str
     status: str
 
 
-class _Update(BaseModel):
+class _Update(Posted):
     message: str | None = None
     published_at: Time
     affected_resources: list[_Affected] = []
@@ -27,7 +27,7 @@ class _Update(BaseModel):
         return min(states - {"resolved"} or states, default="update")
 
 
-class _Report(BaseModel):
+class _Report(Posted):
     title: str
     report_type: str = "manual"
     starts_at: Time
@@ -36,11 +36,11 @@ class _Report(BaseModel):
     affected_resources: list[_Affected] = []
 
 
-class _Resource(BaseModel):
+class _Resource(Posted):
     public_name: str
 
 
-class _Link(BaseModel, coerce_numbers_to_str=True):
+class _Link(Posted, coerce_numbers_to_str=True):
     id: str
 
 
@@ -52,7 +52,7 @@ class _Included(_Link):
     )
 
 
-class _Index(BaseModel):
+class _Index(Posted):
     made_at: Time | None = Field(
         None, validation_alias=AliasPath("data", "attributes", "updated_at")
     )

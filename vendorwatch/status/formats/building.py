@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic import BaseModel, model_validator
+
 from vendorwatch.instants import Instant
 from vendorwatch.status.incidents import UNRATED, Component, Detail, Incident, Update
 from vendorwatch.words import one_line
@@ -21,6 +23,17 @@ _IMPACTS = {
     "majoroutage": "critical",
     "fulloutage": "critical",
 }
+
+
+class Posted(BaseModel):
+    """A part of a feed. Pages differ in whether they leave an empty field out or write null."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {name: value for name, value in given.items() if value is not None}
 
 
 def impact_of(state: str) -> str:

@@ -5,10 +5,8 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel
-
 from vendorwatch.documents import Time, plausible_instant, shaped
-from vendorwatch.status.formats.building import component, incident, text_of, update
+from vendorwatch.status.formats.building import Posted, component, incident, text_of, update
 from vendorwatch.status.formats.syndication import Channel, Entry
 from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident
 
@@ -22,25 +20,25 @@ _TIME = r"(\d{4}-\d\d-\d\d \d\d:\d\d)"
 _WINDOW = re.compile(rf"Incident began at {_TIME}(?: and ended at {_TIME})? .{{0,20}}US/Pacific")
 
 
-class _Named(BaseModel):
+class _Named(Posted):
     id: str
     title: str
     current_title: str | None = None
 
 
-class _Update(BaseModel):
+class _Update(Posted):
     when: Time
     text: str = ""
     status: str = "update"
 
 
-class _Incident(BaseModel, coerce_numbers_to_str=True):
+class _Incident(Posted, coerce_numbers_to_str=True):
     id: str | None = None
     number: str = ""
     external_desc: str
     begin: Time
     end: Time | None = None
-    created: Time
+    created: Time | None = None
     modified: Time | None = None
     status_impact: str = ""
     severity: str = ""
@@ -61,7 +59,7 @@ def read_incidents(document: Any, place: object) -> Feed | None:
         list(map(_incident, listed)),
         is_history=True,
         since=min((each.begin for each in listed), default=None),
-        made_at=max((each.modified or each.created for each in listed), default=None),
+        made_at=max((each.modified or each.created or each.begin for each in listed), default=None),
     )
 
 
@@ -73,7 +71,7 @@ def _incident(given: _Incident) -> Incident:
         *(given.id or given.uri or given.number, given.external_desc, impact),
         *(given.begin, given.end),
         updates=(update(each.when, each.status, each.text) for each in given.updates),
-        components=products or [component(given.service_name)],
+        components=products or map(component, filter(None, [given.service_name])),
         regions=(each.id for each in locations),
         url=f"https://status.cloud.google.com/{given.uri.lstrip('/')}",
         edited=given.modified,

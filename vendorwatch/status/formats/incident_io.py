@@ -4,10 +4,17 @@ import re
 from collections import defaultdict
 from typing import Annotated, Any
 
-from pydantic import AliasPath, BaseModel, BeforeValidator, Field
+from pydantic import AliasPath, BeforeValidator, Field
 
 from vendorwatch.documents import Time, shaped
-from vendorwatch.status.formats.building import component, impact_of, incident, text_of, update
+from vendorwatch.status.formats.building import (
+    Posted,
+    component,
+    impact_of,
+    incident,
+    text_of,
+    update,
+)
 from vendorwatch.status.formats.syndication import Channel, Entry
 from vendorwatch.status.incidents import Detail, Feed, Incident, worst
 
@@ -15,7 +22,7 @@ _STATUS = re.compile(r"\s*<b>Status: ([^<]*)</b>")
 _MaybeTime = Annotated[Time | None, BeforeValidator(lambda at: None if at == "$undefined" else at)]
 
 
-class _Impact(BaseModel):
+class _Impact(Posted):
     component_id: str
     status_page_incident_id: str
     status: str
@@ -23,7 +30,7 @@ class _Impact(BaseModel):
     end_at: _MaybeTime = None
 
 
-class _Named(BaseModel):
+class _Named(Posted):
     id: str
     name: str
 
@@ -33,7 +40,7 @@ class _Link(_Named):
     published_at: _MaybeTime = None
 
 
-class _PageData(BaseModel):
+class _PageData(Posted):
     component_impacts: list[_Impact]
     incident_links: list[_Link] = []
     components: list[_Named] = []

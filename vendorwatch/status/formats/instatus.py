@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import AliasChoices, Field
 
 from vendorwatch.documents import Time, shaped
 from vendorwatch.instants import MINUTE
-from vendorwatch.status.formats.building import component, impact_of, incident, update
+from vendorwatch.status.formats.building import Posted, component, impact_of, incident, update
 from vendorwatch.status.incidents import Detail, Feed, Incident
 
 
-class _Update(BaseModel):
+class _Update(Posted):
     message: str = ""
     createdAt: Time
 
 
-class _Component(BaseModel):
+class _Component(Posted):
     id: str
     name: str | dict[str, str | None] = ""
 
@@ -31,12 +31,12 @@ class _Notice(_Component):
     components: list[_Component] = []
 
 
-class _Summary(BaseModel):
+class _Summary(Posted):
     activeIncidents: list[_Notice] = []
     activeMaintenances: list[_Notice] = []
 
 
-class _PageData(BaseModel):
+class _PageData(Posted):
     notices: dict[str, _Notice]
 
 

@@ -3,29 +3,27 @@
 import re
 from typing import Any
 
-from pydantic import BaseModel
-
 from vendorwatch.documents import Time, shaped
-from vendorwatch.status.formats.building import component, incident, update
+from vendorwatch.status.formats.building import Posted, component, incident, update
 from vendorwatch.status.incidents import UNRATED, Feed, Incident
 
 _MOST_SERVED = 50
 _CLOSED = ("resolved", "postmortem", "completed")
 
 
-class _Component(BaseModel):
+class _Component(Posted):
     id: str
     name: str
 
 
-class _Update(BaseModel):
-    status: str
+class _Update(Posted):
+    status: str = "update"
     body: str | None = None
     created_at: Time | None = None
     display_at: Time | None = None
 
 
-class _Incident(BaseModel):
+class _Incident(Posted):
     id: str
     name: str
     status: str | None = None
@@ -41,12 +39,12 @@ class _Incident(BaseModel):
     incident_updates: list[_Update] | None = None
 
 
-class _About(BaseModel):
+class _About(Posted):
     id: str = ""
     updated_at: Time | None = None
 
 
-class _Page(BaseModel):
+class _Page(Posted):
     page: _About = _About()
     incident: _Incident | None = None
     incidents: list[_Incident] = []
@@ -64,7 +62,9 @@ def read_json(document: Any, place: object) -> Feed | None:
     incidents = [_incident(each) for each in listed]
     # The summary and unresolved.json list only what is open now.
     only_open = page.incidents and all(each.end is None for each in incidents)
-    is_history = "incidents" in document and "status" not in document and not only_open
+    is_history = (
+        document.get("incidents") is not None and "status" not in document and not only_open
+    )
     return Feed(
         "incident.io" if re.fullmatch(r"[0-9A-Z]{26}", page.page.id) else "Statuspage",
         incidents,
