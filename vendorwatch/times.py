@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from enum import StrEnum
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from vendorwatch.instants import MINUTE, SECOND, Instant, instant_of
 
@@ -19,6 +19,9 @@ _WITHIN_HOUR = re.compile(
 )
 _SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}([.,]\d{5,})?|[3-6]\d{4}[.,]\d{0,3}5")
 _NAMED_ZONE = re.compile(r"(.*\S)(?: +|\[)([A-Z][A-Za-z]+(?:/[A-Z][\w-]+)+)\]?")
+_ZONE_IN_TITLE = re.compile(
+    r"(?:UTC|GMT)[+-][01]?\d(?::[0-5]\d)?(?![\d:])|(?<=[(\[])[A-Z][a-z]+(?:/[A-Z][\w-]+)+"
+)
 _EXPONENT = re.compile(r"1[.,](\d+)e\+?(0?9|12)", re.IGNORECASE)
 _YEARS = range(2000, 9000)
 # Only abbreviations that mean one thing: CST, IST and BST each name several zones.
@@ -52,6 +55,18 @@ def date_order_shown_by(texts: Iterable[str]) -> DateOrder | None:
             if int(match[3]) > 12:
                 return DateOrder.MONTH_FIRST
     return None
+
+
+def zone_in(titles: Iterable[str]) -> tzinfo | None:
+    """The zone that every title gives, as `Time (UTC+2)` and `Time (Asia/Tokyo)` do."""
+    said = {found and found[0] for found in map(_ZONE_IN_TITLE.search, titles)}
+    if len(said) != 1 or not (name := said.pop()):
+        return None
+    if "/" in name:
+        return ZoneInfo(name) if name in available_timezones() else None
+    hours, _, minutes = name[4:].partition(":")
+    offset = timedelta(hours=int(hours), minutes=int(minutes or 0))
+    return timezone(offset if name[3] == "+" else -offset)
 
 
 @dataclass(frozen=True)

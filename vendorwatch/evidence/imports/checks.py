@@ -16,7 +16,8 @@ from vendorwatch.evidence.observations import mark_changed
 from vendorwatch.evidence.schema import observations
 from vendorwatch.instants import DAY, HOUR, SECOND, Instant, iso, millis
 from vendorwatch.sla.checks import SPARSEST_INTERVAL
-from vendorwatch.sla.spans import Span
+from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.timeline import Timeline
 from vendorwatch.words import plural
 
 _OUTCOMES = np.array([outcome.value for outcome in Outcome], dtype=object)
@@ -55,6 +56,13 @@ class Checks:
             late = (self._every > SPARSEST_INTERVAL) & (self._every <= SPARSEST_INTERVAL * 1.1)
             self._every[late] = SPARSEST_INTERVAL
         if sparse := int((self._every > SPARSEST_INTERVAL).sum()):
+            lasted = self._micros[self._codes == _CODES[Outcome.FAILED]] // 1000
+            told = job.options.choices.shape or job.options.every
+            if not told and sparse * 2 > len(self) and (lasted > SPARSEST_INTERVAL).any():
+                raise InputError(
+                    f"{place}: the rows are far apart and last long, as outages do and checks do "
+                    "not; say which they are with --shape outages, changes or checks"
+                )
             job.warnings.append(
                 f"{plural(sparse, 'check')} more than 5 minutes apart will not count towards "
                 "uptime. If each row is a change of state, use --shape changes."
@@ -67,6 +75,19 @@ class Checks:
     @property
     def span(self) -> Span | None:
         return Span(int(self._times[0]), int(self._times[-1] + self._every[-1]))
+
+    def timeline(self) -> Timeline:
+        """Roughly as a statement has them: each lasts until the next, if that is near."""
+        gaps = np.diff(self._times, append=self._times[-1] + self._every[-1])
+        ends = self._times + np.where(gaps <= 2.5 * self._every, gaps, self._every)
+
+        def runs(outcome: Outcome) -> Spans:
+            rows = (self._codes == _CODES[outcome]) & (self._every <= SPARSEST_INTERVAL)
+            starts, stops = self._times[rows], ends[rows]
+            firsts, lasts = starts != np.roll(stops, 1), stops != np.roll(starts, -1)
+            return Spans(zip(starts[firsts].tolist(), stops[lasts].tolist(), strict=True))
+
+        return Timeline(runs(Outcome.OK), runs(Outcome.FAILED))
 
     def totals(self) -> dict[str, int]:
         return {name.value: int((self._codes == code).sum()) for name, code in _CODES.items()}

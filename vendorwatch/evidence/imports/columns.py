@@ -14,6 +14,7 @@ EVIDENCE = Layout(
         "| statuscode httpstatus httpstatuscode httpcode responsecode",
         "latency": "latency responsetime duration elapsed rtt ping",
         "event": "event",
+        "kind": "event eventtype type kind category incidenttype outagetype",
         "start": f"{_START} outagestart downtimestart incidentstart downat downsince wentdown "
         "| startdate starttimestamp | date",
         "end": "end ends ended endedat endsat endtime to until outageend downtimeend incidentend "
@@ -37,19 +38,23 @@ EVIDENCE = Layout(
         "firstresponsetime",
         "id": "ticket ticketid ticketnumber case caseid casenumber issuekey | id key number",
         "subject": "subject title summary",
-        "monitor": "monitor monitorname checkname friendlyname | target instance endpoint url "
-        "service site",
+        "monitor": "monitor monitorname checkname friendlyname | monitorid target instance "
+        "endpoint url service site",
     },
     shapes=(
         Shape("tickets", ("opened", "severity", "first_reply"), ("id", "subject")),
         Shape("requests", ("time", "requests", "errors"), ("date", "end", "monitor")),
         Shape("requests", ("time", "requests", "successes"), ("date", "end", "monitor")),
         Shape(
-            "outages", ("start", "end"), ("start_date", "end_date", "status", "cause", "monitor")
+            "outages",
+            ("start", "end"),
+            ("start_date", "end_date", "status", "kind", "cause", "monitor"),
         ),
         Shape("checks", ("time", "status"), ("date", "latency", "cause", "monitor")),
         Shape("changes", ("time", "event"), ("date", "duration", "cause", "monitor")),
-        Shape("outages", ("start", "duration"), ("start_date", "status", "cause", "monitor")),
+        Shape(
+            "outages", ("start", "duration"), ("start_date", "status", "kind", "cause", "monitor")
+        ),
         Shape("changes", ("time", "status"), ("date", "duration", "cause", "monitor")),
     ),
 )

@@ -16,6 +16,7 @@ from vendorwatch.errors import InputError
 from vendorwatch.evidence.imports.checks import read_checks
 from vendorwatch.evidence.imports.columns import EVIDENCE
 from vendorwatch.evidence.imports.counts import read_counts
+from vendorwatch.evidence.imports.disputes import disputes
 from vendorwatch.evidence.imports.grids import Progress, quietly
 from vendorwatch.evidence.imports.monitors import read_monitor_export
 from vendorwatch.evidence.imports.monitors.prometheus import Prometheus
@@ -27,7 +28,7 @@ from vendorwatch.evidence.observations import IMPORT_VANTAGE, Stream
 from vendorwatch.evidence.periods import Period, store_periods
 from vendorwatch.evidence.schema import imports
 from vendorwatch.instants import iso
-from vendorwatch.sla.spans import Span
+from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.windows import Window
 
 _READERS: dict[str, Callable[[Reading], Evidence]] = {
@@ -122,8 +123,11 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
         raise InputError(
             f"{origin.name}: --complete-for is for outage lists; these are {evidence.shape}"
         )
-    complete, span = _complete_months(job), evidence.span
+    unknown = Spans(evidence.unknown if isinstance(evidence, Outages) else ())
+    complete = [Period(part, Outcome.OK) for part in _complete_months(job, unknown)]
+    span = evidence.span
     edges = [edge for each in (span, *(p.span for p in complete)) if each for edge in each] or [0]
+    job.warnings += disputes(job, evidence, complete, Span(min(edges), max(edges)))
     row = {
         "vendor": vendor,
         "series": series,
@@ -167,16 +171,16 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
     )
 
 
-def _complete_months(job: Importing) -> list[Period]:
+def _complete_months(job: Importing, unknown: Spans) -> list[Span]:
     """A month is taken in --timezone, or else in the zones of the contracts that use it."""
     now, options = job.deployment.now(), job.options
     contracts = job.deployment.config.vendor(job.stream.vendor).contracts.values()
     used_in = {each.zone for each in contracts if job.stream.series in each.evidence}
     zones = {options.zone} if options.zone else used_in or {ZoneInfo("UTC")}
-    periods = []
+    parts: list[Span] = []
     for month in options.complete_for:
         for window in (Window.holding(month, "month", zone) for zone in zones):
             if window.start > now:
                 raise InputError(f"--complete-for: {window.label} has not begun")
-            periods.append(Period(Span(window.start, min(window.end, now)), Outcome.OK))
-    return periods
+            parts += Spans([(window.start, min(window.end, now))]) - unknown
+    return parts

@@ -1,8 +1,7 @@
 """Evidence in stretches of time: a list of outages, or a log of changes of state."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -10,15 +9,20 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from probes.observation import Outcome
+from vendorwatch.errors import InputError
 from vendorwatch.evidence.bulk import insert_columns
 from vendorwatch.evidence.imports.cells import is_blank
+from vendorwatch.evidence.imports.labels import outcome_of_stretch
 from vendorwatch.evidence.imports.reading import Importing, Reading
 from vendorwatch.evidence.imports.timed_rows import batches
 from vendorwatch.evidence.periods import Period
 from vendorwatch.evidence.schema import periods
-from vendorwatch.instants import SECOND, Instant
-from vendorwatch.sla.spans import Span
+from vendorwatch.instants import HOUR, SECOND, Instant
+from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.timeline import Timeline
 from vendorwatch.words import plural
+
+_LONGEST_REMINDER = HOUR  # between two rows that tell of one outage
 
 
 class Stretch(NamedTuple):
@@ -32,9 +36,12 @@ class Stretch(NamedTuple):
 class Outages:
     stretches: list[Stretch] = field(default_factory=list)
     shape: str = "outages"
+    unknown: list[Span] = field(default_factory=list)  # not up, however complete the list is
 
     def add(self, start: Instant, end: Instant, outcome: Outcome, note: str = "") -> None:
-        if outcome is not Outcome.UNKNOWN:
+        if outcome is Outcome.UNKNOWN:
+            self.unknown.append(Span(start, end))
+        else:
             self.stretches.append(Stretch(start, end, outcome.value, note))
 
     def __len__(self) -> int:
@@ -45,6 +52,13 @@ class Outages:
         if not self.stretches:
             return None
         return Span(min(s.starts for s in self.stretches), max(s.ends for s in self.stretches))
+
+    def timeline(self) -> Timeline:
+        up, down = (
+            Spans(each[:2] for each in self.stretches if each.outcome == outcome)
+            for outcome in (Outcome.OK, Outcome.FAILED)
+        )
+        return Timeline(up - down, down)
 
     def totals(self) -> dict[str, int]:
         down = sorted(each for each in self.stretches if each.outcome == Outcome.FAILED)
@@ -70,9 +84,9 @@ class Outages:
 
 
 def read_outages(reading: Reading) -> Outages:
-    outages, others = Outages(), 0
-    for line, (start, start_day, end, end_day, duration, status, cause) in reading.rows(
-        *("start", "start_date", "end", "end_date", "duration", "status", "cause"),
+    outages, others = Outages(), Counter[str]()
+    for line, (start, start_day, end, end_day, duration, status, kind, cause) in reading.rows(
+        *("start", "start_date", "end", "end_date", "duration", "status", "kind", "cause"),
         of_one_monitor=False,
     ):
         try:
@@ -85,26 +99,15 @@ def read_outages(reading: Reading) -> Outages:
                 raise ValueError("the outage ends before it starts")
         except ValueError as error:
             raise reading.table.error(line, error) from None
-        outcome = _outcome_of_stretch(reading, status) if status else Outcome.FAILED
-        others += outcome is not Outcome.FAILED
+        role, outcome = outcome_of_stretch(reading, status, kind)
+        others[role] += outcome is not Outcome.FAILED
         outages.add(begins, ends, outcome, reading.text(cause) if cause else "")
-    if others:
+    for role, count in (+others).items():
         reading.job.warnings.append(
-            f"By the column {reading.table.titles['status']!r}, no outage is in "
-            f"{plural(others, 'row')}. If every row is an outage, add --column status="
+            f"By the column {reading.table.titles[role]!r}, no outage is in "
+            f"{plural(count, 'row')}. If every row is an outage, add --column {role}="
         )
     return outages
-
-
-def _outcome_of_stretch(reading: Reading, status: str) -> Outcome:
-    """Some monitors list the time up as well. Any other status, such as `resolved`, is down."""
-    with suppress(ValueError):
-        if (
-            not re.fullmatch(r"[01]|true|false|yes|no", status, re.I)
-            or reading.job.options.meanings
-        ):
-            return reading.outcome(status)
-    return Outcome.FAILED
 
 
 class Change(NamedTuple):
@@ -117,16 +120,31 @@ class Change(NamedTuple):
 def stretches_between(changes: Iterable[Change], job: Importing) -> Outages:
     """A state lasts as long as the log says, or else until the next change."""
     ordered = sorted(changes, key=lambda change: change.at)
-    outages = Outages(shape="changes")
+    outages, unended = Outages(shape="changes"), 0
     for change, following in zip_longest(ordered, ordered[1:]):
         ends = [] if following is None else [following.at]
         if change.lasted is not None:
             ends.append(min(change.at + change.lasted, job.deployment.now()))
-        if ends:
+        if following and _lacks_its_recovery(change, following):
+            unended += 1
+            outages.add(change.at, following.at, Outcome.UNKNOWN)
+        elif ends:
             outages.add(change.at, max(change.at, min(ends)), change.outcome, change.note)
         else:
             job.warnings.append("The log does not say how long its last state lasted.")
+            if change.outcome is not Outcome.OK:
+                outages.add(change.at, job.deployment.now(), Outcome.UNKNOWN)
+    if unended:
+        job.warnings.append(
+            f"The log shows no recovery from {plural(unended, 'outage')} before the next one, "
+            "over an hour later. That time stays unknown."
+        )
     return outages
+
+
+def _lacks_its_recovery(change: Change, following: Change) -> bool:
+    both_down = change.outcome is following.outcome is Outcome.FAILED
+    return both_down and change.lasted is None and following.at - change.at > _LONGEST_REMINDER
 
 
 def read_changes(reading: Reading) -> Outages:
@@ -140,11 +158,18 @@ def read_changes(reading: Reading) -> Outages:
         except ValueError as error:
             raise reading.table.error(line, error) from None
         changes.append(Change(at, outcome, lasted, reading.text(cause)))
+    if changes and all(c.outcome is Outcome.FAILED and c.lasted is None for c in changes):
+        raise InputError(
+            f"{reading.table.place}: every row is a failure and none says when it ended; "
+            "export the recoveries or the durations too"
+        )
     changes.sort(key=lambda change: change.at)
     # A duration is cut to whole minutes, so the next change is the better end where they agree.
     exact = [
         change._replace(lasted=None)
-        if following and abs(following.at - change.at - (change.lasted or 0)) <= 60 * SECOND
+        if following
+        and following.outcome is not change.outcome
+        and abs(following.at - change.at - (change.lasted or 0)) <= 60 * SECOND
         else change
         for change, following in zip_longest(changes, changes[1:])
     ]

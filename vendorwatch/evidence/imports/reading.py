@@ -20,7 +20,7 @@ from vendorwatch.evidence.imports.table import Choices, Table
 from vendorwatch.evidence.observations import Stream
 from vendorwatch.instants import CLOCK_SKEW, Instant, iso
 from vendorwatch.sla.spans import Span
-from vendorwatch.times import DateOrder, TimeReader, date_order_shown_by, has_numeric_date
+from vendorwatch.times import DateOrder, TimeReader, date_order_shown_by, has_numeric_date, zone_in
 
 _TIME_ROLES = ("time", "start", "end", "opened", "first_reply", "date", "start_date", "end_date")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
@@ -76,7 +76,7 @@ class Reading:
         self.count = 0  # of rows read
         self._latest = job.deployment.now() + CLOCK_SKEW
         timed = [title for role, title in table.titles.items() if role in _TIME_ROLES]
-        zone = UTC if _say_utc(timed) else job.options.zone
+        zone = UTC if _say_utc(timed) else zone_in(timed) or job.options.zone
         self.times = TimeReader(zone, job.options.date_order or self._date_order())
         # These cells repeat, and a file may have millions of them.
         self.outcome = lru_cache(1000)(self._outcome)

@@ -31,7 +31,8 @@ def read_summary(document: Any, place: str, job: Importing) -> Outages:
             raise InputError(f"{place}: {day} is in the future")
         end = min(start + round(minutes * MINUTE), midnight(day + timedelta(days=1), zone), now)
         note = f"Upptime's total for {day}; the time of day is not known"
-        outages.add(start, end, Outcome.FAILED if minutes else Outcome.UNKNOWN, note)
+        if minutes:
+            outages.add(start, end, Outcome.FAILED, note)
     job.warnings.append(
         "Upptime gives only each day's total, which is placed at the start of the day. "
         "It cannot show a minimum outage length, or whether an outage fell in a maintenance window."

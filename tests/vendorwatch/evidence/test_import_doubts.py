@@ -1,0 +1,91 @@
+"""Imports that could claim downtime or uptime which the file does not show, or cancel some."""
+
+import pytest
+
+HOUR, TEN_MINUTES = "2026-06-13T08:00Z,2026-06-13T09:00Z", "2026-06-13T09:00Z,2026-06-13T09:10Z"
+COMPLETE = ("--complete-for", "2026-06")
+
+
+def refusal(project, text):
+    return project.refusal(
+        "import", project.write("f", text), "--vendor", "acme", "--series", "api"
+    )
+
+
+@pytest.mark.parametrize("dry_run", [(), ("--dry-run",)])
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("start,end\n", COMPLETE),
+        ("time,status\n" + "".join(f"2026-06-13T08:0{n}Z,up\n" for n in range(8)), ()),
+    ],
+)
+def test_an_import_warns_of_the_probes_downtime_that_it_cancels(project, text, options, dry_run):
+    project.observe("2026-06-13T08:00:00Z", "..xxx...")
+    warnings = project.import_text(text, *options, *dry_run)["warnings"]
+    assert "series of its own" in warnings[0]
+    assert warnings[1:] == [
+        "This import cancels 3 min of downtime that the probe saw, "
+        "the first at 2026-06-13 08:02:00 UTC."
+    ]
+    assert project.statement("2026-06")["downtime_seconds"] == (180 if dry_run else 0)
+
+
+def test_an_import_warns_of_its_own_downtime_that_the_probe_cancels(project):
+    project.observe("2026-06-13T09:00:00Z", "....")
+    warnings = project.import_text(f"start,end\n{TEN_MINUTES}\n")["warnings"]
+    assert warnings[1].startswith("The probe cancels 4 min of downtime")
+    assert project.statement("2026-06")["downtime_seconds"] == 360
+
+
+def test_a_series_of_its_own_disputes_nothing(project):
+    project.contract["evidence"] = ["api", "theirs"]
+    project.observe("2026-06-13T08:00:00Z", "..xxx...")
+    assert project.import_text("start,end\n", *COMPLETE, series="theirs")["warnings"] == []
+    assert project.statement("2026-06")["downtime_seconds"] == 180
+
+
+@pytest.mark.parametrize(
+    ("title", "other", "outage", "unknown"),
+    [
+        ("Event", "Up", "Down", 0),
+        ("up", "true", "false", 0),
+        ("Type", "Maintenance", "Unplanned", 3600),
+        ("Category", "Planned", "Unknown", 3600),
+        ("Status", "Scheduled maintenance", "Resolved", 3600),
+        ("Status", "False positive", "1", 3600),
+        ("Status", "paused", "down", 3600),
+    ],
+)
+def test_a_row_that_is_no_outage_is_no_downtime(project, title, other, outage, unknown):
+    text = f"start,end,{title}\n{HOUR},{other}\n{TEN_MINUTES},{outage}\n"
+    assert repr(title) in project.import_text(text, *COMPLETE)["warnings"][0]
+    statement = project.statement("2026-06")
+    assert (statement["downtime_seconds"], statement["unknown_seconds"]) == (600, unknown)
+
+
+def test_a_log_without_recoveries_is_not_one_long_outage(project):
+    downs = "time,event\n2026-06-01T08:00Z,Down\n2026-06-10T08:00Z,Down\n2026-06-10T08:05Z,Down\n"
+    assert "none says when it ended" in refusal(project, downs)
+    report = project.import_text(downs + "2026-06-10T08:10Z,Up\n")
+    assert report["totals"]["seconds_down"] == 600
+    assert "no recovery from 1 outage" in report["warnings"][-1]
+
+
+def test_outages_with_a_status_are_not_taken_for_checks(project):
+    text = "Started,Status,Duration\n2026-06-13T08:00Z,Down,45m\n2026-06-15T08:00Z,Down,2h\n"
+    assert "--shape outages" in refusal(project, text)
+    assert project.import_text(text, "--shape", "outages")["totals"]["seconds_down"] == 9900
+
+
+def test_monitors_known_only_by_id_are_not_mixed(project):
+    text = "monitor_id,time,status\n1,2026-06-13T08:00Z,1\n2,2026-06-13T08:01Z,0\n"
+    assert "--monitor" in refusal(project, text)
+
+
+@pytest.mark.parametrize(
+    ("zone", "utc"), [("UTC+2", "06:00"), ("GMT-03:30", "11:30"), ("Europe/London", "07:00")]
+)
+def test_a_title_gives_the_zone(project, zone, utc):
+    text = f"Time ({zone}),status\n2026-06-13 08:00,up\n2026-06-13 08:01,up\n"
+    assert project.import_text(text, "--timezone", "UTC")["start"] == f"2026-06-13T{utc}:00Z"
