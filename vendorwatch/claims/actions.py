@@ -18,12 +18,14 @@ from vendorwatch.claims.claim import (
     Purpose,
     State,
     get_claim,
+    of_the_same_window,
     save,
 )
 from vendorwatch.claims.filing import refreshed
 from vendorwatch.claims.letter import follow_up_letter
 from vendorwatch.claims.rules import contract_of, why_not_from_here
 from vendorwatch.claims.sending import (
+    filing_tag,
     keep_bundle,
     queue_follow_up,
     resolve_interrupted,
@@ -86,10 +88,14 @@ class Desk:
     def withdraw(self, id: str) -> Claim:
         """A claim that the vendor has, or may have, is retracted through its channel."""
         with self._claim(id, "withdrawn", *UNFILED, *WITH_VENDOR, State.EXPIRED) as claim:
+            for other in of_the_same_window(self.deployment.ledger, claim, Purpose.SUPPLEMENT):
+                if claim.kind is Purpose.CLAIM and other.state in WITH_VENDOR:
+                    raise InputError(f"a supplement rests on claim {id}; withdraw {other.id} first")
             withdrawn, letter = replace(claim, state=State.WITHDRAWN), None
             if claim.state in WITH_VENDOR and self.has_channel(claim):
                 self._require_this_deployment()
-                tag, note = f"{id}/retraction", self.deployment.scrubber.clean(self.note)
+                tag = f"{filing_tag(self.deployment.ledger, claim)}/retraction"
+                note = self.deployment.scrubber.clean(self.note)
                 letter = follow_up_letter(self.deployment, "retraction.txt", claim, tag, note)
             with self.deployment.ledger.transaction() as connection:
                 stop_looking(connection, claim)

@@ -53,10 +53,11 @@ def draft_of(deployment: Deployment, assessment: Assessment) -> Claim | None:
 def asked_before(deployment: Deployment, claim: Claim) -> list[Claim]:
     """The filings of the window that a supplement adds to. A refused one was asked for too."""
     root = find_claim(deployment.ledger, claim.root_id)
-    if root is None or root.state not in ASKED_FOR:
+    asked = (*ASKED_FOR, State.DENIED)
+    if root is None or root.state not in asked:
         return []
     others = of_the_same_window(deployment.ledger, claim, Purpose.SUPPLEMENT)
-    return [root, *(each for each in others if each.state in (*ASKED_FOR, State.DENIED))]
+    return [root, *(each for each in others if each.state in asked)]
 
 
 def remainder(whole: Claim, earlier: list[Claim], fee: Money | None) -> Claim | None:
@@ -93,9 +94,8 @@ def supplement_of(deployment: Deployment, assessment: Assessment, id: str) -> Cl
     news = [outage for outage in statement.outages if outage.counted - covered]
     more = replace(more, id=id, deadline=statement.deadline_for(news or statement.outages))
     more = _with_reasons(deployment, assessment, more)
-    unsure = [
-        f"{each.id} may not have arrived" for each in earlier if each.state is State.UNCERTAIN
-    ]
+    doubts = {State.UNCERTAIN: "may not have arrived", State.DENIED: "was denied"}
+    unsure = [f"{each.id} {doubts[each.state]}" for each in earlier if each.state in doubts]
     return replace(more, waits_because=more.waits_because + unsure)
 
 

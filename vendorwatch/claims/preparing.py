@@ -21,8 +21,10 @@ from vendorwatch.claims.sending import resolve_interrupted
 from vendorwatch.compliance import Assessment, assess
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.validation import validate_new_evidence
+from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.statement import Verdict
 from vendorwatch.sla.windows import Window
+from vendorwatch.words import plural
 
 
 def prepare(deployment: Deployment, vendor: str, contract: str, window: Window) -> Claim | None:
@@ -60,6 +62,7 @@ def follow(deployment: Deployment, assessment: Assessment) -> Claim | None:
     has_supplement = _follow_supplement(deployment, assessment, claim)
     if claim.state in ASKED_FOR and not has_supplement:
         _alert_if_overtaken(deployment, assessment, claim)
+        _alert_if_outages_are_left_out(deployment, assessment, claim)
     return claim
 
 
@@ -96,3 +99,16 @@ def _alert_if_overtaken(deployment: Deployment, assessment: Assessment, filed: C
         f"Tell the vendor, or retract it with `vendorwatch claims withdraw {filed.id}`.",
     )
     raise_alert(deployment, alert)
+
+
+def _alert_if_outages_are_left_out(
+    deployment: Deployment, assessment: Assessment, filed: Claim
+) -> None:
+    """No supplement can be worked out from a claim that named neither a share nor a sum."""
+    covered = Spans(filed.covers)
+    news = [each for each in assessment.statement.outages if each.counted - covered]
+    if news and not (filed.percent or filed.amount):
+        title = f"{filed.name} is filed, but leaves out {plural(len(news), 'outage')}"
+        action = f"Tell the vendor: see `vendorwatch sla --month {filed.first_day:%Y-%m}`."
+        occasion = f"left-out/{len(news)}"
+        raise_alert(deployment, claim_alert(filed, Kind.CLAIM_CHANGED, occasion, title, action))

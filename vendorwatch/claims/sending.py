@@ -17,6 +17,7 @@ from vendorwatch.claims.claim import (
     State,
     find_claim,
     get_claim,
+    history_of,
     save,
 )
 from vendorwatch.claims.reminders import claim_alert
@@ -35,7 +36,7 @@ def send_claim(deployment: Deployment, claim: Claim, bundle: Bundle, author: str
     """Stores the intent with the bundle, and sends. A later try starts afresh from the evidence."""
     root = find_claim(deployment.ledger, claim.root_id)
     thread = root.reference if root and claim.kind is Purpose.SUPPLEMENT else None
-    letter = Letter(claim.id, bundle.subject, bundle.letter, thread)
+    letter = Letter(filing_tag(deployment.ledger, claim), bundle.subject, bundle.letter, thread)
     payload = _channel(deployment, claim).address(letter, bundle)
     payload |= {"claim": claim.id, "author": author, "channel": _channel_name(deployment, claim)}
     message = Message(f"{CLAIMS}/{claim.id}", CLAIMS, payload, deployment.now())
@@ -45,6 +46,16 @@ def send_claim(deployment: Deployment, claim: Claim, bundle: Bundle, author: str
     if _advance(deployment, message).state is outbox.State.SENDING:
         resolve_interrupted(deployment)
     return get_claim(deployment.ledger, claim.id)
+
+
+def filing_tag(ledger: Ledger, claim: Claim) -> str:
+    """A filing after a retraction needs a name of its own, or it is taken for the first."""
+    retractions, was_sent = 0, False
+    for event in history_of(ledger, claim.id):
+        if event.action == "withdrawn":
+            retractions, was_sent = retractions + was_sent, False
+        was_sent |= event.action in ("filed", "uncertain")
+    return f"{claim.id}/{retractions + 1}" if retractions else claim.id
 
 
 def keep_bundle(connection: Connection, claim: Claim, zipped: bytes) -> None:

@@ -68,13 +68,18 @@ def reasons_to_wait(deployment: Deployment, assessment: Assessment, claim: Claim
 
 
 def _claimed_under_another_name(deployment: Deployment, claim: Claim) -> Iterator[str]:
-    """Filings whose contract has since been renamed, or given another kind of window."""
+    """Filings whose contract has since been renamed, or given another kind of window.
+
+    For a claim that has come back after a retraction, its own supplements too.
+    """
     covered = Spans(claim.covers)
     for other in claims_and_notices(deployment.ledger, vendor=claim.vendor):
         was_asked = other.state in (*ASKED_FOR, State.DENIED) and other.kind is not Purpose.NOTICE
         is_orphan = other.root_id != claim.root_id and contract_of(deployment, other) is None
         same_time = other.window_start < claim.window_end and claim.window_start < other.window_end
-        if was_asked and is_orphan and same_time and (not covered or covered & Spans(other.covers)):
+        overlaps = same_time and (not covered or covered & Spans(other.covers))
+        is_own = other.kind is Purpose.SUPPLEMENT and other.root_id == claim.id
+        if was_asked and (is_own or (is_orphan and overlaps)):
             yield other.id
 
 

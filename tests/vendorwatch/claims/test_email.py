@@ -67,3 +67,13 @@ def test_the_smtp_password_is_used_and_never_stored(project, pass_at):
         assert pass_at(DUE) == "filed"
     state = [path for path in (project.folder / ".vendorwatch").rglob("*") if path.is_file()]
     assert not any(b"planted" in path.read_bytes() for path in state)
+
+
+def test_a_refused_copy_is_reported_and_does_not_stop_the_claim(project, mail, pass_at):
+    project.contract["filing"]["cc"] = ["gone@acme.example", "legal@acme.example"]
+    mail.refused = {"gone@acme.example"}
+    assert pass_at(DUE) == "filed"
+    assert mail.recipients == [["billing@vendor.example", "legal@acme.example"]]
+    [alert] = project.alerts("filing_problem")
+    assert "gone@acme.example" in alert["title"]
+    assert "550 No such user" in alert["detail"]

@@ -12,9 +12,12 @@ from email.utils import format_datetime, make_msgid
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from vendorwatch.alerts.alert import Kind, raise_alert
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.channels import Letter
 from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
+from vendorwatch.claims.claim import get_claim
+from vendorwatch.claims.reminders import claim_alert
 from vendorwatch.config.filing import EmailFiling
 from vendorwatch.deployment import Deployment
 from vendorwatch.files import MEGABYTE
@@ -59,7 +62,10 @@ class EmailChannel:
             _expect(smtp.mail(mail["from"]), "the sender")
             _expect(smtp.rcpt(mail["to"]), mail["to"])
             for copy in mail["cc"]:
-                smtp.rcpt(copy)  # a bad copy address must not stop the claim
+                try:
+                    _expect(smtp.rcpt(copy), copy)
+                except NotSent as refusal:  # a bad copy address must not stop the claim
+                    self._report_lost_copy(message, copy, refusal)
             if smtp.sock:
                 smtp.sock.settimeout(_ACCEPTANCE_SECONDS)
             committing()
@@ -76,6 +82,14 @@ class EmailChannel:
 
     def look(self, message: Message) -> str | None:
         raise CannotLook
+
+    def _report_lost_copy(self, message: Message, copy: str, refusal: NotSent) -> None:
+        claim = get_claim(self._deployment.ledger, message.payload["claim"])
+        title = f"{claim.name}: {copy} gets no copy"
+        action = "Correct `filing.cc`, and pass the letter on. The vendor's mail is not held up."
+        note = f"Cause: {self._deployment.scrubber.clean(refusal)}."
+        alert = claim_alert(claim, Kind.FILING_PROBLEM, f"copy/{copy}", title, action, note)
+        raise_alert(self._deployment, alert)
 
     def _compose(self, message: Message) -> EmailMessage:
         mail = message.payload

@@ -1,0 +1,84 @@
+"""A window that gets worse after its claim was denied, retracted, or filed with no figure."""
+
+import pytest
+
+from tests.testbed.helpdesks import Webhook, Zendesk
+
+pytestmark = pytest.mark.usefixtures("june_breach")
+
+ID = "acme-uptime-2026-06"
+SUPPLEMENT = f"{ID}-supplement-1"
+
+
+def file_early(project):
+    project.json("claims", "prepare")
+    project.json("claims", "file", ID)
+
+
+def worsen(project):
+    project.set_clock("2026-06-21T00:00Z")
+    project.import_outages(("2026-06-20T00:00Z", "2026-06-20T08:00Z"))
+    project.json("claims", "prepare")
+
+
+def test_a_denial_does_not_forfeit_what_later_outages_earn(project, mail):
+    file_early(project)
+    project.json("claims", "settle", ID, "--amount", "0")
+    worsen(project)
+    _, more = project.json("claims", "list")
+    assert (more["id"], more["amount"]) == (SUPPLEMENT, "1800.00")
+    assert more["waits_because"] == [f"{ID} was denied"]
+    project.json("claims", "export", SUPPLEMENT, "bundle")
+    assert project.json("claims", "verify", "bundle")["verified"]
+
+
+def test_a_claim_is_not_retracted_from_under_its_supplement(project, mail):
+    file_early(project)
+    worsen(project)
+    project.json("claims", "file", SUPPLEMENT)
+    assert f"withdraw {SUPPLEMENT} first" in project.refusal("claims", "withdraw", ID)
+    project.json("claims", "withdraw", SUPPLEMENT)
+    assert project.json("claims", "withdraw", ID)["state"] == "withdrawn"
+
+
+def test_a_claim_that_comes_back_names_the_supplement_that_was_paid(project, mail):
+    file_early(project)
+    worsen(project)
+    project.json("claims", "file", SUPPLEMENT)
+    project.json("claims", "settle", SUPPLEMENT)
+    project.json("claims", "withdraw", ID)
+    project.json("claims", "prepare")
+    reasons = project.json("claims", "list")[0]["waits_because"]
+    assert f"{SUPPLEMENT} already asked for some of these outages" in reasons
+
+
+def retract_and_worsen(project, desk):
+    project.contract["filing"] = desk.filing
+    file_early(project)
+    project.json("claims", "withdraw", ID)
+    worsen(project)
+
+
+def test_a_retracted_ticket_is_not_taken_for_a_new_filing_that_was_lost(project, pass_at):
+    with Zendesk() as desk:
+        retract_and_worsen(project, desk)
+        desk.faults["create"] = "ignore"
+        assert project.json("claims", "file", ID, code=1)["state"] == "uncertain"
+        assert (pass_at("2026-06-21T02:00Z"), len(desk.tickets)) == ("filed", 2)
+
+
+def test_a_new_filing_has_an_idempotency_key_of_its_own(project):
+    with Webhook() as desk:
+        retract_and_worsen(project, desk)
+        assert project.json("claims", "file", ID)["state"] == "filed"
+        assert [f"[{ID}/2]" in each["subject"] for each in desk.tickets] == [False, True]
+
+
+def test_new_outages_after_a_claim_with_no_figure_are_pointed_out(project, mail):
+    project.contract["credits"] = [{"below": 99.9, "unstated": True}]
+    file_early(project)
+    project.json("claims", "prepare")
+    assert project.alerts("claim_changed") == []
+    worsen(project)
+    [alert] = project.alerts("claim_changed")
+    assert "leaves out 1 outage" in alert["title"]
