@@ -22,6 +22,7 @@ terms:
     - Only the listed browser experiences are covered, and not API calls.
     - The account is paid up.
 unverified:
+  maintenance: From a third party's summary.
   credits: From two summaries that agree.
 notes:
   - The text asks for a technical ticket first and sets no day for it. The 12th leaves time for the claim.

@@ -21,6 +21,6 @@ terms:
   sole_remedy: true
 notes:
   - The billing cycle is assumed to be the calendar month in UTC.
-  - Read in a third party's copy of the text. The fee base is from a summary.
+  - Read in a third party's copy of the text. The fee base, and that a region claim rules this one out, are from summaries.
   - The minimum of 1 USD was read for another AWS service, and is assumed here.
   - Copies differ on whether the six minutes of a free hour must be consecutive.

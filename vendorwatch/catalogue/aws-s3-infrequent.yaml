@@ -22,5 +22,6 @@ terms:
 notes:
   - The billing cycle is assumed to be the calendar month in UTC.
   - The 10% and 25% were read in the 2019 text, and the mean of rates in a copy of the 2007 text; summaries of the present text agree.
+  - The text takes the error rate by request type. Series are pooled here.
   - Import only InternalError and ServiceUnavailable as errors. A timeout is not one.
   - The minimum of 1 USD was read for another AWS service, and is assumed here.

@@ -18,6 +18,7 @@ terms:
     - Only the serving of content is covered.
     - The claim should carry the URLs, traceroutes and what was tried.
 unverified:
+  window: From a third party's summary.
   deadline: From two summaries that agree. The holiday calendar is not known, so none is applied.
   rolling_cap: From a third party's summary.
 notes:

@@ -17,6 +17,9 @@ terms:
   conditions:
     - "Only the serving of content is covered: not the API or the CLI. Sandbox is not named."
 unverified:
+  window: From a third party's summary.
+  maintenance: From a third party's summary.
+  cap: From two summaries that agree.
   credits: From two summaries that agree. The table has gaps.
   deadline: From a summary, and what starts the 30 days is not known. The outage is the safe choice.
 notes:

@@ -8,7 +8,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     BeforeValidator,
     Field,
+    ModelWrapValidatorHandler,
     PlainValidator,
+    PrivateAttr,
     ValidationInfo,
     model_validator,
 )
@@ -88,6 +90,8 @@ class Contract(Priced):
     template: OwnFile | None = None
     pdf_font: OwnFile | None = None
 
+    _own_keys: frozenset[str] = PrivateAttr(frozenset())  # written, and not inherited
+
     @model_validator(mode="before")
     @classmethod
     def _inherited(cls, values: Any) -> Any:
@@ -114,6 +118,14 @@ class Contract(Priced):
             terms = {key: value for key, value in changes[-1].items() if key != "from"}
         return {**values, "changes": changes}
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _noting_own_keys(cls, values: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        contract = handler(values)
+        if isinstance(values, Mapping):
+            contract._own_keys = frozenset(values)
+        return contract
+
     @model_validator(mode="after")
     def _changes_in_order(self) -> Self:
         for index in range(1, len(self.changes)):
@@ -138,8 +150,11 @@ class Contract(Priced):
 
     @property
     def unverified(self) -> dict[str, str]:
-        """What the catalogue could not confirm, by key, until `verified` says that it is."""
-        return {} if self.verified or not self.extends else entry_named(self.extends).unverified
+        """What the catalogue could not confirm, by key, until the config confirms it."""
+        if self.verified or not self.extends:
+            return {}
+        doubts = entry_named(self.extends).unverified
+        return {key: why for key, why in doubts.items() if key not in self._own_keys}
 
     @property
     def missing_details(self) -> list[str]:

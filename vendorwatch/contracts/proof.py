@@ -58,10 +58,24 @@ def evidence_gaps(
         elif not shapes & usable:
             has = " and ".join(sorted(shapes))
             yield "cannot_prove", f"{name} has {has}, which this {terms.measure} does not count"
+        if terms.measure == "error_rate" and _has_coarse_errors(deployment, vendor, name, terms):
+            why = "has errors in rows that are longer than a `bucket`, so they are not counted"
+            yield "cannot_prove", f"{name} {why}"
     if terms.down_when == "all" and len(contract.evidence) == 1:
         yield "cannot_prove", "all resources must be down at once, and one series speaks for them"
     if any(tier.by_affected for tier in terms.credits):
         yield "cannot_prove", "no check shows the share of users affected; give it as `affected`"
+
+
+def _has_coarse_errors(deployment: Deployment, vendor: str, name: str, terms: Clauses) -> bool:
+    rows = schema.request_counts.c
+    query = select(rows.starts).where(
+        rows.vendor == vendor,
+        rows.series.in_(deployment.series_names[vendor].all_of(name)),
+        rows.errors > 0,
+        rows.ends - rows.starts > millis(terms.bucket_length),
+    )
+    return deployment.ledger.first(query.limit(1)) is not None
 
 
 def _stored_shapes(deployment: Deployment, vendor: str) -> dict[str, set[str]]:

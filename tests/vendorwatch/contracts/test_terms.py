@@ -151,6 +151,19 @@ def test_unverified_terms_wait_until_they_are_confirmed(project):
     assert "unverified" not in " ".join(project.json("claims", "prepare")[0]["waits_because"])
 
 
+def test_a_key_that_the_config_sets_is_no_longer_called_unverified():
+    contract = Contract(extends="aws-eks", evidence="api", bucket="5m")
+    assert (contract.verified, list(contract.unverified)) == (False, ["down_at"])
+
+
+@pytest.mark.parametrize(("bucket", "is_remarked"), [("5m", True), ("60m", False)])
+def test_the_review_points_out_counts_that_are_too_coarse(project, bucket, is_remarked):
+    project.contract |= {"measure": "error_rate", "bucket": bucket}
+    project.import_text("time,requests,errors\n2026-06-08T00:00Z,900,900\n", "--every", "1h")
+    [shown] = project.json("contracts", "show")
+    assert ("cannot_prove" in [remark["code"] for remark in shown["review"]]) == is_remarked
+
+
 def test_the_review(project):
     project.vendor["probes"] = {
         "api": {"kind": "http", "url": "http://127.0.0.1:9/", "every": "1h"}
