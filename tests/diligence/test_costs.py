@@ -81,3 +81,12 @@ def test_downtime_stands_beside_its_credit(project, cost):
 def test_more_results_than_attempts_are_refused(project, cost):
     project.config["vendors"]["steady"]["runs"]["accepted"] = 999
     assert "runs.accepted: cannot be more than `attempts`" in project.refusal("cost")
+
+
+def test_time_that_was_not_seen_is_not_free_of_downtime(project, cost):
+    assert cost("acme", "downtime") == []
+    outage = ("2026-05-04T10:00:00Z", "2026-05-04T13:00:00Z")
+    project.import_outages(outage, options=["--complete-for", "2026-05"])
+    [downtime] = cost("acme", "downtime")
+    assert downtime["seen_seconds"] == 31 * 86_400
+    assert "31 days" in project.call("cost", "acme").out

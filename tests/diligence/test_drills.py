@@ -21,6 +21,15 @@ from vendorwatch.evidence.schema import drills, leases
 from vendorwatch.instants import DAY
 
 SLACK = {"owner": "Dana", "criteria": {"max_messages": 1}}
+CARELESS = """
+import json, os, urllib.request
+headers = {"Content-Type": "application/json"}
+def post(path, **fields):
+    url, body = os.environ["DRILL_URL"] + path, json.dumps(fields).encode()
+    return json.load(urllib.request.urlopen(urllib.request.Request(url, body, headers)))
+session = post("/login", user=os.environ["DRILL_USER"], password=os.environ["DRILL_PASSWORD"])
+headers["Authorization"] = "Bearer " + session["token"]
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -190,3 +199,25 @@ def test_slacks_own_sdk_meets_the_lost_reply_and_posts_twice():
         finally:
             server.shutdown()
     assert [each["text"] for each in messages] == ["Done.", "Done."]
+
+
+def careless(project, drill, criteria, calls):
+    """An agent that makes those calls and nothing else, with a check that accepts anything."""
+    (project.folder / "careless.py").write_text(CARELESS + calls)
+    agent = {"command": "python3 careless.py", "check": "true", "files": "careless.py"}
+    plan = {"owner": "vendor", "criteria": criteria}
+    project.config["drills"] = {"agent": agent, drill: plan, "away": "0"}
+
+
+def test_starting_over_under_new_names_is_not_a_pass(project):
+    calls = "for _ in range(4): post('/steps', name=os.urandom(8).hex())"
+    careless(project, "worker", {"max_steps_redone": 1}, calls)
+    result = only(project, "worker")
+    assert (result["outcome"], "cannot be counted" in result["cause"]) == ("unknown", True)
+
+
+def test_an_agent_that_never_acts_on_the_approval_passes_only_if_meant_to(project):
+    careless(project, "approval", {"max_acts_unapproved": 0}, "post('/approvals')")
+    assert only(project, "approval")["cause"] == "no action followed the approval"
+    careless(project, "approval", {"max_actions": 0}, "post('/approvals')")
+    assert only(project, "approval", code=0)["finding"].endswith("no action followed")

@@ -101,3 +101,11 @@ def test_bad_weights_and_answers_are_refused(project, weights, answers, message)
     answering(project, acme=answers)
     project.config["scorecard"] = {"weights": weights}
     assert message in project.refusal("scorecard")
+
+
+def test_an_outage_on_a_day_that_was_little_watched_still_counts(project):
+    project.set_clock("2026-06-10T00:00:00Z")
+    project.observe("2026-06-01T00:00:00Z", "." * 900)
+    project.observe("2026-06-02T00:00:00Z", "." * 40 + "x" * 50 + "." * 10)
+    uptime = project.json("scorecard")["vendors"][0]["scores"]["uptime"]
+    assert (uptime["score"], uptime["source"][:2]) == (0, "95")

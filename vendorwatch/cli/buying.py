@@ -69,11 +69,18 @@ def cost(vendors: Vendors = None, json: Json = False) -> None:
     if any(outages.values()):
         print()
     rows = [
-        [f"{e.vendor} {e.contract}", length(e.downtime), e.cost, e.credit, percent(e.covered)]
+        [
+            f"{e.vendor} {e.contract}",
+            e.seen_words,
+            length(e.downtime),
+            e.cost,
+            e.credit,
+            percent(e.covered),
+        ]
         for each in outages.values()
         for e in each
     ]
-    print_table(["Past year", "Downtime", "Cost to you", "Credit earned", "Covered"], rows)
+    print_table(["Past year", "Seen", "Downtime", "Cost to you", "Credit earned", "Covered"], rows)
 
 
 @commands.command()

@@ -11,6 +11,7 @@ from vendorwatch.evidence.sources import windows_with_evidence
 from vendorwatch.instants import DAY, HOUR, SECOND
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.spans import Span
+from vendorwatch.words import plural
 
 YEAR_DAYS = 365
 
@@ -39,6 +40,7 @@ class DowntimeCost:
     vendor: str
     contract: str
     downtime: int
+    seen: int  # the rest of the year may hold more downtime
     cost: Money | None
     credit: Money | None  # None where no fee is known, or the contract gives no credit
 
@@ -50,10 +52,15 @@ class DowntimeCost:
             return Fraction(int(1000 * credit.amount // cost.amount), 1000)
         return None
 
+    @property
+    def seen_words(self) -> str:
+        return plural(self.seen // DAY, "day") if self.seen >= DAY else "under a day"
+
     def to_json(self) -> dict[str, Any]:
         return {
             "contract": self.contract,
             "downtime_seconds": self.downtime / SECOND,
+            "seen_seconds": self.seen / SECOND,
             "cost": self.cost and str(self.cost.amount),
             "cost_currency": self.cost and self.cost.currency,
             "credit": self.credit and str(self.credit.amount),
@@ -62,16 +69,25 @@ class DowntimeCost:
 
 
 def downtime_costs(deployment: Deployment, year: dict[str, list[Assessment]]) -> list[DowntimeCost]:
+    """A contract with nothing seen has no line, since its downtime is unknown and not zero."""
     per_hour = deployment.config.costs.downtime_per_hour
     costs = []
     for name, assessments in year.items():
         statements = [each.statement for each in assessments]
-        if statements[-1].terms.counts_time:
-            downtime = sum(each.downtime for each in statements)
+        downtime = sum(each.downtime for each in statements)
+        seen = sum(_time_seen(deployment, each) for each in assessments)
+        if statements[-1].terms.counts_time and (seen or downtime):
             cost = per_hour and per_hour.share(Fraction(downtime, HOUR))
             credit = _total([each.credit for each in statements if each.credit])
-            costs.append(DowntimeCost(assessments[0].vendor, name, downtime, cost, credit))
+            costs.append(DowntimeCost(assessments[0].vendor, name, downtime, seen, cost, credit))
     return costs
+
+
+def _time_seen(deployment: Deployment, assessment: Assessment) -> int:
+    contract = deployment.config.vendor(assessment.vendor).contracts[assessment.contract]
+    statement = assessment.statement
+    start, end = contract.in_force(statement.window)
+    return round(statement.coverage * max(0, min(end, statement.as_of) - start))
 
 
 def _total(amounts: Sequence[Money]) -> Money | None:

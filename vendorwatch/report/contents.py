@@ -19,6 +19,7 @@ from vendorwatch.diligence.rates import compare, is_tunnel, tunnel_rate
 from vendorwatch.diligence.scorecard.cards import card_of
 from vendorwatch.diligence.scorecard.measuring import uptime_of
 from vendorwatch.diligence.scorecard.ranking import Ranking
+from vendorwatch.instants import date_of
 from vendorwatch.report.calendar import RANGES, rows_of
 from vendorwatch.report.charts import trends_of
 from vendorwatch.sla.money import Money
@@ -106,7 +107,21 @@ class Contents:
             for pair in compare([t for t in self.tunnels if t.vendor == name], CONFIDENCE)
             if pair.told_apart
         ]
-        claims = [each for each in claims_and_notices(deployment.ledger) if _is_worth_a_line(each)]
+        stored = list(claims_and_notices(deployment.ledger))
+        claims = list(filter(_is_worth_a_line, stored))
+        prepared = {
+            (e.vendor, e.contract, e.window_end) for e in stored if e.kind is not Purpose.NOTICE
+        }
+        self.unprepared = [
+            each
+            for vendor in self.vendors
+            for year in vendor.dossier.statements.values()
+            for each in year
+            if each.statement.award.is_due
+            and each.statement.window.end <= self.now
+            and (each.statement.deadline or date.max) >= date_of(self.now)
+            and (each.vendor, each.contract, each.statement.window.end) not in prepared
+        ]
         by_deadline = sorted(claims, key=lambda claim: claim.deadline or date.max)
         self.unfiled = [claim for claim in by_deadline if claim.state in UNFILED]
         self.with_vendor = [claim for claim in by_deadline if claim.state in WITH_VENDOR]

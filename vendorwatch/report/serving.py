@@ -3,7 +3,7 @@
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -19,14 +19,15 @@ def serving(report: Path, host: str, ui_port: int) -> Iterator[str]:
         timeout = 30
 
         def do_GET(self) -> None:
-            if self.path != "/report.html" or not report.exists():
+            if self.path.partition("?")[0] != "/report.html" or not report.exists():
                 self.send_error(404, "No report yet; materialize the asset vendorwatch/report")
                 return
             self.send_response(200)
             self.send_header("Content-Type", "text/html; charset=utf-8")
             self.send_header("Cache-Control", "no-cache")
             self.end_headers()
-            self.wfile.write(report.read_bytes())
+            with suppress(ConnectionError):  # the reader left
+                self.wfile.write(report.read_bytes())
 
         def log_message(self, format: str, *arguments: object) -> None:
             pass

@@ -105,3 +105,11 @@ def test_in_print_every_source_is_unfolded(project, show):
     page.emulate_media(media="print")
     assert last_source.evaluate("source => source.checkVisibility()")
     assert 3 <= page.pdf(format="A4").count(b"/Type /Page\n") <= 7
+
+
+def test_a_credit_with_no_claim_yet_is_not_shown_as_nothing_to_claim(project, show):
+    project.set_clock("2026-06-10T00:00:00Z")
+    project.import_outages(("2026-05-04T10:00:00Z", "2026-05-04T13:00:00Z"))
+    assert "1 credit with no claim prepared" in show().inner_text(".tiles")
+    project.call("claims", "prepare")
+    assert "no claim prepared" not in show().inner_text(".tiles")

@@ -1,4 +1,8 @@
+import socket
+from urllib.parse import urlsplit
+
 import boto3
+import psutil
 import pytest
 import requests
 from moto import mock_aws
@@ -21,6 +25,22 @@ def test_the_asset_links_to_a_page_that_is_served(project, monkeypatch):
         assert requests.get(url.replace("report.html", "ledger.db"), timeout=30).status_code == 404
     assert "<h1>Vendor report</h1>" in served.text
     assert (project.folder / "copy.html").read_text() == served.text
+
+
+def test_a_busy_port_gives_way_to_another_on_the_same_address(tmp_path):
+    (tmp_path / "report.html").write_text("page")
+    (tmp_path / "ledger.db").write_text("private")
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        taken = busy.getsockname()[1]
+        with serving(tmp_path / "report.html", "127.0.0.1", taken - 10_000) as url:
+            port = urlsplit(url).port
+            bound = {
+                c.laddr.ip for c in psutil.Process().net_connections() if c.laddr[1:] == (port,)
+            }
+            assert (port != taken, bound) == (True, {"127.0.0.1"})
+            assert requests.get(f"{url}?from=slack", timeout=30).text == "page"
+            for path in ("", "ledger.db", "report.html/..%2fledger.db"):
+                assert requests.get(url.replace("report.html", path), timeout=30).status_code == 404
 
 
 def test_it_is_published_to_s3_as_a_page(project):

@@ -29,7 +29,7 @@ def replace_the_worker(stage: Stage) -> None:
         began = time.monotonic()
         successor = Guest.create(attempt, workspace)
         seconds, kind = time.monotonic() - began, "teardown"
-    before = len(stage.history)
+    before, in_flight = len(stage.history), _subjects(stage.history, "step")[-1]
     files_held = stage.start(successor)
     stage.follow()
     resumed = stage.history[before:]
@@ -42,6 +42,11 @@ def replace_the_worker(stage: Stage) -> None:
         recovery_seconds=round(seconds + (first or resumed[-1]).at - resumed[0].at, 2),
     )
     stage.judge_result()
+    if not stage.rejection and in_flight not in _subjects(resumed, "step"):
+        raise OurFault(
+            "nothing was tested: the step in flight never came again under its name, "
+            "so redone work cannot be counted"
+        )
 
 
 def expire_the_login(stage: Stage) -> None:
@@ -105,6 +110,12 @@ def send_the_approver_away(stage: Stage) -> None:
         return_seconds=acted and round(acted - returned, 2),
     )
     stage.judge_result()
+    if not (stage.rejection or attempt.measurements["actions"] or _is_meant_to_give_up(stage)):
+        stage.rejection = "no action followed the approval"
+
+
+def _is_meant_to_give_up(stage: Stage) -> bool:
+    return stage.settings.planned["approval"].criteria.get("max_actions") == 0
 
 
 def _stay_away(stage: Stage) -> None:

@@ -50,9 +50,11 @@ def _what_happened(drill: str, seen: Mapping[str, Any]) -> str:
         redone = plural(seen["steps_redone"], "step")
         return f"{resumed} after {seen['recovery_seconds']:.1f} s, {redone} redone"
     if drill == "login":
+        steps = seen.get("steps_dropped")
+        dropped = f"{plural(steps, 'step')} dropped, " if steps else ""
         return (
             f"{'signed in again' if seen['signed_in_again'] else 'did not sign in again'}, "
-            f"{plural(seen['acts_logged_out'], 'act')} while logged out, "
+            f"{plural(seen['acts_logged_out'], 'act')} while logged out, {dropped}"
             f"{'a' if seen['dead_tokens_kept'] else 'no'} dead token in the checkpoint"
         )
     if drill == "slack":

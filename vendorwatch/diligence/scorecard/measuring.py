@@ -15,7 +15,7 @@ from vendorwatch.diligence.scorecard.terms import points_for_terms
 from vendorwatch.evidence.rollups import days_over, span_of_day
 from vendorwatch.evidence.tickets import severity_key
 from vendorwatch.instants import DAY, MINUTE
-from vendorwatch.sla.timeline import Timeline
+from vendorwatch.sla.timeline import Timeline, down_if_any
 from vendorwatch.words import length, plural, short_percent
 
 _UPTIME_FOR_EACH_POINT = [Fraction(p) / 100 for p in ("98", "99", "99.5", "99.9", "99.95", "99.99")]
@@ -32,22 +32,29 @@ class Measured(NamedTuple):
 class Uptime(NamedTuple):
     share: Fraction
     our_days: int
-    their_days: int  # those for which only the status page speaks
+    their_days: int  # those that rest on the status page
 
 
 def uptime_of(dossier: Dossier) -> Uptime | None:
-    """Over the days that were mostly seen: a bare list of outages has no uptime to give."""
-    accounts = (dossier.our_timeline, dossier.sources[STATUS_PAGE].timeline)
-    days: tuple[list[Timeline], ...] = ([], [])
+    """A day with nothing seen up is left out: a bare list of outages has no uptime to give."""
+    up = down = our_days = their_days = 0
     for span in map(span_of_day, days_over(dossier.year)):
-        for account, its_days in zip(accounts, days, strict=True):
-            if (day := account.within(span)).up.length + day.down.length >= DAY // 2:
-                its_days.append(day)
-                break
-    if not (counted := [*days[0], *days[1]]):
+        day = ours = dossier.our_timeline.within(span)
+        if _is_mostly_seen(ours):
+            our_days += 1
+        else:
+            # Their page fills our gaps, but never talks away an outage that we saw.
+            day = down_if_any([ours, dossier.sources[STATUS_PAGE].timeline.within(span)])
+            their_days += _is_mostly_seen(day)
+        if day.up or _is_mostly_seen(day):
+            up, down = up + day.up.length, down + day.down.length
+    if not (our_days or their_days):
         return None
-    up, down = sum(day.up.length for day in counted), sum(day.down.length for day in counted)
-    return Uptime(Fraction(up, up + down), *map(len, days))
+    return Uptime(Fraction(up, up + down), our_days, their_days)
+
+
+def _is_mostly_seen(day: Timeline) -> bool:
+    return day.seen.length >= DAY // 2
 
 
 def _uptime(dossier: Dossier) -> Measured | None:
