@@ -89,3 +89,14 @@ def test_monitors_known_only_by_id_are_not_mixed(project):
 def test_a_title_gives_the_zone(project, zone, utc):
     text = f"Time ({zone}),status\n2026-06-13 08:00,up\n2026-06-13 08:01,up\n"
     assert project.import_text(text, "--timezone", "UTC")["start"] == f"2026-06-13T{utc}:00Z"
+
+
+def test_a_list_of_several_vendors_outages_is_warned_of(project):
+    text = f"start,end,provider\n{HOUR},acme\n{TEN_MINUTES},other\n"
+    assert "--monitor picks one" in project.import_text(text, "--dry-run")["warnings"][0]
+    assert project.import_text(text, "--monitor", "acme")["totals"]["seconds_down"] == 3600
+
+
+def test_an_outage_that_is_not_over_is_refused_with_advice(project):
+    text = f"start,end\n{HOUR}\n2026-06-14T08:00Z,Ongoing\n"
+    assert "line 3: the end is 'Ongoing'; if the outage is not over" in refusal(project, text)

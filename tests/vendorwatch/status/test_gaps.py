@@ -52,3 +52,14 @@ def test_the_time_after_an_open_unrated_incident_is_unknown(project):
     feed = atom("a", START, ("Jun 2, 00:00 UTC", "Investigating"))
     import_feed(project, feed.replace("<entry>", "<updated>2026-07-01T00:00:00Z</updated><entry>"))
     assert project.statement("2026-06")["unknown_seconds"] == 30 * 86400
+
+
+def test_a_status_feed_with_no_entries_is_read_and_covers_nothing(project):
+    read = import_feed(project, "<rss><channel><title>Acme Service Health</title></channel></rss>")
+    assert (read["incidents"], read["covers"]) == (0, None)
+
+
+@pytest.mark.parametrize(("offset", "utc"), [("+08:00", "02:00"), ("-08:00", "18:00")])
+def test_an_entrys_date_shows_which_pst_is_meant(project, offset, utc):
+    import_feed(project, atom("a", f"2026-01-05T10:00{offset}", ("Jan 5, 10:00 PST", "Resolved")))
+    assert project.json("status", "list", "acme")[0]["end"] == f"2026-01-05T{utc}:00Z"

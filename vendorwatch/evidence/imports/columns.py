@@ -39,7 +39,7 @@ EVIDENCE = Layout(
         "id": "ticket ticketid ticketnumber case caseid casenumber issuekey | id key number",
         "subject": "subject title summary",
         "monitor": "monitor monitorname checkname friendlyname | monitorid target instance "
-        "endpoint url service site",
+        "endpoint url service site | provider vendor",
     },
     shapes=(
         Shape("tickets", ("opened", "severity", "first_reply"), ("id", "subject")),

@@ -22,6 +22,7 @@ from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline
 from vendorwatch.words import plural
 
+_STILL_OPEN = ("", "ongoing", "open", "active", "unresolved", "now")
 _LONGEST_REMINDER = HOUR  # between two rows that tell of one outage
 
 
@@ -91,6 +92,11 @@ def read_outages(reading: Reading) -> Outages:
     ):
         try:
             begins = reading.time(start, "start", start_day)
+            if end.casefold() in _STILL_OPEN and "end" in reading.table.columns:
+                raise ValueError(
+                    f"the end is {repr(end) if end else 'empty'}; if the outage is not over, "
+                    "give the last time that it was seen, or leave the row out"
+                )
             if "end" in reading.table.columns:
                 ends = reading.time(end, "end", end_day or start_day)
             else:

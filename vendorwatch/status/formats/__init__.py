@@ -1,5 +1,6 @@
 """The formats of status pages. Each reader returns None for a document that is not its own."""
 
+import re
 import zlib
 from collections.abc import Callable
 from typing import Any
@@ -46,6 +47,8 @@ def parse_feed(content: bytes, place: object) -> Feed:
             feed = next(filter(None, (read(channel) for read in _XML_READERS)), None)
         except (ValueError, OverflowError) as error:
             raise InputError(f"{place}: {error}") from None
+        if not (feed or channel.entries) and re.search("status|health", channel.title, re.I):
+            feed = Feed("Atom or RSS", [])
     else:
         document = parse_json(text, place)
         feed = next(filter(None, (read(document, place) for read in _JSON_READERS)), None)

@@ -34,7 +34,9 @@ def read_update_logs(channel: Channel) -> Feed | None:
         return None
     # An abbreviation such as CST names several zones. The entries' own dates show which is meant.
     offsets = {log[0][0][6]: entry.offset for entry, log in logs if log and entry.offset}
+    in_manila = offsets.get("PST") == 8 * HOUR
     offsets |= {name: hours * HOUR for name, hours in ZONE_HOURS.items()}
+    offsets |= {"PST": 8 * HOUR} if in_manila else {}
     incidents = [_incident(entry, log, offsets) for entry, log in logs]
     is_instatus = any(_field(entry, "Type") for entry in channel.entries)
     feed = Feed("Instatus" if is_instatus else "Statuspage", incidents, True, None, channel.made_at)
