@@ -99,3 +99,10 @@ def test_an_outage_list_leaves_other_time_unknown_unless_it_is_complete(project)
     assert project.statement("2026-06")["verdict"] == "inconclusive"
     project.import_outages(outage, options=("--complete-for", "2026-06"))
     assert project.statement("2026-06")["verdict"] == "met"
+
+
+def test_a_column_of_zones_goes_before_the_option(project):
+    rows = ["10:00,up,Europe/Berlin", "13:31,down,UTC+5:30", "04:02,up,"]
+    text = "time,status,timezone\n" + "".join(f"2026-06-13 {row}\n" for row in rows)
+    project.import_text(text, "--timezone", "America/New_York")
+    assert stored(project) == EXPECTED

@@ -38,23 +38,26 @@ EVIDENCE = Layout(
         "firstresponsetime",
         "id": "ticket ticketid ticketnumber case caseid casenumber issuekey | id key number",
         "subject": "subject title summary",
+        "zone": "timezone tz",
         "monitor": "monitor monitorname checkname friendlyname | monitorid target instance "
         "endpoint url service site | provider vendor",
     },
     shapes=(
-        Shape("tickets", ("opened", "severity", "first_reply"), ("id", "subject")),
-        Shape("requests", ("time", "requests", "errors"), ("date", "end", "monitor")),
-        Shape("requests", ("time", "requests", "successes"), ("date", "end", "monitor")),
+        Shape("tickets", ("opened", "severity", "first_reply"), ("id", "subject", "zone")),
+        Shape("requests", ("time", "requests", "errors"), ("date", "end", "monitor", "zone")),
+        Shape("requests", ("time", "requests", "successes"), ("date", "end", "monitor", "zone")),
         Shape(
             "outages",
             ("start", "end"),
-            ("start_date", "end_date", "status", "kind", "cause", "monitor"),
+            ("start_date", "end_date", "status", "kind", "cause", "monitor", "zone"),
         ),
-        Shape("checks", ("time", "status"), ("date", "latency", "cause", "monitor")),
-        Shape("changes", ("time", "event"), ("date", "duration", "cause", "monitor")),
+        Shape("checks", ("time", "status"), ("date", "latency", "cause", "monitor", "zone")),
+        Shape("changes", ("time", "event"), ("date", "duration", "cause", "monitor", "zone")),
         Shape(
-            "outages", ("start", "duration"), ("start_date", "status", "kind", "cause", "monitor")
+            "outages",
+            ("start", "duration"),
+            ("start_date", "status", "kind", "cause", "monitor", "zone"),
         ),
-        Shape("changes", ("time", "status"), ("date", "duration", "cause", "monitor")),
+        Shape("changes", ("time", "status"), ("date", "duration", "cause", "monitor", "zone")),
     ),
 )

@@ -20,6 +20,7 @@ from vendorwatch.evidence.imports.table import Choices, Table
 from vendorwatch.evidence.observations import Stream
 from vendorwatch.instants import CLOCK_SKEW, Instant, iso
 from vendorwatch.sla.spans import Span
+from vendorwatch.sla.values import zone_named
 from vendorwatch.times import DateOrder, TimeReader, date_order_shown_by, has_numeric_date, zone_in
 
 _TIME_ROLES = ("time", "start", "end", "opened", "first_reply", "date", "start_date", "end_date")
@@ -78,6 +79,8 @@ class Reading:
         timed = [title for role, title in table.titles.items() if role in _TIME_ROLES]
         zone = UTC if _say_utc(timed) else zone_in(timed) or job.options.zone
         self.times = TimeReader(zone, job.options.date_order or self._date_order())
+        self._times_by_zone = {"": self.times}
+        self._titles_name_the_zone = _say_utc(timed) or zone_in(timed)
         # These cells repeat, and a file may have millions of them.
         self.outcome = lru_cache(1000)(self._outcome)
         self.text = lru_cache(10_000)(self._text)
@@ -88,8 +91,11 @@ class Reading:
         wanted = (self.job.options.monitor or "").casefold()
         if wanted and "monitor" not in self.table.columns:
             raise InputError(f"{self.table.place}: no column names the monitor; use --where")
-        for line, cells in self.table.rows(*roles, "monitor", progress=self.job.progress):
-            monitor = cells.pop()
+        has_zones = "zone" in self.table.columns
+        for line, cells in self.table.rows(*roles, "monitor", "zone", progress=self.job.progress):
+            zone, monitor = cells.pop(), cells.pop()
+            if has_zones:
+                self.times = self._times_in(zone, line)
             if wanted:
                 if monitor.casefold() != wanted:
                     continue
@@ -118,6 +124,18 @@ class Reading:
 
     def unit(self, role: str) -> int | None:
         return unit_in(self.table.titles.get(role, "")) or self.job.options.unit
+
+    def _times_in(self, zone: str, line: int) -> TimeReader:
+        """A row's own zone goes before --timezone, but not before a title such as "Time (UTC)"."""
+        usual = self._times_by_zone[""]
+        if zone not in self._times_by_zone and not self._titles_name_the_zone:
+            try:
+                self._times_by_zone[zone] = TimeReader(
+                    zone_in([f"({zone})"]) or zone_named(zone), usual.order
+                )
+            except ValueError as error:
+                raise self.table.error(line, error) from None
+        return self._times_by_zone.get(zone, usual)
 
     def _text(self, cell: str) -> str:
         return self.job.deployment.scrubber.clean(_COLOUR_CODE.sub("", cell))
