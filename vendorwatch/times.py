@@ -46,6 +46,10 @@ def is_bare_date(text: str) -> bool:
     return bool(re.fullmatch(r"\d+[/.-]\d+[/.-]\d+|(?!.*\dT\d)[^:]*[A-Za-z]{3}[^:]*\d", text))
 
 
+def with_clock(text: str) -> str:
+    return f"{text} 00:00" if ":" not in text and is_bare_date(text) else text
+
+
 def date_order_shown_by(texts: Iterable[str]) -> DateOrder | None:
     """The order that a file's own dates prove, as 25/03/2026 does."""
     for text in texts:

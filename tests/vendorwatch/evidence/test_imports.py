@@ -106,3 +106,19 @@ def test_a_column_of_zones_goes_before_the_option(project):
     text = "time,status,timezone\n" + "".join(f"2026-06-13 {row}\n" for row in rows)
     project.import_text(text, "--timezone", "America/New_York")
     assert stored(project) == EXPECTED
+
+
+def test_a_spreadsheet_may_leave_the_time_off_midnight(project):
+    project.import_text("time,status\n2026-06-12 23:59,up\n2026-06-13,down\n", "--timezone", "UTC")
+    assert stored(project)[1] == ("2026-06-13T00:00:00Z", "failed", 60)
+
+
+def test_an_outage_with_one_date_may_cross_midnight_but_not_run_backwards(project):
+    berlin = "--timezone", "Europe/Berlin"
+    project.import_text(
+        "Date,Start,End\n2026-03-28,23:40,04:00\n", *berlin
+    )  # the clocks go forward
+    assert project.statement("2026-03")["downtime_seconds"] == 200 * 60
+    path = project.write("swapped.csv", "Date,Start,End\n2026-06-13,09:00,08:00\n")
+    refusal = project.refusal("import", path, "--vendor", "acme", "--series", "api", *berlin)
+    assert "ends before it starts" in refusal

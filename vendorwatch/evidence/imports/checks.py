@@ -18,6 +18,7 @@ from vendorwatch.instants import DAY, HOUR, SECOND, Instant, iso, millis
 from vendorwatch.sla.checks import SPARSEST_INTERVAL
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline
+from vendorwatch.times import with_clock
 from vendorwatch.words import plural
 
 _OUTCOMES = np.array([outcome.value for outcome in Outcome], dtype=object)
@@ -162,7 +163,10 @@ def read_checks(reading: Reading) -> Checks:
                 if not unread and not is_blank(latency):
                     unread.append(f"Some response times were left out; line {line}: {error}.")
         try:
-            at, outcome = reading.time(time, "time", day), reading.outcome(status)
+            at, outcome = (
+                reading.time(with_clock(time), "time", day),
+                reading.outcome(status),
+            )
         except ValueError as error:
             raise reading.table.error(line, error) from None
         checks.add(line, at, outcome, took, reading.text(cause) if cause else None)

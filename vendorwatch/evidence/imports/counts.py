@@ -15,7 +15,7 @@ from vendorwatch.evidence.request_counts import IMPORT_SOURCE, LONGEST_COUNT, Re
 from vendorwatch.evidence.schema import request_counts
 from vendorwatch.instants import DAY, HOUR, Instant, iso, millis
 from vendorwatch.sla.spans import Span
-from vendorwatch.times import is_bare_date
+from vendorwatch.times import with_clock
 
 _STORED = ("starts", "ends", "requests", "errors")
 
@@ -125,14 +125,10 @@ def read_counts(reading: Reading) -> Counts:
         "time", "date", "end", "requests", "errors" if of_errors else "successes"
     ):
         try:
-            start = reading.time(_with_clock(time), "time", day)
-            ends = reading.time(_with_clock(end), "end", day) if end else 0
+            start = reading.time(with_clock(time), "time", day)
+            ends = reading.time(with_clock(end), "end", day) if end else 0
             requests, some = count_of(total, delimiter), count_of(part, delimiter)
         except ValueError as error:
             raise reading.table.error(line, error) from None
         counts.add(line, start, ends, requests, some if of_errors else requests - some)
     return counts.finished(reading.job, reading.table.place)
-
-
-def _with_clock(text: str) -> str:
-    return f"{text} 00:00" if ":" not in text and is_bare_date(text) else text

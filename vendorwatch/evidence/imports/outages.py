@@ -1,8 +1,10 @@
 """Evidence in stretches of time: a list of outages, or a log of changes of state."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, timedelta
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -17,12 +19,14 @@ from vendorwatch.evidence.imports.reading import Importing, Reading
 from vendorwatch.evidence.imports.timed_rows import batches
 from vendorwatch.evidence.periods import Period
 from vendorwatch.evidence.schema import periods
-from vendorwatch.instants import HOUR, SECOND, Instant
+from vendorwatch.instants import HOUR, SECOND, Instant, datetime_of, instant_of
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline
 from vendorwatch.words import plural
 
 _STILL_OPEN = ("", "ongoing", "open", "active", "unresolved", "now")
+_CLOCK_ALONE = re.compile(r"[\d:.]+( ?[AP]M)?", re.IGNORECASE)
+_LONGEST_OVERNIGHT = 12 * HOUR
 _LONGEST_REMINDER = HOUR  # between two rows that tell of one outage
 
 
@@ -99,6 +103,8 @@ def read_outages(reading: Reading) -> Outages:
                 )
             if "end" in reading.table.columns:
                 ends = reading.time(end, "end", end_day or start_day)
+                if ends < begins and end_day in ("", start_day) and _CLOCK_ALONE.fullmatch(end):
+                    ends = _past_midnight(reading, begins, ends)
             else:
                 ends = reading.past(begins + round(reading.length(duration, "duration")))
             if ends < begins:
@@ -114,6 +120,13 @@ def read_outages(reading: Reading) -> Outages:
             f"{plural(count, 'row')}. If every row is an outage, add --column {role}="
         )
     return outages
+
+
+def _past_midnight(reading: Reading, begins: Instant, ends: Instant) -> Instant:
+    """23:40 to 00:20 ends the next day. 09:00 to 08:00 is more likely two cells swapped."""
+    local = datetime_of(ends, reading.times.zone or UTC)
+    next_day = instant_of(local + timedelta(days=1))
+    return reading.past(next_day) if next_day - begins <= _LONGEST_OVERNIGHT else ends
 
 
 class Change(NamedTuple):
