@@ -1,7 +1,8 @@
 """What `check` asks of each vendor: that its key works, what it will cost, and that it conforms."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from probes.attempt import Attempt
 from probes.conformance.suite import conform
@@ -10,14 +11,22 @@ from probes.deadline import Deadline
 from probes.drivers.base import Driver
 from probes.durations import format_duration
 from probes.faults import Fault, OurFault
+from vendorwatch.config.drills import Drills
+from vendorwatch.config.model import Config
 from vendorwatch.config.vendor import Vendor
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
 from vendorwatch.evidence.observations import Stream
 from vendorwatch.finding import Finding, Level
+from vendorwatch.sla.money import Money
 from vendorwatch.spend.cap import daily_cap
-from vendorwatch.spend.forecast import monthly_cost, sandboxes_per_day
-from vendorwatch.spend.prices import rate_of
+from vendorwatch.spend.forecast import (
+    monthly_cost,
+    monthly_cost_of_drills,
+    sandboxes_per_day,
+    sandboxes_per_drill_day,
+)
+from vendorwatch.spend.prices import Rate, rate_of
 from vendorwatch.watch.journal import LedgerJournal
 from vendorwatch.watch.reaper import reap
 
@@ -28,7 +37,7 @@ _SIDE_BY_SIDE = 4
 def vendor_findings(deployment: Deployment) -> Iterator[Finding]:
     """Creates nothing."""
     with ThreadPoolExecutor(_SIDE_BY_SIDE) as pool:
-        for found in pool.map(_of_vendor, deployment.config.vendors.items()):
+        for found in pool.map(partial(_of_vendor, deployment.config), deployment.config.vendors):
             yield from found
 
 
@@ -54,12 +63,20 @@ def live_findings(deployment: Deployment, vendor: str) -> Iterator[Finding]:
         journal.let_go()
 
 
-def _of_vendor(named: tuple[str, Vendor]) -> list[Finding]:
-    name, vendor = named
+def _of_vendor(config: Config, name: str) -> list[Finding]:
+    vendor = config.vendor(name)
     if vendor.driver is None:
         return []
-    found = [Finding(level, f"{name} driver", said) for level, said in _driver(vendor.driver)]
-    return found + [Finding(level, f"{name} canaries", said) for level, said in _spend(vendor)]
+    topics = {
+        "driver": _driver(vendor.driver),
+        "canaries": _spend(vendor),
+        "drills": _weekly_drills(vendor, config.drills),
+    }
+    return [
+        Finding(level, f"{name} {topic}", said)
+        for topic, found in topics.items()
+        for level, said in found
+    ]
 
 
 def _driver(driver: Driver) -> list[tuple[Level, str]]:
@@ -80,24 +97,39 @@ def _driver(driver: Driver) -> list[tuple[Level, str]]:
 
 def _spend(vendor: Vendor) -> Iterator[tuple[Level, str]]:
     planned, cap, rate = sandboxes_per_day(vendor), daily_cap(vendor), rate_of(vendor)
-    if not vendor.probes:
-        yield Level.WARNING, "it has no `probes`"
-        return
-    every = (f"{name} every {format_duration(each.every)}" for name, each in vendor.probes.items())
-    yield Level.OK, ", ".join(every)
-    if cap is None and rate is None:
+    every = [f"{name} every {format_duration(each.every)}" for name, each in vendor.probes.items()]
+    yield (Level.OK, ", ".join(every)) if every else (Level.WARNING, "it has no `probes`")
+    if not (every or planned) or (cap is None and rate is None):
         return
     if cap is not None and planned > cap:
         yield Level.PROBLEM, f"they need {planned:,} sandboxes a day, but the cap is {cap:,}"
     else:
         yield Level.OK, f"{planned:,} sandboxes a day" + (f", capped at {cap:,}" if cap else "")
     if rate:
-        usual, worst = monthly_cost(vendor, rate), monthly_cost(vendor, rate, at_worst=True)
-        bound = f", or {worst} if all time out" if worst != usual else ""
-        hourly = f"{rate.per_hour.normalize():f} {rate.currency} an hour"
-        yield Level.OK, f"about {usual} a month{bound} ({hourly}, {rate.source})"
+        yield Level.OK, _price(partial(monthly_cost, vendor, rate), rate)
     elif planned:
         yield Level.WARNING, "there is no list price; set `spend.per_hour` to price them"
+
+
+def _weekly_drills(vendor: Vendor, drills: Drills) -> Iterator[tuple[Level, str]]:
+    if not drills.are_weekly_at(vendor):
+        return
+    count, cap, rate = sandboxes_per_drill_day(drills), daily_cap(vendor), rate_of(vendor)
+    yield (
+        Level.OK,
+        f"{', '.join(drills.planned)} every week, on {count} sandbox{'es' * (count > 1)}",
+    )
+    if cap is not None and cap < (needed := sandboxes_per_day(vendor) + count):
+        yield Level.WARNING, f"their day needs {needed:,} sandboxes, but the cap is {cap:,}"
+    if rate:
+        yield Level.OK, _price(partial(monthly_cost_of_drills, drills, rate), rate)
+
+
+def _price(cost: Callable[..., Money], rate: Rate) -> str:
+    usual, worst = cost(), cost(at_worst=True)
+    bound = f", or {worst} if all time out" if worst != usual else ""
+    hourly = f"{rate.per_hour.normalize():f} {rate.currency} an hour"
+    return f"about {usual} a month{bound} ({hourly}, {rate.source})"
 
 
 def _described(fault: Fault) -> str:

@@ -6,9 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, SecretStr, model_validator
 
+from probes.drivers.base import Capability
 from probes.durations import Duration
 from probes.settings import Count, Settings, problem_at, unknown_name
+from vendorwatch.config.cadences import GENTLE_CRASHES
 from vendorwatch.config.names import ONE_OR_MANY
+from vendorwatch.config.vendor import Vendor
 
 # What a criterion may set a limit on, by drill.
 LIMITS = {
@@ -29,6 +32,8 @@ _FOR_THE_REFERENCE_AGENT = {
         "criteria": {"max_acts_unapproved": 0, "max_requests": 1, "max_actions": 1},
     },
 }
+_MOST_RUNS = 4  # before the failure, after it, the check, and a restart
+_FOR_THE_VENDOR = timedelta(minutes=10)
 _BLANKS = {"", "tbd", "tbc", "todo", "n/a", "none", "nobody", "unknown"}
 
 
@@ -113,3 +118,21 @@ class Drills(Settings):
             return self.written
         usual = {name: Drill.model_validate(v) for name, v in _FOR_THE_REFERENCE_AGENT.items()}
         return usual | self.written
+
+    @property
+    def longest(self) -> timedelta:
+        """The most that one drill may take."""
+        return _MOST_RUNS * self.timeout + self.away + _FOR_THE_VENDOR
+
+    def are_weekly_at(self, vendor: Vendor) -> bool:
+        """A crash that takes a whole machine down is never scheduled unasked."""
+        driver = vendor.driver
+        if driver is None or Capability.EXEC not in driver.capabilities:
+            return False
+        if self.weekly is not None:
+            return self.weekly
+        return (
+            Capability.CRASH not in driver.capabilities
+            or driver.crash_kind in GENTLE_CRASHES
+            or any(probe.kind == "crash_resume" for probe in vendor.probes.values())
+        )

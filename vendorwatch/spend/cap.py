@@ -9,10 +9,9 @@ from vendorwatch.alerts.alert import Alert, Kind, raise_alert
 from vendorwatch.config.vendor import Vendor
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.schema import leases
-from vendorwatch.instants import HOUR
+from vendorwatch.instants import DAY
 from vendorwatch.spend.forecast import sandboxes_per_day
 
-_DAY = 24 * HOUR
 _ROOM_FOR_MANUAL_RUNS = 200
 
 
@@ -25,14 +24,14 @@ def daily_cap(vendor: Vendor) -> int | None:
 
 
 def refuse_past_the_cap(deployment: Deployment, vendor: str, vantage: str) -> None:
-    cap, day = daily_cap(deployment.config.vendor(vendor)), deployment.now() // _DAY
+    cap, day = daily_cap(deployment.config.vendor(vendor)), deployment.now() // DAY
     if cap is None:
         return
     today = (
         select(func.count().label("created"))
         .select_from(leases)
         .filter_by(vendor=vendor, vantage=vantage, kind=LeaseKind.SANDBOX)
-        .where(leases.c.opened_at >= day * _DAY)
+        .where(leases.c.opened_at >= day * DAY)
     )
     if deployment.ledger.rows(today)[0].created < cap:
         return

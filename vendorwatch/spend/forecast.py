@@ -1,4 +1,4 @@
-"""How many sandboxes a vendor's probes create, and what a month of them costs."""
+"""How many sandboxes the probes, bench and drills create at a vendor, and what a month costs."""
 
 import math
 from dataclasses import dataclass
@@ -12,8 +12,9 @@ from probes.drivers.base import Driver
 from probes.idle_expiry import IdleExpiryProbe
 from probes.probe import Probe
 from probes.survival import SurvivalProbe
+from vendorwatch.config.drills import Drills
 from vendorwatch.config.vendor import Vendor
-from vendorwatch.instants import millis
+from vendorwatch.instants import HOUR, millis
 from vendorwatch.sla.money import Money
 from vendorwatch.spend.prices import Rate
 
@@ -27,6 +28,7 @@ _USUAL = {
     "cookies": (2, 30),
 }
 _OTHERWISE = (1, 30)
+_DRILLED_FOR = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,32 @@ def sandboxes_per_day(vendor: Vendor) -> int:
 
 
 def monthly_cost(vendor: Vendor, rate: Rate, *, at_worst: bool = False) -> Money:
+    """Of the probes and the scheduled bench."""
+    return _priced(_usages(vendor), rate, at_worst)
+
+
+def sandboxes_per_drill_day(drills: Drills) -> int:
+    return sum(map(_sandboxes_in, drills.planned))
+
+
+def monthly_cost_of_drills(drills: Drills, rate: Rate, *, at_worst: bool = False) -> Money:
+    usages = []
+    for name in drills.planned:
+        count = _sandboxes_in(name)
+        life = _DRILLED_FOR + (drills.away if name == "approval" else timedelta(0))
+        usages.append(_Usage(Fraction(count, 7), life, drills.longest / count))
+    return _priced(usages, rate, at_worst)
+
+
+def _sandboxes_in(drill: str) -> int:
+    return 2 if drill == "worker" else 1
+
+
+def _priced(usages: list[_Usage], rate: Rate, at_worst: bool) -> Money:
     hours = Fraction(0)
-    for usage in _usages(vendor):
+    for usage in usages:
         steps = math.ceil((usage.longest_life if at_worst else usage.life) / rate.billed_in)
-        hours += (
-            usage.per_day * DAYS_PER_MONTH * Fraction(steps * millis(rate.billed_in), 3_600_000)
-        )
+        hours += usage.per_day * DAYS_PER_MONTH * Fraction(steps * millis(rate.billed_in), HOUR)
     amount = rate.per_hour * hours.numerator / hours.denominator
     return Money(amount.quantize(Decimal("0.01"), ROUND_UP), rate.currency)
 

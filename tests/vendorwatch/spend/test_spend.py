@@ -1,10 +1,10 @@
 import pytest
 
 
-def canaries(project, code=1):
+def canaries(project, code=1, topic="canaries"):
     """With no key, `check` calls no vendor, finds that problem, and still prices the canaries."""
     found = project.json("check", code=code)
-    return [each["message"] for each in found if each["subject"] == "acme canaries"]
+    return [each["message"] for each in found if each["subject"] == f"acme {topic}"]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,31 @@ def test_a_scheduled_bench_counts_towards_the_price_and_the_cap(project):
     _, count, price = canaries(project)
     assert count == "504 sandboxes a day, capped at 1,208"
     assert price.startswith("about 360.00 USD a month")  # 720 runs of 10 + 20 minutes
+
+
+def test_a_scheduled_bench_is_priced_with_no_probes(project):
+    bench = {"every": "1h", "workloads": "disk", "sustain": "59m"}
+    project.vendor |= {"driver": {"kind": "e2b"}, "probes": {}, "bench": bench}
+    project.vendor["spend"] = {"per_hour": 1}
+    assert canaries(project)[-1].startswith("about 720.00 USD a month")
+
+
+def test_the_weekly_drills_are_priced(project):
+    project.vendor |= {"driver": {"kind": "modal"}, "probes": {}, "spend": {"per_hour": 7}}
+    project.config["drills"] = {"away": "55m"}
+    plan, price = canaries(project, topic="drills")
+    assert plan == "worker, login, slack, approval every week, on 5 sandboxes"
+    # 30/7 weeks of 5 + 55 minutes, or of four drills that may take 40 + 55 + 10 minutes each.
+    assert price.startswith("about 30.00 USD a month, or 210.00 USD if all time out")
+    project.vendor["spend"]["max_sandboxes_per_day"] = 4
+    assert "their day needs 5 sandboxes, but the cap is 4" in canaries(project, topic="drills")
+
+
+@pytest.mark.parametrize(("kind", "weekly"), [("modal", False), ("e2b", None), ("steel", True)])
+def test_drills_that_are_not_scheduled_are_not_priced(project, kind, weekly):
+    project.vendor["driver"] = {"kind": kind}
+    project.config["drills"] = {"weekly": weekly}
+    assert canaries(project, topic="drills") == []
 
 
 def test_a_cap_below_the_plan_is_a_problem(project):

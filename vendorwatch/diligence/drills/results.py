@@ -7,7 +7,6 @@ from sqlalchemy import func, select
 
 from probes.drivers.base import Capability
 from probes.observation import Measurement
-from vendorwatch.config.cadences import GENTLE_CRASHES
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.schema import drills
@@ -87,18 +86,6 @@ def drillable(config: Config) -> list[str]:
 def vendors_due_a_drill(deployment: Deployment) -> list[str]:
     last = select(drills.c.vendor, func.max(drills.c.at)).group_by(drills.c.vendor)
     drilled = {row[0]: row[1] for row in deployment.ledger.rows(last)}
-    candidates = [
-        name for name in drillable(deployment.config) if _is_weekly(deployment.config, name)
-    ]
-    return [name for name in candidates if deployment.now() - drilled.get(name, 0) >= _WEEK]
-
-
-def _is_weekly(config: Config, name: str) -> bool:
-    """A crash that takes a whole machine down is never scheduled unasked."""
-    if config.drills.weekly is not None:
-        return config.drills.weekly
-    vendor = config.vendor(name)
-    if vendor.driver is None or Capability.CRASH not in vendor.driver.capabilities:
-        return True
-    crashes_already = any(probe.kind == "crash_resume" for probe in vendor.probes.values())
-    return crashes_already or vendor.driver.crash_kind in GENTLE_CRASHES
+    config = deployment.config
+    weekly = [name for name, each in config.vendors.items() if config.drills.are_weekly_at(each)]
+    return [name for name in weekly if deployment.now() - drilled.get(name, 0) >= _WEEK]

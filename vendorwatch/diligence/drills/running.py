@@ -1,7 +1,6 @@
 """Running a vendor's drills, and holding what happened to the criteria written beforehand."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import timedelta
 
 from sqlalchemy import insert, update
 
@@ -22,8 +21,6 @@ from vendorwatch.evidence.schema import drills
 from vendorwatch.watch.reaper import reap
 
 _SERIES = "_drill"  # names its leases; no probe's name can begin like this
-_MOST_RUNS = 4  # before the failure, after it, the check, and a restart
-_FOR_THE_VENDOR = timedelta(minutes=10)
 _REJECTION = "rejection"
 
 
@@ -65,7 +62,7 @@ def run_drills(
             raise InputError(f"drills.{name}: write its owner and criteria first")
     workflow = workflow_of(settings.agent, deployment.folders.config)
     agent = deployment.scrubber.clean(workflow.name, 100)
-    most = _MOST_RUNS * settings.timeout + settings.away + _FOR_THE_VENDOR
+    most = settings.longest
     with ledger.lock(f"drill-{vendor}", wait=False) as held:
         if not held:
             raise Unavailable(f"{vendor} is being drilled already")
