@@ -129,16 +129,21 @@ def fee(
     json: Json = False,
 ) -> None:
     """Look up the fee that a claim for a month would use. Exits with 1 if there is none."""
+    from vendorwatch.compliance import unrecorded
+    from vendorwatch.contracts.window_terms import WindowTerms
     from vendorwatch.fees.lookup import FoundFee, billed_fee, written_fee
 
     first_day = month_from("--month", month)
     with opened() as deployment:
         [(_, _, chosen)] = chosen_contracts(deployment, vendor, contract)
-        window = chosen.window_of_month(first_day)
-        written = written_fee(chosen, window)
-        found = (
-            FoundFee(written, "the config") if written else billed_fee(deployment, chosen, window)
-        )
+        window, found = chosen.window_of_month(first_day), None
+        if written := written_fee(chosen, window):
+            found = FoundFee(written, "the config")
+        elif chosen.in_force(window).length:
+            # The days that are billed may depend on when the first outage began.
+            found = unrecorded(WindowTerms(deployment, vendor, contract, chosen, window)).bill
+        if found is None or found.failed:
+            found = billed_fee(deployment, chosen, window)
     money = found.amount
     if json:
         amount, currency = (str(money.amount), money.currency) if money else (None, None)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from copy import copy
 from datetime import date
 from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 
 from vendorwatch.compliance import Assessment, unrecorded
@@ -12,6 +13,7 @@ from vendorwatch.config.document import Document
 from vendorwatch.config.validation import validated
 from vendorwatch.contracts.window_terms import WindowTerms
 from vendorwatch.deployment import Deployment
+from vendorwatch.sla.money import Money
 from vendorwatch.sla.tiers import EarlierCredit
 from vendorwatch.sla.windows import Window
 from vendorwatch.words import percent_digits
@@ -44,7 +46,17 @@ def proposed_contract(deployment: Deployment, path: Path, present: Contract | No
         kept.pop("cycle_day", None)
     merged = copy(document)
     merged.data = overlaid(kept, document.data)
-    return validated(Contract, merged, deployment.folders)
+    proposed = validated(Contract, merged, deployment.folders)
+    if present and isinstance(fee := kept.get("fee"), Money):
+        # A fee is for one window, so a quarter's is three times a month's.
+        kept["fee"] = fee.share(Fraction(_months_in(proposed), _months_in(present)))
+        merged.data = overlaid(kept, document.data)
+        return validated(Contract, merged, deployment.folders)
+    return proposed
+
+
+def _months_in(contract: Contract) -> int:
+    return 3 if contract.window == "quarter" else 1
 
 
 def replay(

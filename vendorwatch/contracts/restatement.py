@@ -75,8 +75,8 @@ def _maintenance(rules: Maintenance) -> Iterator[str]:
         yield f"Maintenance announced{ahead}, as on the status page, is excluded."
     limits = [
         rules.at_most and plural(rules.at_most, "time"),
-        rules.longest and f"{duration(rules.longest)} each",
-        rules.total and f"{duration(rules.total)} in all",
+        rules.longest is not None and f"{duration(rules.longest)} each",
+        rules.total is not None and f"{duration(rules.total)} in all",
     ]
     if said := [limit for limit in limits if isinstance(limit, str)]:
         yield f"In a window, announced maintenance is limited to {' and '.join(said)}."

@@ -74,7 +74,8 @@ def _weak_terms(contract: Contract, terms: Priced) -> Iterator[tuple[str, str]]:
             "announced maintenance is excluded with no limit on its length",
         ): (rules := terms.maintenance)
         and rules.notice is not None
-        and not (rules.total or (rules.at_most and rules.longest)),
+        and rules.total is None
+        and None in (rules.at_most, rules.longest),
         (
             "deadline_before_verdict",
             "a deadline runs from the incident, but this measure is judged only at the close",

@@ -71,6 +71,8 @@ class WindowTerms:
             applied[STATUS_PAGE] = {
                 "impacts": sorted(page.impacts),
                 "components": sorted(page.components),
+                # Like any default, none is left out of the hash.
+                **({"regions": sorted(page.regions)} if page.regions else {}),
             }
         return applied
 
@@ -84,13 +86,11 @@ class WindowTerms:
     def _posted_maintenance(self) -> tuple[Exclusion, ...]:
         """Where the page leaves the components or the notice in doubt, the vendor is favoured."""
         page = self.deployment.config.vendor(self.vendor).status_page
-        wanted = {name.casefold() for name in page.components}
         posted = []
         for each in latest_incidents(self.deployment.ledger, self.vendor):
-            listed = {text.casefold() for part in each.components for text in (part.id, part.name)}
-            on_topic = not wanted or not listed or wanted & listed
             span = each.admitted
-            if each.maintenance and on_topic and span.length and span.overlaps(self.window.span):
+            is_in_window = span.length and span.overlaps(self.window.span)
+            if each.maintenance and is_in_window and each.may_concern(page):
                 posted.append(
                     Exclusion.model_construct(
                         start=datetime_of(span.start),

@@ -1,5 +1,6 @@
 """Finding one window's fee. No fee is better than one that may still change."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -69,6 +70,25 @@ def billed_fee(
         return FoundFee(None, f"`fee` has no amount for {' and '.join(days.months)}")
     if date_of(deployment.now()) <= days.last:
         return FoundFee(None, f"the charges for {days} are still running")
+    if days.are_billing_periods and len(days.months) > 1 and source.by_month.keys() & days.months:
+        return _month_by_month(deployment, source, days)
+    return _from_the_bill(deployment, source, days)
+
+
+def _month_by_month(deployment: Deployment, source: FeeSource, quarter: Days) -> FoundFee:
+    sums: dict[str, Fraction] = defaultdict(Fraction)
+    for later, month in enumerate(quarter.months):
+        first, following = (month_start(quarter.first, later + n) for n in (0, 1))
+        part = FoundFee(source.by_month.get(month))
+        if part.amount is None:
+            part = _from_the_bill(deployment, source, Days(first, following - timedelta(days=1)))
+        if part.amount is None:
+            return part
+        sums[part.amount.currency] += Fraction(part.amount.amount)
+    return total_of(sums, quarter, "the bill with `by_month`")
+
+
+def _from_the_bill(deployment: Deployment, source: FeeSource, days: Days) -> FoundFee:
     if source.focus:
         from vendorwatch.fees.focus import fee_from_focus
 

@@ -123,7 +123,7 @@ def without_unrated(listed: list[Period], posted: list[Incident], page: StatusPa
         for each in posted
         if not each.maintenance and not each.counts_under(page)
         if each.impact in (UNRATED, *page.impacts)
-        if each.concerns(page) or (not each.components and each.is_near(page))
+        if each.may_concern(page)
     )
     if not unknown:
         return listed

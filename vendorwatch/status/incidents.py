@@ -71,6 +71,10 @@ class Incident:
         listed = {t.casefold() for c in self.components for t in (c.id, c.name, *c.other_names)}
         return self.is_near(page) and (not wanted or bool(wanted & listed))
 
+    def may_concern(self, page: StatusPage) -> bool:
+        """One that names no component could be about any."""
+        return self.concerns(page) or (not self.components and self.is_near(page))
+
     def is_near(self, page: StatusPage) -> bool:
         regions = {"global", *map(str.casefold, page.regions)}
         return not page.regions or not self.regions or bool(regions & set(self.regions))

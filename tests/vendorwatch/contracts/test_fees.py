@@ -78,3 +78,24 @@ def test_a_negative_charge_as_people_write_it(project, a_breach, credit):
     project.set_clock("2026-07-02T00:00Z")
     project.write("bill.csv", HEADER + ROWS.replace("-0.4", credit))
     assert project.json(*FEE)["amount"] == "1200.00"
+
+
+def test_a_month_that_is_written_overrides_its_part_of_a_quarters_bill(project, a_breach):
+    project.set_clock("2026-07-02T00:00Z")
+    project.contract["window"] = "quarter"
+    project.contract["fee"]["by_month"] = {"2026-05": "100 USD"}
+    project.write("bill.csv", HEADER + ROWS)
+    assert "lacks 2026-04" in project.json(*FEE, code=1)["note"]
+    project.write("bill.csv", HEADER + ROWS + "7,USD,2026-04-01,Usage,Usage-Based,,Sandboxes\n")
+    assert project.json(*FEE)["amount"] == "1307.00"
+
+
+def test_the_fee_shown_is_that_of_the_days_up_to_the_outage(project, a_breach):
+    project.set_clock("2026-07-02T00:00Z")
+    project.contract |= {"fee": {"focus": "bill.csv"}, "fee_period": "30_days_to_incident"}
+    days = {"05-20": 100, "06-05": 20, "06-25": 3}
+    rows = [f"{cost},USD,2026-{day[:2]}-01,Usage,2026-{day}\n" for day, cost in days.items()]
+    header = "BilledCost,BillingCurrency,BillingPeriodStart,ChargeCategory,ChargePeriodStart\n"
+    project.write("bill.csv", header + "".join(rows))
+    assert project.json(*FEE)["amount"] == "120.00"
+    assert project.statement("2026-06")["credit_amount"] == "12.00"

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.testbed.status_pages import import_feed, incident, statuspage
 from tests.vendorwatch.contracts.bundles import verifies
 from vendorwatch.catalogue import entry_named, entry_names
 from vendorwatch.config.contract import Contract
@@ -129,6 +130,36 @@ def test_posted_maintenance_is_excluded_if_it_had_notice(project, announcement, 
     assert verifies(project)
 
 
+def test_maintenance_on_a_component_since_renamed_is_excluded(project):
+    project.vendor["status_page"] = {"components": "Sandboxes"}
+    project.contract["maintenance"] = {"notice": "0s"}
+    before, after = ([{"id": "c", "name": name}] for name in ("VMs", "Sandboxes"))
+    planned = {"scheduled_for": START, "scheduled_until": WINDOW["end"], "components": before}
+    later = incident("later", "2026-06-20T00:00Z", "2026-06-20T00:01Z", components=after)
+    import_feed(project, statuspage(incident("work", "2026-06-01T00:00Z", None, **planned), later))
+    assert project.statement("2026-06")["downtime_seconds"] == 2400
+
+
+def test_a_claim_that_an_edit_of_the_regions_brings_about_waits(project):
+    project.contract["evidence"] = "status_page"
+    project.vendor["status_page"] = {"regions": "us-east1"}
+    abroad = {"id": "g", "external_desc": "Down", "begin": START, "end": END, "severity": "high"}
+    abroad["currently_affected_locations"] = [{"id": "asia-east1", "title": "Taiwan"}]
+    import_feed(project, json.dumps([abroad]))
+    assert project.statement("2026-06")["downtime_seconds"] == 0
+    project.vendor["status_page"] = {"regions": "asia-east1"}
+    [claim] = project.json("claims", "prepare")
+    assert "a config edit changed the amount" in claim["waits_because"]
+    assert verifies(project)
+
+
+def test_an_allowance_of_no_maintenance_is_a_limit(project):
+    project.contract["maintenance"] = {"notice": "48h", "total": "0s"}
+    [shown] = project.json("contracts", "show")
+    assert "unlimited_maintenance" not in [remark["code"] for remark in shown["review"]]
+    assert any("maintenance is limited to 0" in sentence for sentence in shown["terms"])
+
+
 def test_a_rolling_cap_counts_the_claims_of_earlier_months(project):
     project.contract |= {"credits": FORMULA, "rolling_cap": {"percent": 150}}
     project.import_outages(("2026-05-10T00:00Z", "2026-05-10T09:00Z"))
@@ -211,3 +242,19 @@ def test_proposed_terms_are_replayed_and_nothing_is_stored(project):
     assert project.statement("2026-06") == before
     path.write_text("commitment: 99\nwindo: month\n")
     assert "offer.yaml, line 2: windo" in project.refusal("sla", "--terms", path)
+
+
+@pytest.mark.parametrize(
+    ("present", "offer", "credit"),
+    [
+        ("month", "window: quarter", "3600.00"),
+        ("quarter", "window: month", "400.00"),
+        ("month", "window: quarter\nfee: 30000 USD", "3000.00"),
+    ],
+)
+def test_a_replay_fits_the_fee_to_the_window_on_offer(project, present, offer, credit):
+    project.contract |= {"window": present, "commitment": 99.99}
+    project.contract["credits"] = [{"below": 99.99, "percent": 10}]
+    path = project.write("offer.yaml", offer)
+    [replayed] = project.json("sla", "--terms", path, "--month", "2026-06")
+    assert replayed["credit_amount"] == credit
