@@ -59,6 +59,10 @@ class Probe(Settings, ABC):
     def main_layer(self) -> Layer:
         return self.vouches_for
 
+    @property
+    def is_tunnel(self) -> bool:
+        return self.kind.endswith("tunnel")
+
     @cached_property
     def settings_hash(self) -> str:
         # Secrets are dumped as asterisks, so the hash cannot be used to guess one.

@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from vendorwatch.compliance import Assessment
 from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.contracts.citations import cited_series, held_against
 from vendorwatch.deployment import Deployment
 from vendorwatch.diligence.audit import Audit, audit_of
 from vendorwatch.diligence.downtime import past_year, year_of_statements
@@ -33,7 +34,7 @@ class Dossier:
         stored = {
             names.current(each.series) for each in (*imported, *streams_of(ledger, self.name))
         }
-        cited = {name for each in self.settings.contracts.values() for name in each.evidence}
+        cited = cited_series(self.deployment, self.name)
         return list(dict.fromkeys([*self.settings.probes, *sorted(stored | cited), STATUS_PAGE]))
 
     @cached_property
@@ -42,10 +43,7 @@ class Dossier:
 
     @cached_property
     def our_timeline(self) -> Timeline:
-        """A tunnel may be the user's own proxy, so it counts only if a contract says so."""
-        cited = {name for each in self.settings.contracts.values() for name in each.evidence}
-        tunnels = {n for n, probe in self.settings.probes.items() if probe.kind.endswith("tunnel")}
-        counted = self.sources.keys() - (tunnels - cited) - {STATUS_PAGE}
+        counted = held_against(self.deployment, self.name, self.series)
         return down_if_any(self.sources[name].timeline for name in counted).within(self.year)
 
     @cached_property

@@ -1,6 +1,7 @@
 """What a vendor's canaries have lately shown of the state that it keeps."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from probes.drivers.base import Durability
@@ -25,15 +26,14 @@ def lately(deployment: Deployment) -> Span:
 
 def measured(deployment: Deployment, vendor: str, kind: str, key: str) -> list[dict[str, Any]]:
     """The measurements, oldest first, of that kind of probe's recent runs that got to `key`."""
-    records = [
-        record
+    judged = [
+        (record.at, record.measured | {"outcome": outcome})
         for series in series_of(deployment.config, [vendor])
         if series.probe.kind == kind
         for outcome, record in judged_records(deployment, series, lately(deployment))
         if outcome != Outcome.UNKNOWN
     ]
-    found = (r.measured | {"outcome": r.outcome} for r in sorted(records, key=lambda r: r.at))
-    return [each for each in found if each.get(key) is not None]
+    return [each for _, each in sorted(judged, key=itemgetter(0)) if each.get(key) is not None]
 
 
 @dataclass(frozen=True)

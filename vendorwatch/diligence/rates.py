@@ -53,7 +53,7 @@ class DeathRate:
 
 
 def is_tunnel(series: Series) -> bool:
-    return series.probe.kind.endswith("tunnel")
+    return series.probe.is_tunnel
 
 
 def tunnel_rate(

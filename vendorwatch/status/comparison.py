@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.contracts.citations import cited_series, held_against
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.sources import source_over
 from vendorwatch.instants import MINUTE, SECOND, iso
@@ -51,14 +51,12 @@ class Sighting:
 
 def compare(deployment: Deployment, vendor: str, history: History, span: Span) -> list[Sighting]:
     settings = deployment.config.vendor(vendor)
-    evidence = (name for contract in settings.contracts.values() for name in contract.evidence)
+    series = {*settings.probes, *cited_series(deployment, vendor)}
     timelines = {
         name: source_over(deployment, vendor, name, span).timeline.within(span)
-        for name in sorted({*settings.probes, *evidence} - {STATUS_PAGE})
+        for name in sorted(held_against(deployment, vendor, series))
     }
-    page = settings.status_page
-    # An incident that names no component could be about any.
-    posts = [each for each in history.incidents if each.concerns(page) or not each.components]
+    posts = [each for each in history.incidents if each.may_concern(settings.status_page)]
     return [
         _sighting(down, [name for name, t in timelines.items() if t.down & down], posts, history)
         for down in down_if_any(timelines.values()).outages()

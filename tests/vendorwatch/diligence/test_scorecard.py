@@ -58,6 +58,17 @@ def test_no_score_outweighs_a_deal_stopper(project):
     assert [(card["vendor"], card["rank"]) for card in cards] == [("fair", 1), ("best", None)]
 
 
+def test_a_loss_that_a_person_has_excused_is_no_deal_stopper(project):
+    project.set_clock("2026-06-10T00:00:00Z")
+    project.vendor |= {"driver": {"kind": "local"}, "probes": {"crash_resume": {}}}
+    lost = '{"acknowledged": 20, "lost": 3}'
+    project.observe("2026-06-09T12:00:00Z", "x", series="crash_resume", measurements=lost)
+    assert project.json("scorecard")["vendors"][0]["deal_stoppers"]
+    day = "--from", "2026-06-09T00:00Z", "--to", "2026-06-10T00:00Z"
+    project.json("annotate", "acme", "crash_resume", *day, "--as", "ok", "--reason", "Not promised")
+    assert project.json("scorecard")["vendors"][0]["deal_stoppers"] == []
+
+
 def test_evidence_overrules_an_answer(project):
     project.set_clock("2026-06-10T00:00:00Z")
     project.vendor["scorecard"] = {"answers": {"uptime": 5}}

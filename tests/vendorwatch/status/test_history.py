@@ -81,3 +81,15 @@ def test_our_outages_are_set_beside_the_vendors_account(project):
         ("maintenance", 0, None),
         ("unknown", 0, None),
     ]
+
+
+def test_an_outage_of_a_proxy_is_the_vendors_only_if_a_contract_cites_it(project):
+    import_feed(project, day(10, OLD))
+    tunnel = {"kind": "tunnel", "proxy": "http://127.0.0.1:9", "target": "127.0.0.1:9"}
+    project.vendor["probes"] = {"proxy": tunnel | {"was": "egress"}}
+    project.observe("2026-06-02T00:00:00Z", ".xxxxx.", series="proxy")
+    compare = "status", "compare", "acme", "--from", "2026-06", "--to", "2026-06"
+    assert project.json(*compare) == []
+    project.contract["evidence"] = "egress"
+    [seen] = project.json(*compare)
+    assert (seen["verdict"], seen["series"]) == ("never_posted", ["proxy"])
