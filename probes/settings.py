@@ -112,9 +112,9 @@ def matching(pattern: str, expected: str) -> AfterValidator:
     return AfterValidator(validate)
 
 
-def public_url(url: SecretStr) -> str:
+def public_url(url: SecretStr | str) -> str:
     """The URL without its credentials and query."""
-    parts = urlsplit(url.get_secret_value())
+    parts = urlsplit(url if isinstance(url, str) else url.get_secret_value())
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 

@@ -1,4 +1,4 @@
-"""Percentiles, and what a count of failures says about the rate behind it."""
+"""Percentiles of measured samples."""
 
 import math
 from collections.abc import Sequence

@@ -4,8 +4,8 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
+from probes.settings import public_url
 from vendorwatch.errors import InputError, Unavailable
 from vendorwatch.files import MEGABYTE
 from vendorwatch.words import one_line
@@ -23,8 +23,7 @@ class Reply:
 
 
 def without_secrets(url: str) -> str:
-    address = urlsplit(url)
-    return one_line(f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path}")
+    return one_line(public_url(url))
 
 
 def download(
@@ -41,7 +40,8 @@ def download(
     try:
         place = without_secrets(url)
     except ValueError:
-        raise InputError(f"{one_line(url.partition('@')[0])}: not a web address") from None
+        place = one_line(url.rpartition("@")[2].partition("?")[0])
+        raise InputError(f"{place}: not a web address") from None
     try:
         with requests.Session() as session:
             session.max_redirects = _MAX_REDIRECTS

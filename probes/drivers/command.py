@@ -1,9 +1,6 @@
 """Any platform that has a command-line client."""
 
 import hashlib
-import os
-import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Self
@@ -23,14 +20,13 @@ from probes.drivers.base import (
     SandboxSpec,
 )
 from probes.drivers.command_faults import fault_for_exec, fault_for_exit, says_gone
+from probes.drivers.hooks import PLACEHOLDER, hook_problems
 from probes.drivers.receipts import Receipts, printed_id
 from probes.faults import OurFault, excerpt
 from probes.settings import problem_at, unknown_name
 
 Arguments = Annotated[tuple[str, ...], Field(min_length=1)]
 
-# Neither a shell's ${name} nor a Go template's {{name}}.
-_PLACEHOLDER = re.compile(r"(?<![${])\{([a-z_]+)\}")
 _PLACEHOLDERS = {
     "create": ["workspace", "name", "lifetime"],
     "find": ["name"],
@@ -68,7 +64,7 @@ class CommandDriver(Driver):
             raise problem_at(given, message="`pause` and `resume` must be given together")
         for verb, valid in _PLACEHOLDERS.items():
             for argument in self._template(verb):
-                for name in _PLACEHOLDER.findall(argument):
+                for name in PLACEHOLDER.findall(argument):
                     # Inside a script, braces may be the script's own.
                     meant = name in _ALL_PLACEHOLDERS or argument == f"{{{name}}}"
                     if meant and name not in valid:
@@ -106,12 +102,9 @@ class CommandDriver(Driver):
         return Capability.WORKSPACE in self.capabilities
 
     def problems(self) -> list[str]:
-        programs = {program for verb in _PLACEHOLDERS for program in self._template(verb)[:1]}
-        return [
-            f"cannot run {program}; install it, or correct its path and make it executable"
-            for program in sorted(programs)
-            if not shutil.which(self._folders.config / program if os.sep in program else program)
-        ]
+        programs = {self._template(verb)[:1] for verb in _PLACEHOLDERS}
+        folder = self._folders.config
+        return [found for each in sorted(programs) for found in hook_problems(each, folder)]
 
     def create(self, spec: SandboxSpec, deadline: Deadline) -> Sandbox:
         arguments = self._arguments(
@@ -181,7 +174,7 @@ class CommandDriver(Driver):
     def _arguments(self, verb: str, **values: str) -> list[str]:
         if not (template := self._template(verb)):
             raise OurFault(f"the driver has no `{verb}` command")
-        return [_PLACEHOLDER.sub(lambda at: values.get(at[1], at[0]), part) for part in template]
+        return [PLACEHOLDER.sub(lambda at: values.get(at[1], at[0]), part) for part in template]
 
     def _call(
         self, verb: str, deadline: Deadline, *, may_be_gone: str | None = None, **values: str

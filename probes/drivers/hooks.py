@@ -11,11 +11,12 @@ from probes.drivers import pipes
 from probes.faults import OurFault, TimedOut, excerpt
 from probes.settings import unknown_name
 
-_PLACEHOLDER = re.compile(r"(?<![${])\{([a-z_]+)\}")
+# Neither a shell's ${name} nor a Go template's {{name}}.
+PLACEHOLDER = re.compile(r"(?<![${])\{([a-z_]+)\}")
 
 
 def check_placeholders(hook: Sequence[str] | None, valid: list[str]) -> None:
-    for name in _PLACEHOLDER.findall(" ".join(hook or ())):
+    for name in PLACEHOLDER.findall(" ".join(hook or ())):
         if name not in valid:
             raise ValueError(unknown_name("placeholder", name, valid))
 
@@ -30,7 +31,7 @@ def run_hook(
     hook: Sequence[str], values: Mapping[str, str], folder: Path, deadline: Deadline
 ) -> None:
     """The hook is the user's, so its failure is never held against the vendor."""
-    arguments = [_PLACEHOLDER.sub(lambda found: values[found[1]], part) for part in hook]
+    arguments = [PLACEHOLDER.sub(lambda found: values[found[1]], part) for part in hook]
     try:
         result = pipes.run(arguments, deadline, folder=folder)
     except TimedOut:

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli.common import By, Json, author, opened
-from vendorwatch.cli.output import print_json, print_table, warn
+from vendorwatch.cli.common import By, Json, author, check_plot, opened
+from vendorwatch.cli.output import print_json, print_table, warn, write_file
 from vendorwatch.cli.period import From, To, period_from
 from vendorwatch.cli.status import print_sightings, status
-from vendorwatch.errors import InputError
 from vendorwatch.instants import MINUTE, date_of
 
 if TYPE_CHECKING:
@@ -32,8 +31,7 @@ def audit(
     """Judge a vendor by its status page: the last 12 months by default."""
     from vendorwatch.diligence.audit import audit_of
 
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError("--plot: the file's name must end in .png, .svg or .pdf")
+    check_plot(plot)
     with opened() as deployment:
         result = audit_of(deployment, vendor, period_from(start, end, deployment.now()))
     if not any(month.is_known for month in result.months):
@@ -56,10 +54,7 @@ def _nothing_known(audit: "Audit") -> str:
 def _draw(audit: "Audit", path: Path) -> None:
     from vendorwatch.diligence.audit_plot import plot
 
-    try:
-        path.write_bytes(plot(audit, path.suffix[1:].lower()))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    write_file(path, plot(audit, path.suffix[1:].lower()))
 
 
 def _show(audit: "Audit", with_quotes: bool) -> None:

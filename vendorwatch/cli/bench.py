@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli.common import Json, duration_from, opened
-from vendorwatch.cli.output import print_json, print_table, progress_bars, warn
+from vendorwatch.cli.common import Json, check_plot, duration_from, opened
+from vendorwatch.cli.output import print_json, print_table, progress_bars, warn, write_file
 from vendorwatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from vendorwatch.diligence.bench_results import BenchResult
 
 commands = typer.Typer()
-
-_PICTURE_TYPES = (".png", ".svg", ".pdf")
 
 
 @commands.command()
@@ -48,8 +46,7 @@ def bench(
     from vendorwatch.diligence.bench_results import latest_results
     from vendorwatch.diligence.bench_table import comparison
 
-    if plot and (plot.suffix.lower() not in _PICTURE_TYPES or not plot.parent.is_dir()):
-        raise InputError(f"--plot: expected a .png, .svg or .pdf in a folder that exists: {plot}")
+    check_plot(plot)
     if not vendors and (only or quick or sustain):
         raise InputError("name the vendors to benchmark")
     with opened() as deployment:
@@ -122,8 +119,5 @@ def _save_plot(results: "Sequence[BenchResult]", path: Path) -> None:
     from vendorwatch.diligence.bench_plots import plot
 
     if picture := results and plot(results, path.suffix.lower()[1:]):
-        try:
-            path.write_bytes(picture)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
+        write_file(path, picture)
         warn(f"Plots: {path}")

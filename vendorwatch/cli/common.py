@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -75,6 +76,11 @@ def parsed(option: str, text: str, parse: Callable[[str], Value]) -> Value:
         return parse(text)
     except ValueError as error:
         raise InputError(f"{option}: {error}") from None
+
+
+def check_plot(path: Path | None) -> None:
+    if path and (path.suffix.lower() not in (".png", ".svg", ".pdf") or not path.parent.is_dir()):
+        raise InputError(f"--plot: expected a .png, .svg or .pdf in a folder that exists: {path}")
 
 
 def month_from(option: str, text: str) -> date:

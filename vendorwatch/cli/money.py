@@ -8,8 +8,7 @@ from typing import Annotated
 import typer
 
 from vendorwatch.cli.common import Json, opened
-from vendorwatch.cli.output import print_json, print_table
-from vendorwatch.errors import InputError
+from vendorwatch.cli.output import print_json, print_table, write_file
 from vendorwatch.words import plural
 
 commands = typer.Typer()
@@ -48,11 +47,8 @@ def calendar(
     with opened() as deployment:
         deadlines = open_deadlines(deployment)
         content = calendar_of(deployment, deadlines)
-    try:
-        if file:
-            file.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
+    if file:
+        write_file(file, content)
     if json:
         print_json([asdict(each) | {"day": str(each.day)} for each in deadlines])
     elif file:

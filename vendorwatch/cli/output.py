@@ -3,7 +3,10 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from vendorwatch.errors import InputError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -49,6 +52,13 @@ def progress_bars() -> "Progress":
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
     hidden = not sys.stderr.isatty()
     return Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True), disable=hidden)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
 
 
 def warn(message: str) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from math import ceil
 from statistics import median
 from typing import Any, Self
 
 from dateutil.relativedelta import relativedelta
 
+from probes.stats import percentile
 from vendorwatch.instants import HOUR, MINUTE, Instant, date_of, datetime_of, instant_of, midnight
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.status.incidents import Detail, Incident
@@ -84,7 +84,7 @@ class Lengths:
             "incidents": len(self.each),
             "median_minutes": minutes(median(self.each)),
             "mean_minutes": minutes(sum(self.each) / len(self.each)),
-            "p90_minutes": minutes(self.each[ceil(0.9 * len(self.each)) - 1]),
+            "p90_minutes": minutes(percentile(self.each, 90)),
             "longest_minutes": minutes(self.each[-1]),
         }
 

@@ -14,7 +14,7 @@ from vendorwatch.evidence.imports.cells import is_blank, number_of
 from vendorwatch.evidence.imports.layout import Layout, Shape, plain
 from vendorwatch.evidence.imports.table import Table, read_table
 from vendorwatch.instants import HOUR, Instant, date_of
-from vendorwatch.times import TimeReader, date_order_shown_by, is_bare_date
+from vendorwatch.times import TimeReader, date_order_shown_by, with_clock
 
 _TITLES = {
     "cost": "BilledCost",
@@ -107,7 +107,7 @@ def _timed_rows(table: Table) -> Iterator[tuple[int, dict[str, str], list[Instan
 
 
 def _time_reader(reader: TimeReader) -> Callable[[str], Instant]:
-    return cache(lambda text: reader.read(f"{text} 00:00" if is_bare_date(text) else text))
+    return cache(lambda text: reader.read(with_clock(text)))
 
 
 def _is_part_of_the_fee(row: Mapping[str, str]) -> bool:

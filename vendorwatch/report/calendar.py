@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from probes.observation import Layer
 from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.diligence.audit_summary import layer_word
 from vendorwatch.diligence.dossier import Dossier
 from vendorwatch.evidence.rollups import days_over, span_of_day
 from vendorwatch.evidence.sources import Source
@@ -21,7 +22,6 @@ from vendorwatch.words import length, plural, short_percent
 RANGES = (30, 90, 365)
 
 _OUTAGE = 15 * MINUTE
-_LAYERS = dict(zip(Layer, ("Control plane", "Compute", "Storage", "Network"), strict=True))
 
 
 class Day(NamedTuple):
@@ -113,9 +113,9 @@ class Row:
 def rows_of(dossier: Dossier) -> list[Row]:
     """A probe stands for the layer that it vouches for. Imported evidence has none."""
     probes, groups = dossier.settings.probes, defaultdict(list)
-    for layer, label in _LAYERS.items():
+    for layer in Layer:
         for name in (name for name, probe in probes.items() if probe.main_layer is layer):
-            groups[label].append(name)
+            groups[layer_word(layer).capitalize()].append(name)
     for name in (name for name in dossier.series if name not in probes):
         source = dossier.sources[name]
         if source.timeline.seen.within(dossier.year) or any(r.counts for r in source.rollups):

@@ -59,7 +59,11 @@ class Workers:
         fresh = _Worker(self._launch) if stale else None
         if fresh:
             # Calls under way go on with the old one meanwhile, and never wait for a start.
-            fresh.wait_until_ready(START_SECONDS)
+            try:
+                fresh.wait_until_ready(START_SECONDS)
+            except Fault:
+                fresh.retire()
+                raise
             with self._lock:
                 _retire_all(self._current)
                 self._current.append(fresh)

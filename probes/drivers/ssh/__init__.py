@@ -27,6 +27,7 @@ from probes.drivers.command import Arguments
 from probes.drivers.hooks import check_placeholders, hook_problems, run_hook
 from probes.drivers.ssh import scripts, session
 from probes.faults import OurFault, SandboxGone, Unreachable, VendorFault, excerpt
+from probes.first_command import gibibytes
 from probes.settings import matching
 
 _NAME = re.compile(r"\w[\w.-]*", re.ASCII)
@@ -93,7 +94,7 @@ class SshDriver(Driver):
         name, workspace = _checked(spec.name), _checked(spec.workspace or spec.name)
         script = scripts.create(name, workspace, math.ceil(spec.lifetime.total_seconds()))
         system, cpus, kibibytes = ["", "", "", *self._manage(script, deadline)][-3:]
-        volume_size = f"{int(kibibytes) / 2**20:.3g} GiB" if kibibytes.isdecimal() else None
+        volume_size = gibibytes(1024 * int(kibibytes)) if kibibytes.isdecimal() else None
         shape = {"image": excerpt(system), "size": f"{excerpt(cpus)} CPUs"}
         return Sandbox(name, shape=shape | {"volume_size": volume_size})
 

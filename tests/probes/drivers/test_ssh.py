@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from probes.attempt import Attempt
 from probes.crash_resume import CrashResumeProbe
 from probes.deadline import Deadline
-from probes.drivers.base import SandboxSpec
+from probes.drivers.base import ExecResult, SandboxSpec
 from probes.exposed_port import reach_exposed_port
 from probes.faults import OurFault
 from probes.lifecycle import LifecycleProbe
@@ -44,6 +44,15 @@ def test_a_sandbox_ends_by_itself_and_255_is_only_a_status(settings, tmp_path):
         wait_for(lambda: not (tmp_path / "a machine/workspaces/vw-short").exists(), "its end")
         assert list(driver.list_sandboxes(Deadline(30))) == ["vw-long"]
         driver.destroy(lasting.id, Deadline(30))
+
+
+def test_a_large_disk_is_described_in_plain_digits(tmp_path, monkeypatch):
+    described = ExecResult(0, f"Linux 6.1\n8\n{2000 * 2**20}\n".encode(), b"")
+    monkeypatch.setattr("probes.drivers.ssh.session.run", lambda *_: described)
+    monkeypatch.setattr("shutil.which", str)
+    with configured(tmp_path, {"kind": "ssh", "host": "127.0.0.1"}) as driver:
+        sandbox = driver.create(SandboxSpec("vw-a", timedelta(minutes=1)), Deadline(30))
+    assert sandbox.shape["volume_size"] == "2000 GiB"
 
 
 def test_whose_fault_it_is(settings, tmp_path):

@@ -62,6 +62,16 @@ def test_a_call_that_hangs_ends_on_time_and_spares_the_calls_beside_it(driver):
     wait_for(lambda: not psutil.pid_exists(first), "the clogged worker to end")
 
 
+def test_a_replacement_that_loads_too_slowly_is_not_left_running(driver, monkeypatch):
+    with pytest.raises(TimedOut):
+        driver.find("hang", Deadline(0.1))
+    before = set(psutil.Process().children())
+    monkeypatch.setattr("probes.drivers.hosted.workers.START_SECONDS", 0)
+    with pytest.raises(OurFault, match="did not load in time"):
+        driver.prepare()
+    wait_for(lambda: set(psutil.Process().children()) <= before, "the replacement to end")
+
+
 @pytest.mark.parametrize("mishap", ["SIGKILL", "SIGSTOP", "bug"])
 def test_trouble_of_the_sdks_own_is_not_the_vendors(driver, mishap, monkeypatch):
     monkeypatch.setattr("probes.drivers.hosted.workers._SILENT_SECONDS", 0.5)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from probes.drivers.base import Durability
 from vendorwatch.config.names import STATUS_PAGE
 from vendorwatch.config.scorecard import TOP_SCORE, Criterion
+from vendorwatch.diligence.audit_summary import layer_word
 from vendorwatch.diligence.dossier import Dossier
 from vendorwatch.diligence.findings import GRADE_WORDS
 from vendorwatch.diligence.scorecard.terms import points_for_terms
@@ -103,11 +104,7 @@ def _within_15_minutes(waits: Sequence[int], total: int, what: str, done: str) -
 def _status_page(dossier: Dossier) -> Measured | None:
     if not dossier.audit or (apart := dossier.audit.listed_apart) is None:
         return None
-    listed = [
-        layer.replace("_", " ").replace("data", "storage")
-        for layer, names in apart.items()
-        if names
-    ]
+    listed = [layer_word(layer) for layer, names in apart.items() if names]
     source = f"their page lists apart: {', '.join(listed) or 'no layer'}"
     return Measured(Fraction(TOP_SCORE * len(listed), len(apart)), source)
 
