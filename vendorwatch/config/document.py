@@ -6,6 +6,7 @@ Scalars stay text, so YAML cannot turn account 0123 into a number or 99.9 into a
 import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ class Document:
 
     def _parse(self, text: str) -> Node | None:
         try:
-            root: Node | None = YAML(typ="safe", pure=True).compose(text)
+            return _composed(text)
         except MarkedYAMLError as error:
             # The library's own message quotes the line, which may hold a secret.
             line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -56,7 +57,6 @@ class Document:
             raise InputError(f"{self.path}, line {line}: {error.problem}{hint}") from None
         except (YAMLError, RecursionError):
             raise InputError(f"{self.path}: not a YAML file") from None
-        return root
 
     def _plain(self, node: Node, place: Place) -> Any:
         self._lines.setdefault(place, node.start_mark.line + 1)
@@ -105,6 +105,13 @@ class Document:
             raise self.error(place, f"the environment variable {name} is not set")
         self.from_environment.add(os.environ[name])
         return os.environ[name]
+
+
+@lru_cache(maxsize=4)
+def _composed(text: str) -> Node | None:
+    """Sensors and the watch read the config again and again, and a large one takes seconds."""
+    root: Node | None = YAML(typ="safe", pure=True).compose(text)
+    return root
 
 
 def _as_meant(text: str) -> str:

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from queue import Empty, SimpleQueue
 
 from probes.attempt import Attempt
@@ -18,12 +19,15 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Stream
 from vendorwatch.instants import SECOND, Instant, datetime_of
 from vendorwatch.watch.controls import CONTROLS, Controls
+from vendorwatch.watch.crew import Crew
+from vendorwatch.watch.headroom import make_headroom
 from vendorwatch.watch.journal import LedgerJournal
 from vendorwatch.watch.series import Series
 
 _log = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 2.0  # past its deadline, an attempt that has not ended is taken to hang
+_ROLL_CALL_SECONDS = 0.25
 _CLOCK_DRIFT_SECONDS = 2.0
 _STALL_SECONDS = 2.0
 _PREPARING_SECONDS = 150.0
@@ -46,13 +50,15 @@ class Runner:
     """One thread drives it, and calls `collect` at least once a second while attempts run."""
 
     def __init__(self, deployment: Deployment, vantage: str) -> None:
+        make_headroom()
         self._deployment = deployment
         self._vantage = vantage
         self.controls = Controls(deployment.config.controls)
         self._flights: set[_Flight] = set()
         self._under_way: Counter[Series] = Counter()
         self._finished: SimpleQueue[tuple[_Flight, Observation]] = SimpleQueue()
-        self._threads: list[threading.Thread] = []
+        self._crew = Crew()
+        self._next_roll_call = 0.0
         self._last_beat = time.monotonic()
         self._last_stall = float("-inf")
 
@@ -73,7 +79,7 @@ class Runner:
         flight = _Flight(series, attempt, journal, self._deployment.now(), time.monotonic())
         self._flights.add(flight)
         self._under_way[series] += 1
-        self._spawn(threading.Thread(target=self._fly, args=(flight,), daemon=True))
+        self._crew.start(partial(self._fly, flight))
 
     def collect(self, wait: float) -> list[Observation]:
         """The observations that are ready, waiting up to `wait` seconds for the first."""
@@ -81,13 +87,9 @@ class Runner:
         if now - self._last_beat > 1 + _STALL_SECONDS:
             self._last_stall = now
         self._last_beat = now
-        for flight in self._flights:
-            if (
-                flight.attempt.deadline.overdue_by() > _GRACE_SECONDS
-                and not flight.concluded.locked()
-            ):
-                hung = (flight, flight.attempt.deadline.timed_out())
-                self._spawn(threading.Thread(target=self._conclude, args=hung, daemon=True))
+        if now >= self._next_roll_call:
+            self._next_roll_call = now + _ROLL_CALL_SECONDS
+            self._give_up_on_hung()
         ready: list[Observation] = []
         try:
             while True:
@@ -104,15 +106,13 @@ class Runner:
             flight.attempt.deadline.expire()
 
     def await_cleanup(self) -> None:
-        deadline = time.monotonic() + CLEANUP_SECONDS + _GRACE_SECONDS
-        for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()))
+        self._crew.wait(CLEANUP_SECONDS + _GRACE_SECONDS)
 
-    def _spawn(self, thread: threading.Thread) -> None:
-        thread.start()
-        if len(self._threads) > 2 * len(self._flights) + 16:
-            self._threads = [each for each in self._threads if each.is_alive()]
-        self._threads.append(thread)
+    def _give_up_on_hung(self) -> None:
+        for flight in self._flights:
+            deadline = flight.attempt.deadline
+            if deadline.overdue_by() > _GRACE_SECONDS and not flight.concluded.locked():
+                self._crew.start(partial(self._conclude, flight, deadline.timed_out()))
 
     def _fly(self, flight: _Flight) -> None:
         try:

@@ -1,3 +1,6 @@
+import json
+import resource
+import socket
 import threading
 import time
 from datetime import timedelta
@@ -174,3 +177,18 @@ def test_a_hanging_request_does_not_slow_the_ticks(project, api):
         watch.wait_for("ok")
         released.set()
     assert max(watch.records, key=lambda each: each.seconds).at == min(r.at for r in watch.records)
+
+
+@pytest.mark.alone
+def test_more_attempts_may_hang_than_the_shell_allows_open_files(project):
+    def few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 1024))
+
+    with socket.create_server(("127.0.0.1", 0), backlog=512) as deaf:
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/"
+        probe = {"kind": "http", "url": url, "every": "1s", "timeout": "1s"}
+        project.vendor["probes"] = {f"api{number}": dict(probe) for number in range(200)}
+        project.contract["evidence"] = ["api0"]
+        project.save()
+        out, _ = project.start("watch", "--for", "1s", "--json", preexec_fn=few_files).communicate()
+    assert json.loads(out) == {"ok": 0, "failed": 200, "unknown": 0}
