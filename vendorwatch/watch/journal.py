@@ -88,9 +88,11 @@ def may_be_alive(holder: str) -> bool:
 
 @cache
 def _machine() -> str:
-    # Containers may share a host name and still not see each other's processes.
+    # Containers and cloned machines share host names, and a namespace's number is unique only
+    # within one running kernel.
     try:
-        return f"{socket.gethostname()} {Path('/proc/self/ns/pid').readlink()}"
+        kernel = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{socket.gethostname()} {kernel} {Path('/proc/self/ns/pid').readlink()}"
     except OSError:
         return socket.gethostname()
 

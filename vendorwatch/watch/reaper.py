@@ -20,11 +20,16 @@ _ALERT_AFTER = HOUR
 
 
 def reap(deployment: Deployment, vendors: Iterable[str] | None = None) -> int:
-    """Counts the leases that it closed. Vendors are visited side by side, as one may hang."""
+    """Counts the leases that it closed. Vendors are visited side by side, as one may hang.
+
+    Besides `vendors` it visits those that have no probes, or have left the config: they are in no
+    shard, so nobody else would.
+    """
     # Another vantage may reach its sandboxes by means that this one lacks.
     query = select(leases).filter_by(closed_at=None, vantage=deployment.config.vantage)
     if vendors is not None:
-        query = query.where(leases.c.vendor.in_(list(vendors)))
+        probed = {name for name, vendor in deployment.config.vendors.items() if vendor.probes}
+        query = query.where(leases.c.vendor.not_in(probed.difference(vendors)))
     by_vendor: dict[str, list[Any]] = {}
     # Sandboxes come first, since a workspace that is attached cannot be deleted.
     for row in deployment.ledger.rows(query.order_by(leases.c.kind, leases.c.opened_at)):

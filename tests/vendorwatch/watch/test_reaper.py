@@ -1,13 +1,16 @@
 import subprocess
 import sys
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
+from sqlalchemy import func, update
 
 from probes.deadline import Deadline
 from probes.drivers.base import SandboxSpec
 from probes.leases import Leases
 from vendorwatch.evidence.observations import Stream
+from vendorwatch.evidence.schema import leases
 from vendorwatch.watch.journal import LedgerJournal
 from vendorwatch.watch.reaper import reap
 
@@ -54,3 +57,25 @@ def test_a_sandbox_that_cannot_be_reached_any_more_raises_an_alert(project, driv
     del project.vendor["driver"], project.vendor["probes"]
     assert reap(project.open()) == 0
     assert [alert["kind"] for alert in project.alerts()] == ["leak"]
+
+
+def test_a_shard_reaps_for_a_vendor_that_is_in_no_shard_but_not_for_another_shard(project, driver):
+    project.config["vendors"]["other"] = {"driver": {"kind": "local"}, "probes": {"lifecycle": {}}}
+    journal = LedgerJournal(project.open(), STREAM)
+    Leases(driver, journal, Deadline(60)).create()
+    journal.let_go()
+    assert reap(project.open(), ["other"]) == 0
+    del project.vendor["probes"]
+    assert reap(project.open(), ["other"]) == 1
+
+
+def test_a_holder_on_a_machine_of_the_same_name_is_left_until_its_lease_ends(project, driver):
+    subprocess.run([sys.executable, "-c", DIES_HOLDING_A_SANDBOX], check=False)
+    deployment = project.open()
+    kernel = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    deployment.ledger.execute(
+        update(leases).values(holder=func.replace(leases.c.holder, kernel, "another-kernel"))
+    )
+    assert reap(deployment) == 0
+    project.set_clock("2999-01-01T00:00:00Z")
+    assert reap(deployment) == 2
