@@ -5,8 +5,10 @@ import os
 import dagster as dg
 
 from dagster_project.build import build_definitions
+from dagster_project.last_good import load_and_keep_config
+from dagster_project.run_containers import require_lasting_storage
 from vendorwatch import asset_keys
-from vendorwatch.config.loading import CONFIG_VARIABLE, config_path, load_config_or_last_good
+from vendorwatch.config.loading import CONFIG_VARIABLE, config_path
 from vendorwatch.deployment import Deployment
 
 
@@ -19,7 +21,8 @@ def _definitions() -> dg.Definitions:
         return dg.Definitions(
             [dg.AssetSpec((asset_keys.PREFIX, "get_started"), description=advice)]
         )
-    loaded = load_config_or_last_good()
+    loaded = load_and_keep_config()
+    require_lasting_storage(loaded)
     with loaded.scrubber.scrubbing_errors(), Deployment(loaded) as deployment:
         return build_definitions(deployment)
 

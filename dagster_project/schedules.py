@@ -12,7 +12,7 @@ from assets.resources import DeploymentResource
 from assets.status import due_status_assets
 from dagster_project.jobs import digest_job
 from dagster_project.pruning import prune_job
-from sensors.runs import is_under_way, watch_request
+from sensors.runs import is_queued, is_under_way, watch_request
 from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
@@ -35,8 +35,12 @@ def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
 
         return _schedule(job, _cron(pace.measure_every), request)
 
-    def relieve_the_watch() -> list[dg.RunRequest]:
-        return [watch_request(config, n, run_key=str(n)) for n in range(len(shards_of(config)))]
+    def relieve_the_watch(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest]:
+        return [
+            watch_request(config, shard, run_key=str(shard))
+            for shard in range(len(shards_of(config)))
+            if not is_queued(context.instance, shard)
+        ]
 
     return {
         names.WATCH: _schedule(names.WATCH, _cron(pace.watch_every), relieve_the_watch),

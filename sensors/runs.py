@@ -4,6 +4,7 @@ import time
 
 import dagster as dg
 
+from assets import names
 from assets.canaries import OP_NAME
 from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
@@ -15,6 +16,9 @@ _UNFINISHED = [
     dg.DagsterRunStatus.STARTING,
     dg.DagsterRunStatus.STARTED,
 ]
+# For a Dagster shared with other work. A tick that waits behind a backfill is lost for good, and
+# a retry would only relieve the watch that the sensor has started already.
+_WATCH_TAGS = {"dagster/priority": "10", "dagster/max_retries": "0"}
 
 
 def is_under_way(
@@ -26,6 +30,13 @@ def is_under_way(
     return any(time.time() - each.create_timestamp.timestamp() < for_at_most for each in records)
 
 
+def is_queued(instance: dg.DagsterInstance, shard: int) -> bool:
+    """Unlike a run that has started, one in the queue cannot have died, however long it waits."""
+    queued = [dg.DagsterRunStatus.QUEUED]
+    wanted = dg.RunsFilter(job_name=names.WATCH, statuses=queued, tags=shard_tag(shard))
+    return bool(instance.get_run_ids(wanted, limit=1))
+
+
 def watch_request(config: Config, shard: int, run_key: str) -> dg.RunRequest:
     # It normally ends when its successor ticks; this bound only matters if none comes.
     minutes = 3 * config.dagster.watch_every.total_seconds() / 60
@@ -33,7 +44,7 @@ def watch_request(config: Config, shard: int, run_key: str) -> dg.RunRequest:
         run_key,
         run_config={"ops": {OP_NAME: {"config": {"watch_minutes": minutes}}}},
         asset_selection=[dg.AssetKey(asset_keys.canary(name)) for name in shards_of(config)[shard]],
-        tags=shard_tag(shard),
+        tags=shard_tag(shard) | _WATCH_TAGS,
     )
 
 

@@ -4,7 +4,7 @@ import dagster as dg
 
 from assets import names
 from assets.resources import DeploymentResource
-from sensors.runs import is_under_way, shard_tag, watch_request
+from sensors.runs import is_queued, is_under_way, shard_tag, watch_request
 from vendorwatch.config.model import Config
 from vendorwatch.instants import MINUTE
 from vendorwatch.watch.series import shards_of
@@ -33,6 +33,7 @@ def keep_watch_sensor(config: Config) -> dg.SensorDefinition:
             watch_request(config, shard, run_key=f"{shard}/{now // MINUTE}")
             for shard, vendors in enumerate(shards_of(config))
             if idle.intersection(vendors)
+            and not is_queued(context.instance, shard)
             and not is_under_way(context.instance, names.WATCH, _START_UP_SECONDS, shard_tag(shard))
         ]
         return requests or dg.SkipReason("A watcher is on duty, or is starting.")
