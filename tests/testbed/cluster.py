@@ -19,6 +19,7 @@ from tests.testbed.programs import missing, require, require_root
 
 ROOT = Path(__file__).resolve().parents[2]
 NAMESPACE = "vendorwatch-canaries"
+NODE = "10.200.0.1"  # exists only in the cluster's own network namespace
 _STARTER = ROOT.parent / "shared" / "facts" / "local-cluster.sh"
 _INSIDE = Path(__file__).with_name("cluster_inside.py")
 _PROGRAMS = (
@@ -70,9 +71,34 @@ class Cluster:
         finally:
             daemon.resume()
 
+    def listener(self, port):
+        """A socket of ours, which pods reach at NODE."""
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            descriptor = theirs.fileno()
+            self.run(
+                sys.executable, _INSIDE, "listen", descriptor, NODE, port, pass_fds=[descriptor]
+            )
+            return socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
+
+    @contextmanager
+    def exposing(self, port):
+        """Lets pods reach a port of our loopback, at NODE."""
+        with self.listener(port) as listener:
+            command = [sys.executable, _INSIDE, "relay", listener.fileno(), "127.0.0.1", port]
+            relay = subprocess.Popen(list(map(str, command)), pass_fds=[listener.fileno()])
+        try:
+            yield
+        finally:
+            relay.kill()
+            relay.wait()
+
+    def import_image(self, archive):
+        self.run("ctr", "-n", "k8s.io", "images", "import", archive)
+
     def furnish(self, stack):
         self.run("kubectl", "apply", "-f", ROOT / "examples" / "kubernetes" / "rbac.yaml")
-        self.run("ctr", "-n", "k8s.io", "images", "import", build_image(self.folder))
+        self.import_image(build_image(self.folder))
         self.disk.mkdir()
         with self.image.open("wb") as image:
             image.truncate(256 * 2**20)
@@ -125,7 +151,7 @@ def kubeconfig(server, token):
 
 
 @contextmanager
-def running_cluster():
+def running_cluster(for_canaries=True):
     if not _STARTER.exists():
         missing("../shared/facts/local-cluster.sh")
     require_root()
@@ -139,7 +165,8 @@ def running_cluster():
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         try:
             subprocess.run([_STARTER, "start", folder], check=True, capture_output=True)
-            cluster.furnish(stack)
+            if for_canaries:
+                cluster.furnish(stack)
             yield cluster
         finally:
             subprocess.run([_STARTER, "stop", folder], check=True)

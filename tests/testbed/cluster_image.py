@@ -1,4 +1,4 @@
-"""A container image of this machine's busybox and Python, since tests pull nothing."""
+"""Container images of this machine's busybox and Python, since tests pull nothing."""
 
 import hashlib
 import io
@@ -6,38 +6,78 @@ import json
 import platform
 import re
 import subprocess
+import sysconfig
 import tarfile
+from contextlib import contextmanager
+from importlib.metadata import entry_points
 from pathlib import Path
 
+from tests.infra.files import instructions, wheel_packages
 from tests.testbed.programs import missing, require
+from tests.testbed.project import ROOT
 
 IMAGE = "localhost/canary:test"
 _PYTHON = Path("/usr/bin/python3")
+_OUR_PYTHON = f"python{sysconfig.get_python_version()}"
+LIBRARIES = f"/usr/local/lib/{_OUR_PYTHON}/dist-packages"
+# What a manylinux wheel may take for granted.
+_WHEELS_NEED = (
+    *("libdl.so.2", "libgcc_s.so.1", "libpthread.so.0", "libresolv.so.2"),
+    *("librt.so.1", "libstdc++.so.6", "libutil.so.1"),
+)
 _NEEDLESS = re.compile(r"/(test|config-[^/]*|ensurepip|idlelib|lib2to3|pydoc_data|distutils)(/|$)")
 
 
 def build_image(folder):
-    layer, archive = folder / "layer.tar", folder / "canary.tar"
-    _write_layer(layer)
+    with _python_layer(folder / "layer.tar"):
+        pass
+    return _archive(folder, IMAGE, {"Env": ["PATH=/bin:/usr/bin"]})
+
+
+def build_product_image(folder, name):
+    """vendorwatch, with the Dockerfile's user and environment.
+
+    Its libraries would take half a minute to pack and unpack, so pods mount them at LIBRARIES.
+    """
+    if _PYTHON.resolve().name != _OUR_PYTHON:
+        missing(f"{_PYTHON} in the version that runs the tests")
+    scripts = "opt/vendorwatch/bin"
+    system = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"))
+    with _python_layer(folder / "layer.tar", [system / name for name in _WHEELS_NEED]) as layer:
+        for package in wheel_packages():
+            layer.add(ROOT / package, f"usr/lib/python3/dist-packages/{package}")
+        layer.addfile(_entry(f"{scripts}/python", type=tarfile.SYMTYPE, linkname=str(_PYTHON)))
+        for script in entry_points(group="console_scripts"):
+            if script.name.startswith(("dagster", "vendorwatch")):
+                call = f"from {script.module} import {script.attr}\n{script.attr}()"
+                _add_text(layer, f"{scripts}/{script.name}", f"#!{_PYTHON}\n{call}\n", 0o755)
+        user, group = instructions("USER")[-1].split(":")
+        _add_text(layer, "etc/passwd", f"vendorwatch:x:{user}:{group}::/tmp:/bin/sh\n")
+    settings = {"Env": instructions("ENV"), "User": f"{user}:{group}"}
+    return _archive(folder, name, settings | {"WorkingDir": instructions("WORKDIR")[-1]})
+
+
+def _archive(folder, name, settings):
+    layer, archive = folder / "layer.tar", folder / "image.tar"
     config = {
         "architecture": {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()],
         "os": "linux",
-        "config": {"Env": ["PATH=/bin:/usr/bin"]},
+        "config": settings,
         "rootfs": {
             "type": "layers",
             "diff_ids": [f"sha256:{hashlib.sha256(layer.read_bytes()).hexdigest()}"],
         },
     }
-    manifest = [{"Config": "config.json", "RepoTags": [IMAGE], "Layers": ["layer.tar"]}]
+    manifest = [{"Config": "config.json", "RepoTags": [name], "Layers": ["layer.tar"]}]
     with tarfile.open(archive, "w") as image:
         image.add(layer, "layer.tar")
-        for name, document in (("config.json", config), ("manifest.json", manifest)):
-            content = json.dumps(document).encode()
-            image.addfile(_entry(name, size=len(content)), io.BytesIO(content))
+        _add_text(image, "config.json", json.dumps(config))
+        _add_text(image, "manifest.json", json.dumps(manifest))
     return archive
 
 
-def _write_layer(path):
+@contextmanager
+def _python_layer(path, libraries=()):
     if not _PYTHON.exists():
         missing(str(_PYTHON))
     busybox, library = require("busybox"), Path("/usr/lib", _PYTHON.resolve().name)
@@ -46,12 +86,18 @@ def _write_layer(path):
     applets = subprocess.check_output([busybox, "--list"], text=True).split()
     with tarfile.open(path, "w", dereference=True) as layer:
         layer.add(library, filter=lambda entry: None if _NEEDLESS.search(entry.name) else entry)
-        for file in {str(_PYTHON), *re.findall(r"(/\S+) \(0x", linked)}:
+        for file in {str(_PYTHON), *map(str, libraries), *re.findall(r"(/\S+) \(0x", linked)}:
             layer.add(file)
         layer.add(busybox, "bin/busybox")
         for applet in set(applets) - {"busybox"}:
             layer.addfile(_entry(f"bin/{applet}", type=tarfile.SYMTYPE, linkname="busybox"))
         layer.addfile(_entry("tmp", type=tarfile.DIRTYPE, mode=0o1777))
+        yield layer
+
+
+def _add_text(archive, name, text, mode=0o644):
+    content = text.encode()
+    archive.addfile(_entry(name, size=len(content), mode=mode), io.BytesIO(content))
 
 
 def _entry(name, **attributes):

@@ -1,6 +1,7 @@
 """Jobs that must run inside the test cluster's namespaces.
 
 Usage: cluster_inside.py relay DESCRIPTOR HOST PORT
+       cluster_inside.py listen DESCRIPTOR HOST PORT
        cluster_inside.py cut-power MOUNT_POINT IMAGE NAMESPACE POD
 """
 
@@ -29,6 +30,12 @@ def relay(descriptor, host, port):
         threading.Thread(target=serve, args=listener.accept()[:1], daemon=True).start()
 
 
+def listen(descriptor, host, port):
+    """Hands a listening socket out of the namespace."""
+    listener = socket.create_server((host, int(port)))
+    socket.send_fds(socket.socket(fileno=int(descriptor)), [b"."], [listener.fileno()])
+
+
 def cut_power(mount_point, image, namespace, pod):
     """What a node's crash and return do to its disk and its pod."""
     disk_vendor.cut_power(mount_point, image)
@@ -40,4 +47,4 @@ def cut_power(mount_point, image, namespace, pod):
 
 
 if __name__ == "__main__":
-    {"relay": relay, "cut-power": cut_power}[sys.argv[1]](*sys.argv[2:])
+    {"relay": relay, "listen": listen, "cut-power": cut_power}[sys.argv[1]](*sys.argv[2:])

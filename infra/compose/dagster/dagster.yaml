@@ -1,0 +1,40 @@
+storage:
+  postgres:
+    postgres_url: {env: DATABASE_URL}
+
+# Nothing of worth goes here, but the rest of the container is read-only.
+local_artifact_storage:
+  module: dagster._core.storage.root
+  class: LocalArtifactStorage
+  config: {base_dir: /tmp/dagster}
+
+# A watch run ends only when its successor has started, so a limit could make each wait for the other.
+concurrency:
+  runs: {max_concurrent_runs: -1}
+
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+
+python_logs:
+  python_log_level: WARNING
+
+# Notices a run whose process has died.
+run_monitoring:
+  enabled: true
+  poll_interval_seconds: 30
+
+# What a vendor's SDK prints is not scrubbed of secrets, so it stays out of the UI.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+
+retention:
+  schedule:
+    purge_after_days: 7
+  sensor:
+    purge_after_days:
+      skipped: 1
+      success: 7
+      failure: 30

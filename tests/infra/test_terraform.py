@@ -1,0 +1,135 @@
+"""The module, applied by OpenTofu with the real AWS provider to moto."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import boto3
+import pytest
+from botocore.exceptions import ClientError
+from moto.core import enable_iam_authentication
+from moto.server import ThreadedMotoServer
+
+from tests.infra.files import INFRA, tool
+from tests.testbed.programs import missing
+from tests.testbed.project import ROOT
+from vendorwatch.errors import Unavailable
+from vendorwatch.evidence.stores import S3Store
+from vendorwatch.report.publishing import publish
+
+BUCKET = "acme-evidence"
+ROLE = "vendorwatch"
+ANYONE_MAY_ASSUME = {
+    "Version": "2012-10-17",
+    "Statement": [{"Effect": "Allow", "Principal": {"AWS": "*"}, "Action": "sts:AssumeRole"}],
+}
+
+
+def client(service):
+    return boto3.session.Session().client(service)
+
+
+@pytest.fixture
+def aws(monkeypatch, tmp_path):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    for name, value in {
+        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
+        "AWS_ACCESS_KEY_ID": "testing",
+        "AWS_SECRET_ACCESS_KEY": "testing",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_CONFIG_FILE": str(tmp_path / "none"),
+        "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "none"),
+    }.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("AWS_PROFILE", raising=False)
+    yield
+    server.stop()
+
+
+@pytest.fixture
+def tofu(aws, tmp_path):
+    program, folder = tool("tofu"), tmp_path / "module"
+    shutil.copytree(INFRA / "terraform", folder, ignore=shutil.ignore_patterns(".*", "*.tf?*"))
+    # One API puts the account before the host's name, so moto is the proxy too.
+    provider = {"s3_use_path_style": True, "http_proxy": os.environ["AWS_ENDPOINT_URL"]}
+    (folder / "moto.tf.json").write_text(json.dumps({"provider": {"aws": provider}}))
+    installed = Path(program).resolve().parents[1] / "plugins" / "registry.terraform.io"
+    if not (installed / "hashicorp" / "aws").exists():
+        missing("terraform-provider-aws")
+    # OpenTofu looks for it under its own registry's name.
+    shutil.copytree(
+        installed, tmp_path / "plugins" / "registry.opentofu.org", copy_function=os.symlink
+    )
+
+    def tofu(*arguments):
+        done = subprocess.run([program, *arguments], cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    tofu("fmt", "-check", "-diff")
+    tofu("init", f"-plugin-dir={tmp_path / 'plugins'}")
+    return tofu
+
+
+@pytest.mark.timeout(600)
+def test_the_role_can_seal_and_read_under_a_lock_and_little_else(tofu, project, monkeypatch):
+    iam, admin = client("iam"), client("s3")
+    role = iam.create_role(RoleName=ROLE, AssumeRolePolicyDocument=json.dumps(ANYONE_MAY_ASSUME))
+    admin.create_bucket(Bucket="acme-pages")
+    project.config["report"] = {"publish_to": "s3://acme-pages/report.html"}
+    variables = {
+        "bucket": BUCKET,
+        "role_names": json.dumps([ROLE]),
+        "publish_report_to": project.config["report"]["publish_to"],
+        "file_with_aws_support": "true",
+        "read_cost_explorer": "true",
+    }
+    tofu("apply", "-auto-approve", *(f"-var={name}={value}" for name, value in variables.items()))
+    outputs = {name: each["value"] for name, each in json.loads(tofu("output", "-json")).items()}
+
+    lock = admin.get_object_lock_configuration(Bucket=BUCKET)["ObjectLockConfiguration"]
+    assert lock["Rule"]["DefaultRetention"].items() >= {"Mode": "GOVERNANCE", "Days": 1095}.items()
+    policy = iam.get_policy_version(PolicyArn=outputs["policy_arn"], VersionId="v1")
+    granted = json.dumps(policy["PolicyVersion"]["Document"])
+    assert set(re.findall(r'"(\w+:[\w*]+)"', granted)) == calls_in_the_source() | {"s3:ListBucket"}
+    # moto takes a Deny with a condition for one without, so it cannot try the bucket's policy.
+    denials = json.loads(admin.get_bucket_policy(Bucket=BUCKET)["Policy"])["Statement"]
+    assert {each["Effect"] for each in denials} == {"Deny"}
+    admin.delete_bucket_policy(Bucket=BUCKET)
+
+    session = client("sts").assume_role(RoleArn=role["Role"]["Arn"], RoleSessionName="pod")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", session["Credentials"]["AccessKeyId"])
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", session["Credentials"]["SecretAccessKey"])
+    monkeypatch.setenv("AWS_SESSION_TOKEN", session["Credentials"]["SessionToken"])
+    with enable_iam_authentication():
+        store = S3Store(outputs["archive"])
+        assert [store.put_new("day", b"first"), store.put_new("day", b"second")] == [True, False]
+        assert [store.get("day"), store.get("other")] == [b"first", None]
+        publish(project.open(), "<html>")
+        with pytest.raises(Unavailable, match="AccessDenied"):
+            S3Store("s3://acme-pages").put_new("index.html", b"")
+        with pytest.raises(ClientError, match="AccessDenied"):
+            client("s3").delete_object(Bucket=BUCKET, Key="day")
+    sealed = admin.head_object(Bucket=BUCKET, Key="day")
+    with pytest.raises(ClientError, match="AccessDenied"):
+        admin.delete_object(Bucket=BUCKET, Key="day", VersionId=sealed["VersionId"])
+
+
+def calls_in_the_source():
+    sources = {
+        "s3": "evidence/stores.py",
+        "support": "claims/channels/aws_support.py",
+        "ce": "fees/cost_explorer.py",
+    }
+    calls = set()
+    for service, path in sources.items():
+        text = (ROOT / "vendorwatch" / path).read_text()
+        methods = re.findall(r"client\.(\w+)\(", text)
+        methods += [f"describe_{what}" for what in re.findall(r'self\._\w+\(\s*"(\w+)"', text)]
+        operations = client(service).meta.method_to_api_mapping
+        calls |= {f"{service}:{operations[name]}" for name in methods if name in operations}
+    return calls
