@@ -19,6 +19,7 @@ _UNFINISHED = [
 # For a Dagster shared with other work. A tick that waits behind a backfill is lost for good, and
 # a retry would only relieve the watch that the sensor has started already.
 _WATCH_TAGS = {"dagster/priority": "10", "dagster/max_retries": "0"}
+_WINDING_DOWN_SECONDS = 3600  # its last attempts run to their end
 
 
 def is_under_way(
@@ -40,11 +41,13 @@ def is_queued(instance: dg.DagsterInstance, shard: int) -> bool:
 def watch_request(config: Config, shard: int, run_key: str) -> dg.RunRequest:
     # It normally ends when its successor ticks; this bound only matters if none comes.
     minutes = 3 * config.dagster.watch_every.total_seconds() / 60
+    # Dagster's default launcher never learns that a run went down with its machine.
+    surely_dead = {"dagster/max_runtime": str(int(minutes * 60) + _WINDING_DOWN_SECONDS)}
     return dg.RunRequest(
         run_key,
         run_config={"ops": {OP_NAME: {"config": {"watch_minutes": minutes}}}},
         asset_selection=[dg.AssetKey(asset_keys.canary(name)) for name in shards_of(config)[shard]],
-        tags=shard_tag(shard) | _WATCH_TAGS,
+        tags=shard_tag(shard) | _WATCH_TAGS | surely_dead,
     )
 
 

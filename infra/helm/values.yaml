@@ -50,8 +50,11 @@ dagsterDaemon:
     enabled: true
     type: QueuedRunCoordinator
     config:
-      # A watch run ends only when its successor has started, so a limit could make each wait for the other.
-      queuedRunCoordinator: {maxConcurrentRuns: -1}
+      # A watch run ends only when its successor has started, so a limit on all runs could make
+      # each wait for the other.
+      queuedRunCoordinator:
+        maxConcurrentRuns: -1
+        tagConcurrencyLimits: [{key: dagster/backfill, limit: 2}]
   runMonitoring:
     enabled: true
     pollIntervalSeconds: 30

@@ -1,19 +1,23 @@
 """What the code location does for itself where `vendorwatch up` is not there to do it."""
 
+import logging
 import time
 from types import SimpleNamespace
 
 import dagster as dg
 import pytest
 from dagster._core.remote_origin import RemoteRepositoryOrigin
-from dagster._core.test_utils import create_run_for_test
+from dagster._core.test_utils import create_run_for_test, freeze_time
 from dagster._core.workspace.load_target import GrpcServerTarget
+from dagster._daemon.monitoring.run_monitoring import check_run_timeout
+from ruamel.yaml import YAML
 
 from assets import names
 from dagster_project.build import build_definitions
 from dagster_project.last_good import load_and_keep_config
 from dagster_project.run_containers import JOB_VARIABLE, require_lasting_storage
 from sensors import runs
+from tests.testbed.project import ROOT
 from vendorwatch.config.loading import LAST_GOOD_VARIABLE, load_config
 from vendorwatch.errors import InputError
 
@@ -84,3 +88,17 @@ def test_watch_runs_do_not_pile_up_in_a_queue_that_stands_still(project, api, mo
         )
     for tick in (sensed, scheduled):
         assert [request.tags["vendorwatch/shard"] for request in tick.run_requests] == ["1"]
+
+
+def test_a_watch_that_went_down_with_its_machine_is_failed_in_the_end(project, api):
+    request = runs.watch_request(project.open().config, 0, "key")
+    defaults = YAML(typ="safe").load(ROOT / "dagster.yaml")
+    with dg.instance_for_test(defaults) as instance:
+        assert instance.get_concurrency_config().run_queue_config.max_concurrent_runs == -1
+        run = create_run_for_test(instance, names.WATCH, tags=request.tags)
+        instance.report_dagster_event(dg.DagsterEvent("PIPELINE_START", names.WATCH), run.run_id)
+        for minutes, status in ((46, "STARTED"), (120, "FAILURE")):
+            with freeze_time(time.time() + minutes * 60):
+                record = instance.get_run_record_by_id(run.run_id)
+                check_run_timeout(instance, record, logging.getLogger(), 0)
+            assert instance.get_run_by_id(run.run_id).status.value == status

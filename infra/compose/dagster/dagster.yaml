@@ -8,9 +8,12 @@ local_artifact_storage:
   class: LocalArtifactStorage
   config: {base_dir: /tmp/dagster}
 
-# A watch run ends only when its successor has started, so a limit could make each wait for the other.
+# A watch run ends only when its successor has started, so a limit on all runs could make each
+# wait for the other.
 concurrency:
-  runs: {max_concurrent_runs: -1}
+  runs:
+    max_concurrent_runs: -1
+    tag_concurrency_limits: [{key: dagster/backfill, limit: 2}]
 
 telemetry:
   enabled: false
@@ -24,6 +27,7 @@ python_logs:
 run_monitoring:
   enabled: true
   poll_interval_seconds: 30
+  max_runtime_seconds: 86400  # for one that went down with the machine
 
 # What a vendor's SDK prints is not scrubbed of secrets, so it stays out of the UI.
 compute_logs:
