@@ -76,7 +76,13 @@ def raise_alert(deployment: Deployment, alert: Alert, connection: Connection | N
 
 def _is_silenced(deployment: Deployment, connection: Connection, alert: Alert) -> bool:
     if alert.kind is Kind.RECOVERED:  # told exactly if its outage was, so no page is left open
-        return not connection.scalar(select(outbox.c.id).filter_by(key=alert.thread))
+        # A relapse may have been told though the thread's opening was muted.
+        relapses = select(alerts.c.key).filter_by(thread=alert.thread, kind=Kind.OUTAGE)
+        told = select(outbox.c.id).limit(1)
+        return not (
+            connection.scalar(told.filter_by(key=alert.thread))
+            or (alert.thread and connection.scalar(told.where(outbox.c.key.in_(relapses))))
+        )
     return alert.kind in _MUTABLE and is_muted(deployment, connection, alert.vendor)
 
 

@@ -88,3 +88,13 @@ def test_a_page_that_failed_is_sent_again_as_the_same_incident(project, see, pag
 def test_a_route_that_cannot_work_is_refused(project, route, message):
     project.config["alerts"] = {"routes": [route]}
     assert message in project.refusal("check")
+
+
+def test_a_relapse_that_pages_after_a_muted_outage_is_resolved(project, see, slack, pager):
+    project.call("mute", "acme", "--for", "2h")
+    see("xx.")
+    project.call("mute", "acme", "--for", "0s")
+    see("xx" + "." * 11)
+    assert slack.titles == ["acme api is failing again", "acme api has recovered"]
+    trigger, resolve = pager.events
+    assert (resolve["event_action"], resolve["dedup_key"]) == ("resolve", trigger["dedup_key"])
