@@ -64,3 +64,9 @@ def test_an_unanswered_ticket_waits_only_as_long_as_the_file_shows(project):
         ("7", False, 80),
         ("8", True, 20),
     ]
+
+
+def test_a_count_with_no_end_leaves_the_ends_of_the_others(project):
+    rows = "2026-03-01T00:00Z,2026-03-01T01:00Z,100,90\n2026-03-01T01:00Z,,10,0\n"
+    report = project.import_text(f"time,end,requests,errors\n{rows}", "--every", "5m")
+    assert [row["end"][11:16] for row in report["sample"]] == ["01:00", "01:05"]

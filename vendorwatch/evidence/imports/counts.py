@@ -41,7 +41,7 @@ class Counts:
         del rows, self._added
         starts, ends, _, _, lines = self._rows.T
         if not ends.all():
-            ends[:] = starts + self._lengths(job, place)
+            ends[:] = np.where(ends, ends, starts + self._lengths(job, place))
         for line in lines[(ends <= starts) | (ends - starts > LONGEST_COUNT)][:1]:
             raise self._error(line, "a count must cover some time, and 31 days at most")
         for row in np.flatnonzero(ends[:-1] > starts[1:])[:1]:
