@@ -88,8 +88,11 @@ class Desk:
     def withdraw(self, id: str) -> Claim:
         """A claim that the vendor has, or may have, is retracted through its channel."""
         with self._claim(id, "withdrawn", *UNFILED, *WITH_VENDOR, State.EXPIRED) as claim:
-            for other in of_the_same_window(self.deployment.ledger, claim, Purpose.SUPPLEMENT):
-                if claim.kind is Purpose.CLAIM and other.state in WITH_VENDOR:
+            supplements = []
+            if claim.kind is Purpose.CLAIM:
+                supplements = of_the_same_window(self.deployment.ledger, claim, Purpose.SUPPLEMENT)
+            for other in supplements:
+                if other.state in WITH_VENDOR:
                     raise InputError(f"a supplement rests on claim {id}; withdraw {other.id} first")
             withdrawn, letter = replace(claim, state=State.WITHDRAWN), None
             if claim.state in WITH_VENDOR and self.has_channel(claim):
@@ -100,6 +103,11 @@ class Desk:
             with self.deployment.ledger.transaction() as connection:
                 stop_looking(connection, claim)
                 save(connection, withdrawn, self._event("withdrawn"))
+                # Should the claim come back, it asks for their part too.
+                along = Event(self.deployment.now(), "withdrawn", note=f"along with {id}")
+                for other in supplements:
+                    if other.state in (*UNFILED, State.EXPIRED):
+                        save(connection, replace(other, state=State.WITHDRAWN), along)
                 if letter:
                     queue_follow_up(self.deployment, connection, claim, letter, "retraction")
             send_follow_ups(self.deployment)

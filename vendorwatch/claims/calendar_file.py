@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from vendorwatch.claims.claim import UNFILED, claims_and_notices
+from vendorwatch.claims.claim import MAY_BE_UNSENT, claims_and_notices
 from vendorwatch.claims.rules import next_step
 from vendorwatch.contracts.record import standings_of
 from vendorwatch.deployment import Deployment
@@ -27,7 +27,7 @@ def open_deadlines(deployment: Deployment) -> list[Deadline]:
 
 def _deadlines(deployment: Deployment) -> Iterator[Deadline]:
     for claim in claims_and_notices(deployment.ledger):
-        if claim.state in UNFILED and claim.deadline:
+        if claim.state in MAY_BE_UNSENT and claim.deadline:
             detail = f"It asks for {claim.asks}, by the end of the day in {claim.timezone}."
             title = f"Last day: {claim.name}"
             yield Deadline(

@@ -96,7 +96,8 @@ def follow_up_letter(
 
 
 def _filed_at(deployment: Deployment, claim: Claim) -> Instant | None:
-    history = history_of(deployment.ledger, claim.id)
+    """The latest, since any filing before it was retracted."""
+    history = reversed(history_of(deployment.ledger, claim.id))
     return next((event.at for event in history if event.action == "filed"), None)
 
 

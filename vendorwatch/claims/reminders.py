@@ -2,7 +2,7 @@
 
 from vendorwatch import asset_keys
 from vendorwatch.alerts.alert import Alert, Kind
-from vendorwatch.claims.claim import UNFILED, Claim, Purpose, State
+from vendorwatch.claims.claim import MAY_BE_UNSENT, Claim, Purpose
 from vendorwatch.claims.rules import next_step
 from vendorwatch.deployment import Deployment
 from vendorwatch.words import plural
@@ -36,8 +36,7 @@ def expiry_alert(claim: Claim) -> Alert:
 def reminder_for(deployment: Deployment, claim: Claim) -> Alert | None:
     """Only the most urgent of those that are due, however many were missed."""
     left = claim.days_left(deployment.now())
-    may_be_unsent = claim.state in (*UNFILED, State.UNCERTAIN)
-    if not may_be_unsent or left is None or not 0 <= left <= _REMINDER_DAYS[-1]:
+    if claim.state not in MAY_BE_UNSENT or left is None or not 0 <= left <= _REMINDER_DAYS[-1]:
         return None
     stage = next(days for days in _REMINDER_DAYS if left <= days)
     when = f"in {plural(left, 'day')}" if left else "today"

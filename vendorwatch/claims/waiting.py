@@ -53,7 +53,9 @@ def reasons_to_wait(deployment: Deployment, assessment: Assessment, claim: Claim
         under_way = (*ASKED_FOR, State.DRAFT, State.APPROVED)
         unsent = [each.id for each in notices if each.covers and each.state not in under_way]
         doubles = " and ".join(_claimed_under_another_name(deployment, claim))
+        missing = " and ".join(contract.missing_details)
         reasons |= {
+            f"`details` lacks {missing}, for which the vendor can deny it": missing,
             f"{doubles} already asked for some of these outages": doubles,
             "it had expired or been withdrawn": _was_given_up(deployment, claim),
             "an incident is still open": assessment.has_open_incident,

@@ -38,7 +38,7 @@ def _show_all(claims: "list[Claim]", json: bool) -> None:
 
 def _act(action: "Callable[[Desk], Claim]", by: str | None, note: str, json: bool) -> "Claim":
     from vendorwatch.claims.actions import Desk
-    from vendorwatch.claims.claim import UNFILED
+    from vendorwatch.claims.claim import MAY_BE_UNSENT
     from vendorwatch.claims.rules import next_step
 
     with opened() as deployment:
@@ -46,7 +46,7 @@ def _act(action: "Callable[[Desk], Claim]", by: str | None, note: str, json: boo
             claim = action(Desk(deployment, author(by), note))
         finally:
             deliver(deployment)
-        step = next_step(deployment, claim) if claim.state in UNFILED else ""
+        step = next_step(deployment, claim) if claim.state in MAY_BE_UNSENT else ""
     if json:
         print_json(claim.to_json())
     else:
@@ -86,7 +86,7 @@ def list_(
 @commands.command()
 def show(id: str, json: Json = False) -> None:
     """Show a claim's letter, and who did what and when."""
-    from vendorwatch.claims.claim import UNFILED, get_claim, history_of
+    from vendorwatch.claims.claim import MAY_BE_UNSENT, get_claim, history_of
     from vendorwatch.claims.filing import bundle_of
     from vendorwatch.claims.rules import next_step
 
@@ -99,7 +99,7 @@ def show(id: str, json: Json = False) -> None:
             letter = None
             warn(str(error))
         claim, history = get_claim(deployment.ledger, id), history_of(deployment.ledger, id)
-        step = next_step(deployment, claim) if claim.state in UNFILED else None
+        step = next_step(deployment, claim) if claim.state in MAY_BE_UNSENT else None
     if json:
         events = [asdict(event) | {"at": iso(event.at)} for event in history]
         print_json(claim.to_json() | {"next_step": step, "history": events, "letter": letter})
@@ -176,10 +176,15 @@ def settle(
     json: Json = False,
 ) -> None:
     """Record the vendor's answer."""
-    from vendorwatch.sla.money import parse_amount
+    from vendorwatch.sla.money import Money, parse_amount
 
     granted = None if amount is None else parsed("--amount", amount, parse_amount)
-    _act(lambda desk: desk.settle(id, granted, part=part), by, note, json)
+    claim = _act(lambda desk: desk.settle(id, granted, part=part), by, note, json)
+    if granted and (asked := claim.money) and granted > asked.amount:
+        warn(
+            f"{Money(granted, asked.currency)} is more than the {asked} that {id} asked for. "
+            "If that is a slip, settle it again."
+        )
 
 
 @commands.command()

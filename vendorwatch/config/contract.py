@@ -158,7 +158,7 @@ class Contract(Priced):
 
     @property
     def missing_details(self) -> list[str]:
-        given = {name.casefold() for name in self.details}
+        given = {name.casefold() for name, values in self.details.items() if any(values)}
         return [name for name in self.requires if name.casefold() not in given]
 
     def version_in(self, window: Window) -> Priced:

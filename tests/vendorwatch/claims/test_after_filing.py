@@ -82,3 +82,45 @@ def test_new_outages_after_a_claim_with_no_figure_are_pointed_out(project, mail)
     worsen(project)
     [alert] = project.alerts("claim_changed")
     assert "leaves out 1 outage" in alert["title"]
+
+
+def test_a_retraction_takes_an_unfiled_supplement_with_it(project, mail):
+    file_early(project)
+    worsen(project)
+    project.json("claims", "withdraw", ID)
+    project.json("claims", "prepare")
+    assert [each["state"] for each in project.json("claims", "list")] == ["draft", "withdrawn"]
+    assert project.json("claims", "money")[0]["owed"] == "3000.00"
+
+
+def test_a_reminder_gives_the_date_of_the_filing_that_stands(project):
+    with Webhook() as desk:
+        retract_and_worsen(project, desk)
+        project.json("claims", "file", ID)
+        project.json("claims", "chase", ID)
+        assert "sent 2026-06-21" in " ".join(desk.comments[-1].split())
+
+
+def test_settling_for_more_than_was_asked_is_recorded_with_a_warning(project):
+    file_early(project)
+    assert project.call("claims", "settle", ID, "--amount", "1200").err == ""
+    result = project.call("claims", "settle", ID, "--amount", "12000")
+    assert "12,000.00 USD is more than the 1,200.00 USD" in result.err
+    assert (result.code, project.claim()["paid"]) == (0, "12000.00")
+
+
+def test_a_webhook_that_gives_no_reference_leaves_the_claims_own(project):
+    with Webhook() as desk:
+        project.contract["filing"] = desk.filing
+        desk.keep = lambda subject, text: None
+        file_early(project)
+        assert project.claim()["reference"] == ID
+
+
+def test_a_request_with_no_subject_does_not_hide_that_a_filing_was_lost(project, pass_at):
+    with Zendesk() as desk:
+        project.contract["filing"] = desk.filing
+        desk.keep(None, "Someone else's question")
+        desk.faults["create"] = "ignore"
+        assert pass_at("2026-08-29T12:00Z") == "uncertain"
+        assert (pass_at("2026-08-29T13:00Z"), len(desk.tickets)) == ("filed", 2)

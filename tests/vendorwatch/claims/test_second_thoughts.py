@@ -103,3 +103,16 @@ def test_an_uncertain_claim_is_still_reminded_of(project, june_breach, mail, pas
     assert "then file it again" in project.alerts("filing_problem")[-1]["action"]
     pass_at("2026-08-30T00:00Z")
     assert "may not have arrived" in project.alerts("deadline")[0]["action"]
+    assert "may not have arrived" in project.json("claims", "show", ID)["next_step"]
+    assert f"UID:{ID}@" in project.call("claims", "calendar").out
+
+
+@pytest.mark.parametrize("given", [{}, {"Resources": []}], ids=["absent", "empty"])
+def test_a_claim_waits_for_a_detail_that_the_vendor_demands(
+    project, june_breach, mail, pass_at, given
+):
+    project.contract.update(requires="Resources", details=given)
+    assert pass_at("2026-08-30T00:00Z") == "draft"
+    assert "`details` lacks Resources" in project.alerts("claim_ready")[0]["action"]
+    project.contract["details"] = {"resources": "i-0abc"}
+    assert pass_at("2026-08-30T01:00Z") == "filed"

@@ -53,7 +53,6 @@ def fitted(letter: Letter, bundle: Bundle | None, limits: Limits) -> dict[str, A
         "text": _shortened(text, limits.text),
         "files": files,
         "in_reply_to": letter.in_reply_to,
-        "is_follow_up": bundle is None,
     }
 
 

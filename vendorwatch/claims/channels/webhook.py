@@ -53,7 +53,8 @@ class WebhookChannel:
         committing()
         response = call("POST", self._url, post["to"], json=body, headers=headers)
         with suppress(ValueError, LookupError, TypeError):
-            return self._deployment.scrubber.clean(response.json()["reference"], 200)
+            if reference := response.json()["reference"]:
+                return self._deployment.scrubber.clean(reference, 200)
         return str(post["reference"])
 
     def look(self, message: Message) -> str | None:

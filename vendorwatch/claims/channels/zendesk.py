@@ -76,7 +76,7 @@ class ZendeskChannel:
                 comments = self._listed(f"/requests/{ticket}/comments", "comments")
                 found = next((ticket for each in comments if mark in each["body"]), None)
             else:
-                requests = self._listed("/requests", "requests")
+                requests = (r for r in self._listed("/requests", "requests") if r["subject"])
                 found = next((each["id"] for each in requests if mark in each["subject"]), None)
         except (NotSent, ReplyLost, *_UNREADABLE) as error:
             if isinstance(error, Rejected) and error.status != 429:
