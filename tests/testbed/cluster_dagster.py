@@ -1,6 +1,7 @@
 """vendorwatch as infra/helm deploys it, on the test cluster, with PostgreSQL, S3 and vendors."""
 
 import json
+import logging
 import os
 import sysconfig
 import threading
@@ -132,8 +133,12 @@ class Release:
 
     def ticks(self):
         """For each vendor, the number of each tick on its grid, and the address that took it."""
-        grids = {series.vendor: series for series in series_of(self.deployment.config)}
-        query = select(observations).where(observations.c.request_id.is_not(None))
+        grids = {
+            series.vendor: series
+            for series in series_of(self.deployment.config)
+            if series.name == "api"
+        }
+        query = select(observations).filter_by(series="api", outcome="ok")
         ticks = defaultdict(list)
         for record in self.deployment.ledger.rows(query.order_by(observations.c.at)):
             grid = grids[record.vendor]
@@ -209,6 +214,7 @@ class Release:
         }
 
     def _serve_s3(self):
+        logging.getLogger("werkzeug").setLevel(logging.WARNING)
         server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
         server.start()
         self._stack.callback(server.stop)
