@@ -138,7 +138,8 @@ class Release:
             for series in series_of(self.deployment.config)
             if series.name == "api"
         }
-        query = select(observations).filter_by(series="api", outcome="ok")
+        query = select(observations).where(observations.c.request_id.is_not(None))
+        query = query.filter_by(series="api")
         ticks = defaultdict(list)
         for record in self.deployment.ledger.rows(query.order_by(observations.c.at)):
             grid = grids[record.vendor]
