@@ -1,12 +1,13 @@
-"""Reading a user's text file in whatever encoding it was saved, and locking a file."""
+"""Reading a user's text file in whatever encoding it was saved, writing one, and locking one."""
 
 import codecs
 import fcntl
 import json
 import os
 import re
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -124,6 +125,22 @@ class TextFile:
 def count_lines(path: Path) -> int:
     with path.open("rb") as file:
         return 1 + sum(chunk.count(b"\n") for chunk in iter(lambda: file.read(MEGABYTE), b""))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """A full disk or a power cut leaves the old content or the new, and never a part."""
+    with suppress(OSError):
+        if path.read_bytes() == content:
+            return
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
 
 
 @contextmanager

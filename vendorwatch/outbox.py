@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, select, update
 
+from vendorwatch.clock_steps import doubted_step
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import Ledger, insert_into
 from vendorwatch.evidence.schema import outbox
@@ -100,6 +101,12 @@ def message_with(ledger: Ledger, key: str) -> Message | None:
     return _message(row) if row else None
 
 
+def rest_left(deployment: Deployment, message: Message) -> int:
+    """A longer wait than any that is ever set dates from a wrong clock."""
+    left = message.not_before - deployment.now()
+    return left if 0 < left <= LONGEST_WAIT else 0
+
+
 def advance(
     deployment: Deployment,
     message: Message,
@@ -137,8 +144,9 @@ def _send(deployment: Deployment, message: Message, sender: Sender) -> Message:
     message = replace(message, attempts=message.attempts + 1)
 
     def committing() -> None:
+        in_transit = deployment.now() + _LOOK_AFTER
         with deployment.ledger.transaction() as connection:
-            _save(connection, replace(message, state=State.SENDING))
+            _save(connection, replace(message, state=State.SENDING, not_before=in_transit))
 
     try:
         return _sent(deployment, message, sender.send(message, committing))
@@ -151,9 +159,8 @@ def _send(deployment: Deployment, message: Message, sender: Sender) -> Message:
 
 
 def _sent(deployment: Deployment, message: Message, receipt: str) -> Message:
-    return replace(
-        message, state=State.SENT, sent_at=deployment.now(), receipt=receipt, problem=None
-    )
+    sent_at = deployment.now() - doubted_step(deployment)  # a claim's review counts from it
+    return replace(message, state=State.SENT, sent_at=sent_at, receipt=receipt, problem=None)
 
 
 def _failed(deployment: Deployment, message: Message, state: State, error: Exception) -> Message:

@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from vendorwatch import asset_keys
 from vendorwatch.alerts.alert import Alert, Kind, raise_alert
+from vendorwatch.clock_steps import doubted_step
 from vendorwatch.compliance import Assessment
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.schema import alerts
@@ -19,6 +20,8 @@ _WARNINGS = {"nearly": Fraction(9, 10), "half": Fraction(1, 2)}  # most urgent f
 
 
 def alert_on_statement(deployment: Deployment, assessment: Assessment) -> None:
+    if doubted_step(deployment):  # the window may only seem to have closed
+        return
     statement = assessment.statement
     subject, label = f"{assessment.vendor} {assessment.contract}", statement.window.label
     figures = (

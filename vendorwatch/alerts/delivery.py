@@ -8,7 +8,7 @@ from dataclasses import replace
 from vendorwatch.alerts.routing import PAGES, POSTS
 from vendorwatch.deployment import Deployment
 from vendorwatch.instants import SECOND
-from vendorwatch.outbox import LONGEST_WAIT, CannotLook, Message, Sender, State, advance, unsettled
+from vendorwatch.outbox import CannotLook, Message, Sender, State, advance, rest_left, unsettled
 
 PATIENCE = 30  # seconds that a command waits for Slack before it leaves an alert to the next pass
 _MAX_SETBACKS = 4  # for one message in one pass
@@ -65,9 +65,7 @@ def _deliver_lane(deployment: Deployment, lane: str, sender: Sender, gives_up: f
 def _deliver(deployment: Deployment, message: Message, sender: Sender, gives_up: float) -> bool:
     setbacks = 0
     while message.state in (State.PENDING, State.SENDING):
-        wait = max(0, message.not_before - deployment.now()) / SECOND
-        if wait > LONGEST_WAIT / SECOND:  # the clock has been set back since
-            wait = 0
+        wait = rest_left(deployment, message) / SECOND
         if setbacks >= _MAX_SETBACKS or (wait and time.monotonic() + wait > gives_up):
             return False
         time.sleep(wait)

@@ -4,18 +4,21 @@ from typing import Any
 
 from vendorwatch import asset_keys
 from vendorwatch.alerts.alert import Alert, Kind, raise_alert
+from vendorwatch.clock_steps import DOUBTED_FOR, doubted_step, note_path, note_the_time
 from vendorwatch.config.loading import load_config
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
 from vendorwatch.evidence.observations import Stream, latest_of, streams_of
 from vendorwatch.instants import HOUR, MINUTE, millis
-from vendorwatch.words import moment
+from vendorwatch.words import length, moment
 
 _SILENCE = 5 * MINUTE
 
 
 def alert_on_silence(deployment: Deployment) -> None:
     """For each vendor that was being probed, and of which nothing has been heard for too long."""
+    if doubted_step(deployment):
+        return
     for name, vendor in deployment.config.vendors.items():
         streams = [Stream(name, series, deployment.config.vantage) for series in vendor.probes]
         heard = [each.at for stream in streams for each in latest_of(deployment.ledger, stream)]
@@ -67,6 +70,20 @@ def alert_on_broken_config(deployment: Deployment) -> None:
             "The config can no longer be read",
             deployment.scrubber.clean(error),
             "Fix it now. Under `up` the last good one stays in force; elsewhere no run can start.",
+        )
+        raise_alert(deployment, alert)
+
+
+def alert_on_clock_step(deployment: Deployment) -> None:
+    """Also notes the time, so call it regularly."""
+    if (since := note_the_time(deployment)) and (step := doubted_step(deployment)):
+        alert = Alert(
+            f"run_failed/clock/{since}",
+            Kind.RUN_FAILED,
+            f"The clock was set {'forward' if step > 0 else 'back'} by {length(abs(step))}",
+            f"It reads {moment(deployment.now())}. No claim is drafted, filed or expired until it "
+            f"is put right, or has stood for {length(DOUBTED_FOR)}.",
+            f"Check the machine's time. If it is right, you may delete {note_path(deployment)}.",
         )
         raise_alert(deployment, alert)
 

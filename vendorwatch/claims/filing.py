@@ -27,6 +27,7 @@ from vendorwatch.claims.sending import (
     send_follow_ups,
     stored_bundle,
 )
+from vendorwatch.clock_steps import doubted_step
 from vendorwatch.compliance import Assessment
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
@@ -34,11 +35,13 @@ from vendorwatch.errors import InputError
 
 def is_due(deployment: Deployment, claim: Claim) -> bool:
     due = files_at(deployment, claim)
-    return due is not None and due <= deployment.now()
+    return due is not None and due <= deployment.now() and not doubted_step(deployment)
 
 
 def work_due(deployment: Deployment) -> list[str]:
     """Names what `file_due_claims` would act on. Cheap enough for a sensor."""
+    if doubted_step(deployment):
+        return []
     ledger, now = deployment.ledger, deployment.now()
     messages = [m for m in outbox.unsettled(ledger, CLAIMS) if m.state is outbox.State.SENDING]
     messages += [] if why_not_from_here(deployment) else outbox.unsettled(ledger, FOLLOW_UPS)
@@ -72,6 +75,8 @@ def file_due_claims(deployment: Deployment) -> list[Claim]:
 
 
 def remind(deployment: Deployment) -> None:
+    if doubted_step(deployment):
+        return
     for claim in claims_and_notices(deployment.ledger):
         is_orphan = claim.state in UNFILED and contract_of(deployment, claim) is None
         if is_orphan and claim.is_late(deployment.now()):

@@ -7,6 +7,7 @@ from vendorwatch.alerts.alert import Kind, raise_alert
 from vendorwatch.claims.claim import SYSTEM, UNFILED, Claim, Event, Purpose, State, history_of, save
 from vendorwatch.claims.reminders import claim_alert, expiry_alert
 from vendorwatch.claims.rules import filing_of, next_step
+from vendorwatch.clock_steps import doubted_step
 from vendorwatch.deployment import Deployment
 from vendorwatch.instants import DAY
 
@@ -28,6 +29,8 @@ def has_outgrown(withdrawn: Claim, fresh: Claim) -> bool:
 def bring_up_to_date(
     deployment: Deployment, known: Claim | None, fresh: Claim | None
 ) -> Claim | None:
+    if doubted_step(deployment):
+        return known
     if fresh is None:
         is_live = known and known.state is not State.WITHDRAWN
         return _withdraw(deployment, known) if known and is_live else known

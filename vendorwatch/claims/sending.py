@@ -95,7 +95,7 @@ def resolve_interrupted(deployment: Deployment) -> None:
     """Settles sends that lost their reply, before anything else may touch their claims."""
     for channel in (CLAIMS, FOLLOW_UPS):
         for message in outbox.unsettled(deployment.ledger, channel):
-            is_resting = message.payload.get("looked") and message.not_before > deployment.now()
+            is_resting = message.payload.get("looked") and outbox.rest_left(deployment, message)
             if message.state is outbox.State.SENDING and not is_resting:
                 _advance(deployment, replace(message, payload=message.payload | {"looked": True}))
 

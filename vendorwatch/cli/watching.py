@@ -2,6 +2,7 @@
 
 import signal
 from collections import Counter
+from contextlib import ExitStack
 from datetime import timedelta
 from typing import Annotated
 
@@ -27,17 +28,20 @@ def watch(
     """Run only the canary loop. It relieves any other watcher of the same vantage."""
     from vendorwatch.cli.evidence import observation_line
     from vendorwatch.config.names import checked_name
+    from vendorwatch.watch.chores import keep_time
     from vendorwatch.watch.controls import CONTROLS
     from vendorwatch.watch.loop import Watch
 
     duration = duration_from("--for", length) if length else None
     counts: Counter[str] = Counter()
-    with opened() as deployment:
+    with opened() as deployment, ExitStack() as stack:
         if not any(vendor.probes for vendor in deployment.config.vendors.values()):
             raise InputError(f"{deployment.config_path}: no vendor has `probes` to watch")
         loop = Watch(deployment, vantage=vantage and parsed("--vantage", vantage, checked_name))
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: loop.stop())
+        if duration is None:
+            stack.callback(keep_time(deployment).stop, 1)
         for records in loop.run(duration):
             counts.update(each.outcome for each in records if each.vendor != CONTROLS)
             for record in [] if json else records:

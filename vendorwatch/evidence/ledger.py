@@ -1,6 +1,7 @@
 """The database that holds everything, on SQLite or PostgreSQL."""
 
 import sqlite3
+import threading
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -20,7 +21,7 @@ from sqlalchemy import (
     select,
     text,
 )
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from vendorwatch.errors import InputError
 from vendorwatch.evidence.schema import VERSION_TABLE
@@ -38,11 +39,17 @@ _POSTGRES_TIMEOUTS = {
 _LOCK_NAMESPACE = 0x76770000  # keeps our advisory locks apart from other programs'
 
 
+class _LockHolders(threading.local):
+    def __init__(self) -> None:
+        self.connections: list[Connection] = []
+
+
 class Ledger:
     def __init__(self, url: str, folder: Path | None = None) -> None:
         """Opens the ledger and brings it up to date. A relative SQLite path starts at `folder`."""
         self.url = _normalized(url, folder or Path.cwd())
         self._sqlite = self.url.get_backend_name() == "sqlite"
+        self._lock_holders = _LockHolders()
         timeout = {"timeout": _BUSY_SECONDS} if self._sqlite else _POSTGRES_TIMEOUTS
         self.engine = create_engine(
             self.url,
@@ -88,11 +95,15 @@ class Ledger:
                 # Taking the write lock later, after a read, would fail at once and not wait.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+            # If the server has restarted, a lock's work may be in other hands by now.
+            for holder in self._lock_holders.connections:
+                holder.execute(select(1))
 
     def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[bool]:
         """Excludes every other user of this ledger, and says whether it was had.
 
         It ends with its holder's process, so work found half done under it was interrupted.
+        A holder that has lost it with its connection can commit nothing more.
         """
         if not self._sqlite:
             return self._advisory_lock(name, wait)
@@ -104,11 +115,18 @@ class Ledger:
         take = func.pg_advisory_lock(key) if wait else func.pg_try_advisory_lock(key)
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             held = bool(connection.scalar(select(take))) or wait
+            if not held:
+                yield False
+                return
+            self._lock_holders.connections.append(connection)
             try:
-                yield held
+                yield True
             finally:
-                if held:
+                self._lock_holders.connections.remove(connection)
+                try:
                     connection.execute(select(func.pg_advisory_unlock(key)))
+                except SQLAlchemyError:
+                    connection.invalidate()  # which ends the lock, if it is not gone already
 
     def _revision(self) -> str | None:
         with self.engine.connect() as connection:

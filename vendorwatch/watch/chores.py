@@ -3,8 +3,12 @@
 import logging
 import threading
 from collections.abc import Callable
+from functools import partial
 
+from vendorwatch.alerts.monitoring import alert_on_clock_step
+from vendorwatch.clock_steps import NOTE_EVERY_SECONDS
 from vendorwatch.config.scrubber import Scrubber
+from vendorwatch.deployment import Deployment
 
 _log = logging.getLogger(__name__)
 
@@ -39,3 +43,9 @@ class Chore:
                     _log.warning("Could not %s; will keep trying: %s", self._name, problem)
                 last_problem = problem
             self._stopping.wait(self._every)
+
+
+def keep_time(deployment: Deployment) -> Chore:
+    """For a service, which is there to see the clock being set."""
+    work = partial(alert_on_clock_step, deployment)
+    return Chore("note the time", work, NOTE_EVERY_SECONDS, deployment.scrubber)

@@ -1,0 +1,33 @@
+from contextlib import suppress
+
+from sqlalchemy.exc import DBAPIError
+
+from vendorwatch.alerts.alert import Alert, Kind, raise_alert
+from vendorwatch.alerts.delivery import deliver_alerts
+from vendorwatch.alerts.routing import POSTS
+from vendorwatch.alerts.slack import slack_sender
+from vendorwatch.instants import DAY, MINUTE
+from vendorwatch.outbox import Message, advance, rest_left, unsettled
+
+
+def test_a_sender_that_has_lost_its_lock_sends_nothing(project, slack, postgres):
+    url = postgres.new_database()
+    project.config["storage"] = {"database": url}
+    first = project.open()
+    raise_alert(first, Alert("a", Kind.OUTAGE, "a", "What.", "Do."))
+    with suppress(DBAPIError), first.ledger.lock(POSTS):
+        [message] = unsettled(first.ledger, POSTS)
+        postgres.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+            f"WHERE datname = '{url.rpartition('/')[2]}'"
+        )
+        assert deliver_alerts(project.open()) == 0
+        advance(first, message, slack_sender(first.config.slack, first.ledger))
+    assert slack.titles == ["a"]
+
+
+def test_a_wait_that_was_set_by_a_wrong_clock_is_over(project):
+    project.set_clock("2026-06-10T08:00Z")
+    deployment = project.open()
+    waits = [Message("a", POSTS, {}, 0, not_before=deployment.now() + n) for n in (MINUTE, DAY)]
+    assert [rest_left(deployment, message) for message in waits] == [MINUTE, 0]
