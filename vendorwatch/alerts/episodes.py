@@ -59,6 +59,8 @@ class Episode:
         return None if self.quiet else Turn.RECOVERED
 
     def settle(self, at: Instant, every: int) -> Turn | None:
+        if self.changed_at > at + _THREAD_LIFE:  # the clock was set back
+            self.changed_at = at
         steady = min(_STEADY_CHECKS * every * self.relapses, _THREAD_LIFE)
         if not self.quiet or at - self.changed_at < steady:
             return None

@@ -110,7 +110,7 @@ class Notices:
             Kind.RECOVERED,
             f"{self._name} has recovered",
             f"Healthy since {moment(episode.changed_at)}, "
-            f"{length(episode.changed_at - episode.opened_at)} after the first failure.",
+            f"{length(max(0, episode.changed_at - episode.opened_at))} after the first failure.",
             "Nothing to do. `vendorwatch sla` shows what it cost the budget.",
             thread=episode.thread,
         )

@@ -16,10 +16,11 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import insert_new, upsert
 from vendorwatch.evidence.observations import Record
 from vendorwatch.evidence.schema import episodes, observations, series_states
-from vendorwatch.instants import CLOCK_SKEW, millis
+from vendorwatch.instants import SECOND, millis
 from vendorwatch.sla.values import ratio
 
 SeriesKey = tuple[str, str]
+_ARRIVAL_DELAY = 4 * SECOND  # a failure waits for the controls
 
 
 def follow_series(
@@ -45,7 +46,10 @@ def follow_series(
         probe = vendor.probes.get(record.series) if vendor else None
         streak = streaks[key[:2]].setdefault(record.vantage, Streak())
         # A timeout can end after later attempts have, and is then old news for alerts.
-        if 0 < streak.since - record.at < CLOCK_SKEW and record.outcome != streak.outcome:
+        # A record that ended well before them comes from a clock that was set back.
+        if 0 < streak.since - record.at < record.seconds * SECOND + _ARRIVAL_DELAY and (
+            record.outcome != streak.outcome
+        ):
             continue
         streak.extend(record, probe.alert_after if probe else 1)
         if probe:

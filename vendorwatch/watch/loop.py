@@ -1,26 +1,32 @@
 """The watch: every series ticks on its grid until time is up or a successor takes over."""
 
 import heapq
+import shutil
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 
+from sqlalchemy import select
+from sqlalchemy.exc import DBAPIError
+
 from probes.leases import CLEANUP_SECONDS
-from probes.observation import Observation
 from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_broken_config
+from vendorwatch.clock_steps import SteadyClock
 from vendorwatch.deployment import Deployment
+from vendorwatch.errors import Unavailable
 from vendorwatch.evidence.observations import Record
+from vendorwatch.files import MEGABYTE
 from vendorwatch.instants import SECOND, Instant, millis
 from vendorwatch.watch import heartbeat
+from vendorwatch.watch.backlog import Backlog
 from vendorwatch.watch.chores import Chore
 from vendorwatch.watch.controls import CONTROLS
 from vendorwatch.watch.once import control_series, is_overdue
 from vendorwatch.watch.reaper import reap
-from vendorwatch.watch.recorder import record
 from vendorwatch.watch.runner import Runner
 from vendorwatch.watch.series import Series, series_of
 from vendorwatch.watch.shifts import RESERVE_AHEAD, Shift
@@ -44,8 +50,9 @@ class Watch:
         self._stopped_at: float | None = None
         self._relieved_at: dict[str, Instant] = {}
         self._reserved_until: dict[str, Instant] = {}
-        self._unstored: deque[Observation] = deque()
-        self._storing = threading.Lock()
+        self._clock = SteadyClock(deployment.now)  # so that a step loses and repeats no tick
+        self._backlog = Backlog(deployment)
+        self._storage_failed_at = float("-inf")
         self._stored: deque[Record] = deque()
 
     def stop(self) -> None:
@@ -54,7 +61,10 @@ class Watch:
         self._stopped_at = self._stopped_at or time.monotonic()
 
     def run(self, length: timedelta | None = None) -> Iterator[list[Record]]:
-        """Yields what was stored, about once a second. A slow consumer delays no tick."""
+        """Yields what was stored, about once a second. A slow consumer delays no tick.
+
+        A consumer that is lost while the ledger or the disk is failing ends no tick either.
+        """
         failures: list[BaseException] = []
         finished = threading.Event()  # a `join` that a signal interrupts cannot be called again
 
@@ -66,10 +76,16 @@ class Watch:
             finished.set()
 
         threading.Thread(target=keep_watch, name="watch").start()
+        asked = time.monotonic()
         try:
             while not finished.is_set() or self._stored:
                 finished.wait(1)
+                asked = time.monotonic()
                 yield [self._stored.popleft() for _ in range(len(self._stored))]
+        except GeneratorExit:
+            if self._storage_failed_at > asked - _STOP_SECONDS or self._storage_is_failing():
+                while not finished.wait(1):
+                    self._stored.clear()
         finally:
             self.stop()
             finished.wait()
@@ -78,16 +94,20 @@ class Watch:
 
     def _keep_watch(self, length: timedelta | None) -> None:
         deployment = self._deployment
-        begins = self._shift.take_over({each.vendor for each in self._series}, deployment.now())
+        now, steps = self._clock.now(), self._clock.steps
+        taken = self._shift.take_over({each.vendor for each in self._series}, now + steps)
+        begins = {vendor: at - steps for vendor, at in taken.items()}
         self._reserved_until = dict(begins)
         if length:
             self._ends = min(self._ends, max(begins.values(), default=0) + millis(length))
-        self._reserve()
         with ExitStack() as stack:
-            stack.callback(deliver_alerts, deployment)
+            rescue = Chore("spool", self._backlog.spool_if_hung, 0.5, deployment.scrubber)
+            stack.callback(rescue.stop, CLEANUP_SECONDS)
+            stack.callback(_if_the_ledger_answers, lambda: deliver_alerts(deployment))
             stack.callback(self._runner.await_cleanup)
-            stack.callback(self._reserve)  # gives back the ticks that were reserved and not used
-            stack.callback(self._store)
+            # Gives back the ticks that were reserved and not used.
+            stack.callback(_if_the_ledger_answers, self._reserve)
+            stack.callback(self._store_the_rest)
             for name, work, every in (
                 ("reap sandboxes", lambda: reap(deployment, self._vendors), 60),
                 ("deliver alerts", lambda: deliver_alerts(deployment), 1),
@@ -107,23 +127,24 @@ class Watch:
             if self._stopped_at and time.monotonic() - self._stopped_at > _STOP_SECONDS:
                 self._runner.abandon()
                 return
-            self._unstored.extend(self._runner.collect(0.5))
+            self._collect(0.5)
 
     def _tick(self, begins: dict[str, Instant]) -> None:
-        clock = self._deployment.now
+        clock = self._clock.now
         queue = [
             (self._first_tick(each, begins[each.vendor]), n) for n, each in enumerate(self._series)
         ]
         heapq.heapify(queue)
-        last = clock()
         while self._is_on_duty(now := clock()):
-            if now < last - SECOND:  # the clock was set back
-                queue = sorted((self._series[n].tick_from(now), n) for _, n in queue)
-            last = now
             self._start_due(queue, now)
             wait = (min(queue[0][0] if queue else _FOREVER, self._ends) - clock()) / SECOND
-            self._unstored.extend(self._runner.collect(max(0, min(wait, 0.5))))
+            self._collect(max(0, min(wait, 0.5)))
         self._start_due(queue, now)
+
+    def _collect(self, wait: float) -> None:
+        records_controls = CONTROLS not in self._relieved_at
+        finished = self._runner.collect(wait)
+        self._backlog.add(each for each in finished if records_controls or each.vendor != CONTROLS)
 
     def _start_due(self, queue: list[tuple[Instant, int]], now: Instant) -> None:
         while queue and queue[0][0] <= now:
@@ -139,11 +160,12 @@ class Watch:
 
     def _first_tick(self, series: Series, begins: Instant) -> Instant:
         tick = series.tick_from(begins)
-        handed_over = begins > self._deployment.now()
+        handed_over = begins > self._clock.now()
         waits_long = tick - begins > _SOON or tick >= self._ends
         # After a handover, a tick that has left no observation is still under way next door.
-        if waits_long and not handed_over and is_overdue(self._deployment, series):
-            return begins
+        with suppress(DBAPIError):
+            if waits_long and not handed_over and is_overdue(self._deployment, series):
+                return begins
         return tick
 
     def _is_on_duty(self, now: Instant) -> bool:
@@ -152,9 +174,13 @@ class Watch:
 
     def _reserve(self) -> None:
         """While the ledger is out of reach the ticks go on: a double does less harm than a gap."""
-        now = self._deployment.now()
+        now = self._clock.now()
         until = min(now + RESERVE_AHEAD, max(now, self._ends))
-        still_ours = self._shift.reserve(until)
+        try:
+            still_ours = self._shift.reserve(until + self._clock.steps)
+        except DBAPIError:
+            self._storage_failed_at = time.monotonic()
+            raise
         for vendor, reserved in self._reserved_until.items():
             if vendor in still_ours:
                 self._reserved_until[vendor] = until
@@ -162,11 +188,30 @@ class Watch:
                 self._relieved_at.setdefault(vendor, reserved)
 
     def _store(self) -> None:
-        """Observations leave the queue only once they are in the ledger."""
-        with self._storing:
-            batch = [self._unstored[index] for index in range(len(self._unstored))]
-            records_controls = CONTROLS not in self._relieved_at
-            ours = [each for each in batch if records_controls or each.vendor != CONTROLS]
-            self._stored.extend(record(self._deployment, ours))
-            for _ in batch:
-                self._unstored.popleft()
+        if self._disk_is_full():
+            self._storage_failed_at = time.monotonic()
+        self._stored.extend(self._backlog.store())
+
+    def _store_the_rest(self) -> None:
+        """With no room in the ledger or the spool, only being stopped gives them up."""
+        while not self._stopped_at:
+            with suppress(Unavailable, OSError):
+                return self._store()
+            time.sleep(1)
+        return self._store()
+
+    def _storage_is_failing(self) -> bool:
+        try:
+            self._deployment.ledger.value(select(1))
+        except DBAPIError:
+            return True
+        return self._disk_is_full()
+
+    def _disk_is_full(self) -> bool:
+        return shutil.disk_usage(self._deployment.folders.state).free < MEGABYTE
+
+
+def _if_the_ledger_answers(work: Callable[[], object]) -> None:
+    """For what a chore or the next watch makes up for."""
+    with suppress(DBAPIError):
+        work()

@@ -2,16 +2,23 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from probes.observation import Observation
 from vendorwatch.alerts.outages import follow_series
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.observations import Record, store
+from vendorwatch.evidence.observations import Record, mark_changed, select_records, store
+from vendorwatch.sla.spans import Span
 from vendorwatch.watch.spool import Spool
 
 _log = logging.getLogger(__name__)
+
+
+class _KeyTaken(Exception):
+    """Rolls a batch back, to be stored row by row."""
 
 
 def record(deployment: Deployment, observations: Sequence[Observation]) -> list[Record]:
@@ -31,8 +38,29 @@ def record(deployment: Deployment, observations: Sequence[Observation]) -> list[
 
 def _store(deployment: Deployment, records: list[Record]) -> None:
     """One transaction holds the rows and their alerts, so a crash can part neither."""
-    if records:
-        with deployment.ledger.transaction() as connection:
-            # A batch that adds nothing was stored before, by a commit whose reply was lost.
-            if store(connection, records, deployment.now()):
-                follow_series(deployment, connection, records)
+    if not records:
+        return
+    with suppress(_KeyTaken), deployment.ledger.transaction() as connection:
+        if store(connection, records, deployment.now()) < len(records):
+            raise _KeyTaken
+        follow_series(deployment, connection, records)
+        return
+    with deployment.ledger.transaction() as connection:
+        mark_changed(connection, ((each.stream, each.at) for each in records))  # locks, in order
+        placed = (_place(deployment, connection, each) for each in records)
+        if fresh := [each for each in placed if each]:
+            follow_series(deployment, connection, fresh)
+
+
+def _place(deployment: Deployment, connection: Connection, record: Record) -> Record | None:
+    """Stores a record unless it was stored before, as by a commit whose reply was lost.
+
+    A clock that was set back repeats its ticks, and so their keys. The later attempt then takes
+    the next free millisecond.
+    """
+    while not store(connection, [record], deployment.now()):
+        key = select_records(record.stream, Span(record.at, record.at + 1))
+        if Record._make(connection.execute(key).one())._replace(quarantined=None) == record:
+            return None
+        record = record._replace(at=record.at + 1)
+    return record

@@ -21,8 +21,8 @@ from vendorwatch.instants import SECOND, Instant, datetime_of
 from vendorwatch.watch.controls import CONTROLS, Controls
 from vendorwatch.watch.crew import Crew
 from vendorwatch.watch.headroom import make_headroom
-from vendorwatch.watch.journal import LedgerJournal
 from vendorwatch.watch.series import Series
+from vendorwatch.watch.timed_journal import TimedJournal
 
 _log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ _MOST_AT_ONCE = 32  # for one series
 class _Flight:
     series: Series
     attempt: Attempt
-    journal: LedgerJournal | None
+    journal: TimedJournal | None
     at: Instant
     started: float
     prepared: bool = False
@@ -74,7 +74,7 @@ class Runner:
         if self._under_way[series] >= (1 if series.probe.needs else _MOST_AT_ONCE):
             return
         stream = Stream(series.vendor, series.name, self._vantage)
-        journal = LedgerJournal(self._deployment, stream) if series.driver else None
+        journal = TimedJournal(self._deployment, stream) if series.driver else None
         attempt = Attempt(Deadline(_PREPARING_SECONDS))
         flight = _Flight(series, attempt, journal, self._deployment.now(), time.monotonic())
         self._flights.add(flight)
@@ -177,6 +177,9 @@ class Runner:
         wall_seconds = (self._deployment.now() - flight.at) / SECOND
         if abs(wall_seconds - seconds) > _CLOCK_DRIFT_SECONDS:
             return OurFault("this machine slept, or its clock was set, during the attempt")
+        waited = flight.journal.seconds_waited if flight.journal else 0
+        if waited > min(_STALL_SECONDS, flight.attempt.deadline.seconds / 2):
+            return OurFault(f"the attempt waited {waited:.0f} s for vendorwatch's own ledger")
         stalled_now = time.monotonic() - self._last_beat > 1 + _STALL_SECONDS
         if isinstance(fault, VendorFault) and (stalled_now or self._last_stall > flight.started):
             return OurFault(f"vendorwatch was stalled during the attempt ({fault.cause})")

@@ -1,14 +1,19 @@
 """Observations kept on disk while the ledger is out of reach."""
 
 import json
+import logging
 import secrets
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from vendorwatch.deployment import Deployment
+from vendorwatch.errors import Unavailable
 from vendorwatch.evidence.observations import Record
 from vendorwatch.evidence.stores import FolderStore
 from vendorwatch.files import exclusively
 from vendorwatch.hashing import canonical_json
+
+_log = logging.getLogger(__name__)
 
 
 class Spool:
@@ -18,18 +23,34 @@ class Spool:
         self._folder = deployment.folders.state / "spool"
 
     def __len__(self) -> int:
-        return len(list(self._folder.glob("*.json")))
+        return len(self._batches())
 
     def keep(self, records: Sequence[Record]) -> None:
-        name = f"{min(each.at for each in records):015}-{secrets.token_hex(4)}.json"
+        # Named after the time, but never before an earlier batch, as the clock may be set back.
+        earlier = (int(path.name[:15]) + 1 for path in self._batches()[-1:])
+        number = max([min(each.at for each in records), *earlier])
+        name = f"{number:015}-{secrets.token_hex(4)}.json"
         content = canonical_json([each.to_json() for each in records])
-        FolderStore(self._folder).put_new(name, content.encode())
+        try:
+            FolderStore(self._folder).put_new(name, content.encode())
+        except Unavailable as error:
+            cause = str(error).rpartition(": ")[2]
+            raise Unavailable(f"cannot spool to {self._folder}: {cause}") from None
 
     def drain(self, store: Callable[[list[Record]], object]) -> None:
         """Oldest first. A batch leaves the disk only once `store` has returned."""
-        if not self._folder.exists():
+        if not self._batches():
             return
         with exclusively(self._folder / "lock"):
-            for path in sorted(self._folder.glob("*.json")):
-                store(list(map(Record.from_json, json.loads(path.read_bytes()))))
+            for path in self._batches():
+                try:
+                    records = list(map(Record.from_json, json.loads(path.read_bytes())))
+                except (ValueError, LookupError, TypeError):  # it must not hold up all that follow
+                    aside = path.rename(path.with_suffix(".damaged"))
+                    _log.warning("A spooled batch cannot be read, and is kept as %s", aside)
+                    continue
+                store(records)
                 path.unlink()
+
+    def _batches(self) -> list[Path]:
+        return sorted(self._folder.glob("[0-9]" * 15 + "-*.json"))

@@ -1,0 +1,139 @@
+"""The watch under a clock that is set, a ledger that hangs and a disk that is full."""
+
+import threading
+import time
+from datetime import timedelta
+from itertools import pairwise
+
+import pytest
+
+from probes.observation import Observation, Outcome
+from tests.testbed.programs import wait_for
+from vendorwatch.alerts.delivery import deliver_alerts
+from vendorwatch.errors import Unavailable
+from vendorwatch.evidence.observations import Record
+from vendorwatch.instants import DAY, HOUR, MINUTE, datetime_of, from_iso, wall_clock
+from vendorwatch.watch import backlog, loop
+from vendorwatch.watch.backlog import Backlog
+from vendorwatch.watch.journal import LedgerJournal
+from vendorwatch.watch.loop import Watch
+from vendorwatch.watch.recorder import record
+from vendorwatch.watch.spool import Spool
+
+START = from_iso("2026-06-10T08:00Z")
+
+
+def checks(pattern, start=START):
+    outcomes, every = {".": Outcome.OK, "x": Outcome.FAILED}, timedelta(seconds=30)
+    return [
+        Observation("acme", "api", "main", datetime_of(start) + n * every, 0.1, outcomes[m], every)
+        for n, m in enumerate(pattern)
+    ]
+
+
+def stored(project):
+    return [each["outcome"] for each in project.json("observations", "acme", "api")]
+
+
+def test_a_tick_that_a_clock_repeats_is_kept_beside_the_first(project, api, either_database):
+    deployment = project.open()
+    for batch in (checks(".."), checks("x."), checks("x.")):
+        record(deployment, batch)
+    assert stored(project) == ["ok", "failed", "ok"]
+
+
+def test_a_batch_that_is_partly_stored_counts_no_failure_twice(project, api):
+    deployment = project.open()
+    record(deployment, checks("x"))
+    record(deployment, checks("x."))
+    assert project.alerts() == []
+
+
+@pytest.mark.parametrize("setback", [4 * MINUTE, HOUR])
+def test_an_outage_after_the_clock_is_set_back_is_told(project, api, slack, setback):
+    deployment = project.open()
+    waiting = Backlog(deployment)
+    waiting.add(checks("..") + checks("xxx", START - setback))
+    list(waiting.store())
+    deliver_alerts(deployment)
+    assert slack.titles == ["acme api is failing"]
+
+
+def test_a_flap_under_a_clock_that_was_ahead_does_not_silence_the_series(project, api, slack):
+    deployment = project.open()
+    record(deployment, checks("xx.xx", START + 100 * DAY))
+    record(deployment, checks("." * 15))
+    deliver_alerts(deployment)
+    assert slack.titles[2:] == ["acme api is failing again", "acme api has recovered"]
+
+
+def test_the_spool_keeps_its_order_and_steps_over_a_damaged_batch(project):
+    deployment = project.open()
+    spool, drained = Spool(deployment), []
+    batches = [list(map(Record.of, checks(".", START - n * HOUR))) for n in range(3)]
+    for batch in batches:
+        spool.keep(batch)
+    first = min((deployment.folders.state / "spool").glob("*.json"))
+    first.unlink()
+    first.write_text('[{"vendor')
+    spool.drain(drained.append)
+    assert drained == batches[1:]
+    assert (len(spool), first.with_suffix(".damaged").exists()) == (0, True)
+
+
+def test_a_ledger_that_hangs_leaves_nothing_in_memory_alone(project, api, monkeypatch):
+    monkeypatch.setattr(backlog, "_HUNG_AFTER_SECONDS", 0)
+    deployment = project.open()
+    waiting = Backlog(deployment)
+    waiting.add(checks("."))
+    storing = threading.Thread(target=list, args=(waiting.store(),))
+    with deployment.ledger.transaction():
+        storing.start()
+        wait_for(lambda: waiting.spool_if_hung() or len(Spool(deployment)), "the spool")
+        waiting.add(checks("x", START + MINUTE))
+        waiting.spool_if_hung()
+        spooled = len(Spool(deployment))
+    storing.join()
+    list(waiting.store())
+    assert (spooled, stored(project)) == (2, ["ok", "failed"])
+
+
+def test_waiting_for_our_own_ledger_is_not_charged_to_the_vendor(project, monkeypatch):
+    project.vendor |= {"driver": {"kind": "local"}, "probes": {"lifecycle": {"timeout": "1s"}}}
+    write = LedgerJournal.write
+    monkeypatch.setattr(LedgerJournal, "write", lambda *given: (time.sleep(1.2), write(*given)))
+    observation = project.json("probe", "acme", "lifecycle", code=1)
+    assert observation["outcome"] == "unknown"
+    assert "own ledger" in observation["cause"]
+
+
+@pytest.mark.alone
+def test_steps_of_the_clock_neither_end_the_watch_nor_move_a_tick(project, api):
+    deployment, ahead, arrivals = project.open(), [0], []
+    deployment.now = lambda: wall_clock() + ahead[0]
+    api.respond = lambda handler: (arrivals.append(time.monotonic()), handler.reply(200))
+    steps = iter([DAY + 500, -DAY - 300])
+    for _ in Watch(deployment).run(timedelta(seconds=4)):
+        ahead[0] = next(steps, ahead[0])
+    assert [round(b - a) for a, b in pairwise(arrivals)] == [1, 1, 1]
+
+
+def test_a_watch_that_ends_on_a_full_disk_waits_for_room(project, api, monkeypatch):
+    full_until = time.monotonic() + 2.5
+
+    def record_if_there_is_room(deployment, observations):
+        if time.monotonic() < full_until:
+            raise Unavailable("No space left on device")
+        return record(deployment, observations)
+
+    monkeypatch.setattr(backlog, "record", record_if_there_is_room)
+    project.json("watch", "--for", "1s")
+    assert stored(project) == ["ok"]
+
+
+def test_the_watch_outlives_a_consumer_that_a_full_disk_has_killed(project, api, monkeypatch):
+    monkeypatch.setattr(loop, "MEGABYTE", 2**62)
+    running = Watch(project.open()).run(timedelta(seconds=3))
+    next(running)
+    running.close()
+    assert len(stored(project)) == 3
