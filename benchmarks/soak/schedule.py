@@ -1,0 +1,80 @@
+"""Which fault comes when. Faults overlap, unless they need the same thing."""
+
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from benchmarks.soak.facts import Injected
+
+# How often each comes, and what it needs to itself.
+KINDS = {
+    "kill_watch": (2, "watcher"),
+    "kill_daemon": (1, "service"),
+    "kill_filing": (8, "filing"),
+    "kill_poster": (1, "reply"),
+    "stop_postgres": (4, "database"),
+    "freeze_postgres": (4, "database"),
+    "stop_s3": (5, "s3"),
+    "stop_slack": (4, "slack"),
+    "lose_slack_reply": (2, "reply"),
+    "fill_disk": (4, "disk"),
+    "cut_power": (2, "disk"),
+    "clock_forward": (1, "clock"),
+    "clock_back": (1, "clock"),
+    "edit_config": (1, "config"),
+    "break_config": (4, "config"),
+    "redeploy": (1, "config"),
+    "hand_over": (1, "watcher"),
+}
+# These wait until the watch is at work. One after another, they would leave nothing to test.
+_GRAVE = {"kill_watch", "kill_daemon", "kill_poster", "cut_power", "redeploy", "hand_over"}
+_GRAVE |= {"clock_forward", "clock_back"}
+
+
+def kinds_for(database, dagster):
+    left_out = {"cut_power"} if database == "postgresql" else {"stop_postgres", "freeze_postgres"}
+    left_out.add("hand_over" if dagster else "kill_daemon")
+    return [kind for kind in KINDS if kind not in left_out]
+
+
+def inject(faults, kinds, count, pace, seed, record):
+    """Starts one about every `pace` seconds, until `count` have struck: first one of each kind.
+
+    The seed fixes the first round. After it, the draws depend on which faults are still under way.
+    """
+    chance, lock = random.Random(seed), threading.Lock()
+    waiting, busy, struck = chance.sample(kinds, len(kinds)), set(), []
+
+    def next_kind():
+        room = count - len(struck) - len(busy)
+        held_back = () if faults.has_been_watching(3 * pace) else _GRAVE
+        free = [kind for kind in kinds if KINDS[kind][1] not in busy and kind not in held_back]
+        if room and (first := next((kind for kind in waiting if kind in free), None)):
+            waiting.remove(first)
+            return first
+        if free and room > len(waiting):
+            return chance.choices(free, [KINDS[kind][0] for kind in free])[0]
+        return None
+
+    def strike(kind, own_chance):
+        start = time.time()
+        hit = getattr(faults, kind)(own_chance, own_chance.uniform(0.5, 1.5) * pace) is not False
+        with lock:
+            busy.remove(KINDS[kind][1])
+            if hit:
+                struck.append(kind)
+                record(Injected(kind, start, time.time()))
+            elif kind not in struck:
+                waiting.insert(0, kind)
+
+    with ThreadPoolExecutor(len(KINDS)) as pool:
+        under_way = []
+        while len(struck) < count:
+            for finished in [each for each in under_way if each.done()]:
+                finished.result()
+            with lock:
+                if kind := next_kind():
+                    busy.add(KINDS[kind][1])
+                    under_way.append(pool.submit(strike, kind, random.Random(chance.random())))
+            time.sleep(pace if kind else 0.1)
