@@ -46,6 +46,14 @@ def timeline_of(checks: Sequence[Check]) -> Timeline:
     return Timeline(Spans(up), Spans(down), Spans(bridged), Spans(uncorroborated))
 
 
+def is_decisive(check: Check) -> bool:
+    """At the second of two such checks in a row, a timeline can be cut.
+
+    No later check bears on the time before the cut, and none before the pair on the time after.
+    """
+    return 0 < check.every <= SPARSEST_INTERVAL and check.outcome in (Outcome.OK, Outcome.FAILED)
+
+
 def _unbroken_runs(checks: Sequence[Check]) -> Iterator[Sequence[Check]]:
     """Splits wherever a check came too late for the one before to speak until then."""
     start = 0

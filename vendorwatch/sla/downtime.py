@@ -6,7 +6,7 @@ from fractions import Fraction
 from vendorwatch.instants import millis
 from vendorwatch.sla.reading import Frame, Outage, Reading
 from vendorwatch.sla.spans import Span, Spans
-from vendorwatch.sla.terms import Terms
+from vendorwatch.sla.terms import Clauses, Terms
 from vendorwatch.sla.timeline import Timeline, down_if_all, down_if_any
 
 
@@ -16,7 +16,7 @@ def read_uptime(terms: Terms, frame: Frame, series: Mapping[str, Timeline]) -> R
     return read_downtime(terms, frame, combine(list(series.values())), seen)
 
 
-def shortest_outage(terms: Terms) -> int:
+def shortest_outage(terms: Clauses) -> int:
     over = 0 if terms.outages_over is None else millis(terms.outages_over) + 1
     return max(millis(terms.min_outage), over)
 

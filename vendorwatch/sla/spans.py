@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -20,88 +21,119 @@ class Span(NamedTuple):
         return self.start < other.end and other.start < self.end
 
 
+_span_of = partial(tuple.__new__, Span)  # as `Span._make`, in a third of the time
+
+
 class Spans:
     """Immutable. Intervals that touch or overlap are merged, and empty ones dropped."""
 
-    __slots__ = ("_spans",)
+    # Starts and ends by turns, rising. An instant is inside if an odd number are at or before it.
+    __slots__ = ("_edges",)
 
     def __init__(self, intervals: Iterable[Sequence[Instant]] = ()) -> None:
-        merged: list[list[Instant]] = []
+        edges: list[Instant] = []
         for start, end in sorted(map(tuple, intervals)):
             if start >= end:
                 continue
-            if merged and start <= merged[-1][1]:
-                merged[-1][1] = max(merged[-1][1], end)
-            else:
-                merged.append([start, end])
-        self._spans = [Span(start, end) for start, end in merged]
+            if not edges or start > edges[-1]:
+                edges += start, end
+            elif end > edges[-1]:
+                edges[-1] = end
+        self._edges = edges
+
+    @classmethod
+    def _of(cls, edges: list[Instant]) -> "Spans":
+        spans = cls.__new__(cls)
+        spans._edges = edges
+        return spans
 
     @classmethod
     def union(cls, sets: Iterable["Spans"]) -> "Spans":
-        return cls(chain.from_iterable(sets))
+        parts = [each for each in sets if each._edges]
+        if len(parts) == 1:
+            return parts[0]
+        edges: list[Instant] = []
+        for part in parts:  # which are mostly days or outages, one after the other
+            if not edges or part._edges[0] > edges[-1]:
+                edges += part._edges
+            elif part._edges[0] == edges[-1]:
+                edges[-1:] = part._edges[1:]
+            else:
+                return cls(chain.from_iterable(each._pairs() for each in parts))
+        return cls._of(edges)
 
     @property
     def length(self) -> int:
-        return sum(span.length for span in self._spans)
+        return sum(self._edges[1::2]) - sum(self._edges[::2])
 
     def within(self, bounds: Span) -> "Spans":
-        return Spans(self._clipped(bounds))
+        return self._of(self._clipped(*bounds)) if self._edges else self
 
     def touches(self, span: Span) -> bool:
-        return bool(self._clipped(span))
+        first, last = bisect_right(self._edges, span.start), bisect_left(self._edges, span.end)
+        return first // 2 < (last + 1) // 2
 
     def covers(self, span: Span) -> bool:
-        return self._clipped(span) == [span]
+        first, last = bisect_right(self._edges, span.start), bisect_left(self._edges, span.end)
+        return first == last and first % 2 == 1
 
     def first(self, length: int) -> "Spans":
         """The earliest `length` of it."""
-        kept = []
-        for start, end in self:
-            kept.append((start, min(end, start + length)))
-            length = max(0, length - (end - start))
-        return Spans(kept)
+        for start, end in self._pairs():
+            if length < end - start:
+                return self._of(self._clipped(self._edges[0], start + max(0, length)))
+            length -= end - start
+        return self
 
     def __or__(self, other: "Spans") -> "Spans":
-        return Spans.union([self, other])
+        return Spans.union((self, other))
 
     def __and__(self, other: "Spans") -> "Spans":
-        return Spans(part for span in other for part in self._clipped(span))
+        few, many = (self, other) if len(self._edges) <= len(other._edges) else (other, self)
+        edges: list[Instant] = []
+        for start, end in few._pairs():
+            edges += many._clipped(start, end)
+        return self._of(edges)
 
     def __sub__(self, other: "Spans") -> "Spans":
-        left = []
-        for span in self:
-            start = span.start
-            for hole in other._clipped(span):
-                left.append((start, hole.start))
-                start = hole.end
-            left.append((start, span.end))
-        return Spans(left)
+        if not (self._edges and other._edges):
+            return self
+        before = min(self._edges[0], other._edges[0]) - 1
+        after = max(self._edges[-1], other._edges[-1]) + 1
+        return self & self._of([before, *other._edges, after])
 
     def __contains__(self, instant: Instant) -> bool:
-        return bool(self._clipped(Span(instant, instant + 1)))
+        return bisect_right(self._edges, instant) % 2 == 1
 
     def __iter__(self) -> Iterator[Span]:
-        return iter(self._spans)
+        return map(_span_of, self._pairs())
 
     def __len__(self) -> int:
-        return len(self._spans)
+        return len(self._edges) // 2
 
     def __getitem__(self, index: int) -> Span:
-        return self._spans[index]
+        return _span_of((self._edges[2 * index], self._edges[2 * index + 1]))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Spans) and self._spans == other._spans
+        return isinstance(other, Spans) and self._edges == other._edges
 
     def __hash__(self) -> int:
-        return hash(tuple(self._spans))
+        return hash(tuple(self._edges))
 
     def __repr__(self) -> str:
-        return f"Spans({[tuple(span) for span in self]})"
+        return f"Spans({list(self._pairs())})"
 
-    def _clipped(self, bounds: Span) -> list[Span]:
-        first = bisect_right(self._spans, bounds.start, key=lambda span: span.end)
-        last = bisect_left(self._spans, bounds.end, key=lambda span: span.start)
-        return [
-            Span(max(start, bounds.start), min(end, bounds.end))
-            for start, end in self._spans[first:last]
-        ]
+    def _pairs(self) -> Iterator[tuple[Instant, Instant]]:
+        edges = iter(self._edges)
+        return zip(edges, edges)  # noqa: B905
+
+    def _clipped(self, start: Instant, end: Instant) -> list[Instant]:
+        if start >= end:
+            return []
+        first, last = bisect_right(self._edges, start), bisect_left(self._edges, end)
+        edges = self._edges[first:last]
+        if first % 2:
+            edges.insert(0, start)
+        if last % 2:
+            edges.append(end)
+        return edges

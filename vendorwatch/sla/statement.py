@@ -130,6 +130,11 @@ class Statement:
         return date_of(instant or self.window.end - 1, self.terms.zone)
 
     def to_json(self) -> dict[str, Any]:
+        shown = self._shown
+        return shown | {"outages": [each.copy() for each in shown["outages"]]}
+
+    @cached_property
+    def _shown(self) -> dict[str, Any]:
         def cut(share: Fraction | None) -> str | None:
             return None if share is None else percent_digits(share)
 
@@ -165,8 +170,8 @@ class Statement:
             "claim_deadline": deadline.isoformat() if deadline else None,
             "outages": [
                 {
-                    "start": iso(outage.span.start),
-                    "end": iso(outage.span.end),
+                    "start": iso(outage.counted[0].start),
+                    "end": iso(outage.counted[-1].end),
                     "seconds": _seconds(floor(outage.lost)),
                     **(outage.events._asdict() if outage.events else {}),
                 }

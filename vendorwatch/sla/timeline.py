@@ -36,6 +36,10 @@ class Timeline:
     def within(self, bounds: Span) -> "Timeline":
         return Timeline(**{name: spans.within(bounds) for name, spans in vars(self).items()})
 
+    def followed_by(self, later: "Timeline") -> "Timeline":
+        """Two accounts of different times, as one."""
+        return Timeline(**{name: spans | vars(later)[name] for name, spans in vars(self).items()})
+
     def corrected(self, span: Span, outcome: Outcome) -> "Timeline":
         """With a person's word for `span`. Their word alone does not corroborate downtime."""
         stated = Spans([span])
@@ -57,18 +61,19 @@ class Timeline:
 
     @classmethod
     def from_json(cls, stored: dict[str, list[list[int]]]) -> "Timeline":
-        return cls(**{name: Spans(intervals) for name, intervals in stored.items()})
+        return cls(**{name: Spans(spans) for name, spans in stored.items() if spans})
 
 
 def down_if_any(timelines: Iterable[Timeline]) -> Timeline:
     """Down when any is down; otherwise up when any is up."""
     timelines = list(timelines)
-    down = Spans.union(each.down for each in timelines)
+    down = Spans.union([each.down for each in timelines])
+    doubted = Spans.union([each.uncorroborated for each in timelines])
     return Timeline(
-        up=Spans.union(each.up for each in timelines) - down,
+        up=Spans.union([each.up for each in timelines]) - down,
         down=down,
-        bridged=Spans.union(each.bridged for each in timelines) - down,
-        uncorroborated=down - Spans.union(each.corroborated for each in timelines),
+        bridged=Spans.union([each.bridged for each in timelines]) - down,
+        uncorroborated=doubted and down - Spans.union(each.corroborated for each in timelines),
     )
 
 
@@ -85,6 +90,16 @@ def by_majority(vantages: Sequence[Timeline]) -> Timeline:
     """What a strict majority of the vantages that reported saw. A tie is unknown."""
     if len(vantages) == 1:
         return vantages[0]
+    voters, combined = [each for each in vantages if each.up or each.down], down_if_any(vantages)
+    if len(voters) == 1:
+        up, down = voters[0].up - voters[0].down, voters[0].down - voters[0].up
+    else:
+        up, down = _outvoting(voters)
+    return Timeline(up, down, combined.bridged - up, combined.uncorroborated & down)
+
+
+def _outvoting(vantages: Sequence[Timeline]) -> tuple[Spans, Spans]:
+    """When more say up than down, and when more say down."""
     shifts: Counter[int] = Counter()
     for vantage in vantages:
         for spans, vote in ((vantage.down, 1), (vantage.up, -1)):
@@ -98,5 +113,4 @@ def by_majority(vantages: Sequence[Timeline]) -> Timeline:
             downs.append((start, end))
         elif lead < 0:
             ups.append((start, end))
-    up, down, combined = Spans(ups), Spans(downs), down_if_any(vantages)
-    return Timeline(up, down, combined.bridged - up, combined.uncorroborated & down)
+    return Spans(ups), Spans(downs)

@@ -3,6 +3,7 @@
 from calendar import monthrange
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 from typing import Literal
 from zoneinfo import ZoneInfo
 
@@ -40,11 +41,11 @@ class Window:
         last = cycle_start(first, cycle_day, months) - timedelta(days=1)
         return cls(label, first, last, zone, cycle_day)
 
-    @property
+    @cached_property
     def start(self) -> Instant:
         return midnight(self.first_day, self.zone)
 
-    @property
+    @cached_property
     def end(self) -> Instant:
         return midnight(self.day_after, self.zone)
 
@@ -56,7 +57,7 @@ class Window:
     def day_after(self) -> date:
         return self.last_day + timedelta(days=1)
 
-    @property
+    @cached_property
     def span(self) -> Span:
         return Span(self.start, self.end)
 
