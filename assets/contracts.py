@@ -19,7 +19,7 @@ from vendorwatch.config.names import identifier
 from vendorwatch.deployment import Deployment
 from vendorwatch.hashing import digest
 from vendorwatch.instants import MINUTE
-from vendorwatch.passes import measure_contract, prepare_contract
+from vendorwatch.passes import measure_contract, measure_news, prepare_contract, prepare_news
 from vendorwatch.sla.statement import Verdict
 from vendorwatch.sla.windows import month_start
 from vendorwatch.sla.wording import period_name, promise, shortfall
@@ -48,7 +48,10 @@ def compliance_asset(
     ) -> Iterator[Any]:
         own_month = _month_of(contract, context.partition_key)
         with vendorwatch.opened() as deployment:
-            found = measure_contract(deployment, vendor, name, month_asked_for(context, deployment))
+            if asked := month_asked_for(context, deployment):
+                found = measure_contract(deployment, vendor, name, asked)
+            else:
+                found = measure_news(deployment, vendor, name)
         by_month = {month_start(each.statement.window.first_day): each for each in found}
         own = by_month.pop(own_month, None)
         for month in _changed(context, {month: each.to_json() for month, each in by_month.items()}):
@@ -79,7 +82,11 @@ def claim_asset(
     def claim(context: dg.AssetExecutionContext, vendorwatch: DeploymentResource) -> Iterator[Any]:
         own_month = _month_of(contract, context.partition_key)
         with vendorwatch.opened() as deployment:
-            found = prepare_contract(deployment, vendor, name, month_asked_for(context, deployment))
+            asked = month_asked_for(context, deployment)
+            if asked is None and _was_measured_in_this_run(context, vendor, name):
+                found = prepare_news(deployment, vendor, name)
+            else:
+                found = prepare_contract(deployment, vendor, name, asked)
             by_month = {
                 month_start(each.first_day): each for each in found if each.id == each.root_id
             }
@@ -94,6 +101,12 @@ def claim_asset(
             )
 
     return claim
+
+
+def _was_measured_in_this_run(context: dg.AssetExecutionContext, vendor: str, name: str) -> bool:
+    key = dg.AssetKey(asset_keys.compliance(vendor, name))
+    event = context.instance.get_latest_materialization_event(key)
+    return event is not None and event.run_id == context.run.run_id
 
 
 def _month_of(contract: Contract, partition: str) -> date:

@@ -1,6 +1,7 @@
 """Each vendor's day, validated by Great Expectations, and the archive that it is sealed into."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from typing import Any
 
@@ -13,8 +14,12 @@ from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
 from vendorwatch.config.names import identifier
 from vendorwatch.deployment import Deployment
+from vendorwatch.errors import Unavailable
 from vendorwatch.evidence.archive import seal
 from vendorwatch.evidence.health import SeriesHealth, day_health, days_with_evidence
+from vendorwatch.evidence.pruned import OutOfReach, follow_archive
+from vendorwatch.evidence.retention import prune_observations
+from vendorwatch.evidence.rollup_blocks import drop_old_blocks
 from vendorwatch.evidence.rollups import span_of_day
 from vendorwatch.evidence.stores import store_of
 from vendorwatch.evidence.validation import (
@@ -27,6 +32,9 @@ from vendorwatch.instants import DAY, SECOND, date_of, midnight
 from vendorwatch.report.day_strip import day_strip_svg
 from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
 
+# Sealing and pruning each get this much of `measure_every`, and a backlog waits for the next pass.
+_SHARE_OF_A_PASS = 0.2
+_LISTED_HOLDS = 20
 _CHECKS = {
     "shape": "Outcomes, layers and measurements are well formed.",
     "ranges": "Durations, intervals and counts are possible.",
@@ -54,15 +62,17 @@ def daily_health_asset(config: Config, vendor: str, partitions: Partitions) -> d
     ) -> Iterator[Any]:
         day = midnight(date.fromisoformat(context.partition_key)) // DAY
         with vendorwatch.opened() as deployment:
-            validated = validate_new_evidence(deployment.ledger, vendor)
-            shown = context.instance.get_materialized_partitions(key)
-            # Late evidence needs no run of its own: any run brings the other days up to date.
-            for other in days_with_evidence(deployment.ledger, vendor):
-                label = str(date_of(other * DAY))
-                is_stale = other != day and (other in validated or label not in shown)
-                if is_stale and partitions.days.has_partition_key(label):
-                    summary = _summary(other, day_health(deployment, vendor, other))
-                    yield dg.AssetMaterialization(key, partition=label, metadata=summary)
+            # The archive's asset reports a pruned day that is out of reach. It must get to run.
+            with suppress(OutOfReach):
+                validated = validate_new_evidence(deployment.ledger, vendor)
+                shown = context.instance.get_materialized_partitions(key)
+                # Late evidence needs no run of its own: any run brings other days up to date.
+                for other in days_with_evidence(deployment.ledger, vendor):
+                    label = str(date_of(other * DAY))
+                    is_stale = other != day and (other in validated or label not in shown)
+                    if is_stale and partitions.days.has_partition_key(label):
+                        summary = _summary(other, day_health(deployment, vendor, other))
+                        yield dg.AssetMaterialization(key, partition=label, metadata=summary)
             health = day_health(deployment, vendor, day)
             checks = list(_checks(deployment, vendor, day, health))
             yield dg.MaterializeResult(metadata=_summary(day, health), check_results=checks)
@@ -79,8 +89,16 @@ def archive_asset(config: Config) -> dg.AssetsDefinition:
     )
     def archive(vendorwatch: DeploymentResource) -> dg.MaterializeResult[None]:
         with vendorwatch.opened() as deployment:
-            parts = seal(deployment.ledger, store_of(deployment), deployment.now())
-        return dg.MaterializeResult(metadata={"new_parts": parts})
+            ledger, budget = deployment.ledger, config.dagster.measure_every * _SHARE_OF_A_PASS
+            follow_archive(deployment)
+            drop_old_blocks(ledger, deployment.now())
+            parts = seal(ledger, store_of(deployment), deployment.now(), budget)
+            pruning = prune_observations(deployment, budget)
+            if pruning.problems:
+                raise Unavailable(pruning.problems[0])
+        kept_for = ", ".join(sorted(pruning.kept_for)[:_LISTED_HOLDS]) or None
+        shown = {"new_parts": parts, "pruned_rows": pruning.rows, "old_rows_kept_for": kept_for}
+        return dg.MaterializeResult(metadata=present(shown))
 
     return archive
 

@@ -1,19 +1,20 @@
 """Statements drawn up from the ledger's evidence, and their revisions."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from vendorwatch.contracts.window_terms import WindowTerms
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import upsert
 from vendorwatch.evidence.schema import statements
-from vendorwatch.evidence.sources import Source, gather
+from vendorwatch.evidence.sources import Source, first_reach, gather, sources_over
 from vendorwatch.fees.lookup import FoundFee
 from vendorwatch.hashing import digest
 from vendorwatch.instants import Instant, date_of
@@ -21,6 +22,14 @@ from vendorwatch.sla.statement import Statement, Verdict, draw_up
 from vendorwatch.sla.terms import Terms
 from vendorwatch.sla.tiers import EarlierCredit
 from vendorwatch.sla.windows import Window
+
+_other = statements.alias()
+_LATEST = select(statements).where(
+    statements.c.revision
+    == select(func.max(_other.c.revision))
+    .where(*(_other.c[key] == statements.c[key] for key in ("vendor", "contract", "window_label")))
+    .scalar_subquery()
+)
 
 
 @dataclass(frozen=True)
@@ -79,19 +88,44 @@ def statement_from(
 
 def assess(deployment: Deployment, vendor: str, name: str, window: Window) -> Assessment:
     """The statement from all evidence so far. It is stored, as a new revision if it is one."""
-    contract = deployment.config.vendor(vendor).contracts[name]
-    subject = WindowTerms(deployment, vendor, name, contract, window)
-    with deployment.ledger.lock("statements"):
-        return _recorded(deployment, unrecorded(subject), subject.config_hash())
+    return assess_all(deployment, [(vendor, name, window)])[0]
+
+
+def assess_all(
+    deployment: Deployment, wanted: Iterable[tuple[str, str, Window]]
+) -> list[Assessment]:
+    """As `assess` for each. A vendor's contracts that cover the same time share their queries."""
+    subjects: list[WindowTerms] = []
+    alike = defaultdict(list)
+    for vendor, name, window in wanted:
+        contract = deployment.config.vendor(vendor).contracts[name]
+        reach = first_reach(contract.version_in(window), window)
+        alike[vendor, window.label, reach].append(len(subjects))
+        subjects.append(WindowTerms(deployment, vendor, name, contract, window))
+    found: dict[int, Assessment] = {}
+    for (vendor, label, reach), positions in alike.items():
+        group = [subjects[position] for position in positions]
+        with deployment.ledger.lock("statements"):
+            evidence = {name for each in group for name in each.contract.evidence}
+            at_hand = sources_over(deployment, vendor, evidence, reach)
+            last = last_statements(deployment, vendor, label, [each.name for each in group])
+            for position, each in zip(positions, group, strict=True):
+                fresh = unrecorded(each, at_hand=at_hand)
+                found[position] = _recorded(
+                    deployment, fresh, each.config_hash(), last.get(each.name)
+                )
+    return [found[position] for position in range(len(subjects))]
 
 
 def unrecorded(
-    subject: WindowTerms, credited: tuple[EarlierCredit, ...] | None = None
+    subject: WindowTerms,
+    credited: tuple[EarlierCredit, ...] | None = None,
+    at_hand: Mapping[str, Source] | None = None,
 ) -> Assessment:
     """The bill is looked at only for a breach, as that can be slow or cost money."""
     deployment, window, now = subject.deployment, subject.window, subject.deployment.now()
     terms, bill = subject.with_history(credited), None
-    sources = gather(deployment, subject.vendor, subject.contract.evidence, terms, window)
+    sources = gather(deployment, subject.vendor, subject.contract.evidence, terms, window, at_hand)
     statement = statement_from(terms, window, sources, now)
     if statement.verdict is Verdict.BREACHED and terms.credits and terms.fee is None:
         first = statement.outages[0].began if statement.outages else window.end - 1
@@ -105,24 +139,35 @@ def unrecorded(
 
 def assess_month(deployment: Deployment, month: date | None = None) -> list[Assessment]:
     """Each contract's window that holds the month; by default, its present window."""
-    found = []
+    wanted = []
     for vendor, name, contract in deployment.config.contracts():
         present = contract.window_holding(date_of(deployment.now(), contract.zone))
         window = contract.window_of_month(month) if month else present
         if contract.in_force(window).length:
-            found.append(assess(deployment, vendor, name, window))
-    return found
+            wanted.append((vendor, name, window))
+    return assess_all(deployment, wanted)
 
 
-def _recorded(deployment: Deployment, fresh: Assessment, config_hash: str) -> Assessment:
+def last_statements(
+    deployment: Deployment, vendor: str, label: str, contracts: Iterable[str]
+) -> dict[str, Any]:
+    """The row of the window's latest stored revision, for each contract that has one."""
+    return {
+        row.contract: row
+        for row in deployment.ledger.rows(
+            _LATEST.filter_by(vendor=vendor, window_label=label).where(
+                statements.c.contract.in_(list(contracts))
+            )
+        )
+    }
+
+
+def _recorded(deployment: Deployment, fresh: Assessment, config_hash: str, last: Any) -> Assessment:
     key = {
         "vendor": fresh.vendor,
         "contract": fresh.contract,
         "window_label": fresh.statement.window.label,
     }
-    last = deployment.ledger.first(
-        select(statements).filter_by(**key).order_by(statements.c.revision.desc()).limit(1)
-    )
     body = fresh.to_json() | {"config_hash": config_hash}
     revision, moved_by_edit = 1, False
     if last:
@@ -145,7 +190,9 @@ def _recorded(deployment: Deployment, fresh: Assessment, config_hash: str) -> As
                 moved_by_edit=moved_by_edit,
                 body=body,
             )
-    return replace(fresh, revision=revision, moved_by_edit=moved_by_edit)
+    recorded = replace(fresh, revision=revision, moved_by_edit=moved_by_edit)
+    vars(recorded)["evidence_hash"] = fresh.evidence_hash  # cached, and slow to work out again
+    return recorded
 
 
 def _owed(statement: dict[str, Any]) -> tuple[Any, ...]:

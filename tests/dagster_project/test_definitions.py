@@ -9,6 +9,7 @@ from assets import names
 from dagster_project.build import build_definitions
 from tests.testbed.project import ROOT
 from vendorwatch.config.loading import LAST_GOOD_VARIABLE
+from vendorwatch.errors import Unavailable
 
 ID = "acme-uptime-2026-06"
 
@@ -166,3 +167,29 @@ def test_pruning_deletes_only_our_own_old_runs(project, execute, instance):
     project.set_clock("2999-01-01T00:00:00Z")
     execute("vendorwatch_prune")
     assert (instance.has_run(ours), instance.has_run(theirs)) == (False, True)
+
+
+def test_the_health_job_prunes_old_rows_and_seals_on_if_their_part_is_lost(project, execute):
+    project.config["storage"] = {"keep_observations": "35d"}
+    project.observe("2026-01-10T08:00Z", "." * 9)
+    result = execute(names.HEALTH, partition_key="2026-06-10")
+    [archived] = result.asset_materializations_for_node("vendorwatch__archive")
+    assert archived.metadata["pruned_rows"].value == 7
+    assert len(project.json("observations", "acme", "api")) == 9
+
+    parts = project.folder / ".vendorwatch/archive/observations/acme"
+    next(parts.glob("2026-01-10/*")).unlink()
+    for day in ("01-10", "06-09"):
+        project.observe(f"2026-{day}T09:00Z", ".")
+    with pytest.raises(Unavailable, match="acme api on 2026-01-10 are only in the archive"):
+        execute(names.HEALTH, partition_key="2026-06-10")
+    assert list(parts.glob("2026-06-09/*"))
+
+
+def test_the_claim_asset_alone_measures_for_itself(project, execute):
+    project.observe("2026-06-10T07:00Z", "..")
+    execute(names.STATEMENTS, partition_key="2026-06-01")
+    project.observe("2026-06-09T07:00Z", "x" * 60)
+    claim = dg.AssetKey(["vendorwatch", "acme", "uptime", "claim"])
+    execute(names.STATEMENTS, partition_key="2026-06-01", asset_selection=[claim])
+    assert project.claim()["amount"] == "1200.00"

@@ -21,7 +21,8 @@ from vendorwatch.claims.sending import resolve_interrupted
 from vendorwatch.compliance import Assessment, assess
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.validation import validate_new_evidence
-from vendorwatch.sla.spans import Spans
+from vendorwatch.instants import DAY
+from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.statement import Verdict
 from vendorwatch.sla.windows import Window
 from vendorwatch.words import plural
@@ -43,7 +44,9 @@ def validated_assessment(
     matters = statement.verdict is Verdict.BREACHED or any(
         map(statement.notice_due, statement.outages[:1])
     )
-    if matters and validate_new_evidence(deployment.ledger, vendor):
+    start, end = next(iter(assessment.sources.values())).reach
+    # The margins of the days that it reaches lie in the days beside them.
+    if matters and validate_new_evidence(deployment.ledger, vendor, Span(start - DAY, end + DAY)):
         assessment = assess(deployment, vendor, contract, window)
     alert_on_statement(deployment, assessment)
     return assessment

@@ -93,9 +93,11 @@ def annotate(
 def verify_archive(json: Json = False) -> None:
     """Check every sealed file against its hash. Exits with 1 if one is missing or altered."""
     from vendorwatch.evidence import archive
+    from vendorwatch.evidence.pruned import follow_archive
     from vendorwatch.evidence.stores import store_of
 
     with opened() as deployment:
+        follow_archive(deployment)
         intact, problems = archive.verify_archive(deployment.ledger, store_of(deployment))
     if json:
         print_json({"intact": intact, "problems": problems})

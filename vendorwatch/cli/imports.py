@@ -143,6 +143,12 @@ def _progress_bar() -> Iterator["Progress"]:
         yield lambda stage, share: bar.update(task, description=stage, completed=share)
 
 
+def _counted(name: str, count: int) -> str:
+    """The name of a total is a plural, as in `outages` and `seconds_down`, or an adjective."""
+    words = name.split("_")
+    return " ".join([f"{count:,}", *(w.removesuffix("s") if count == 1 else w for w in words)])
+
+
 def _show(report: "ImportReport") -> None:
     if report.dry_run:
         print(f"Format: {report.format}. Shape: {report.shape}.")
@@ -151,7 +157,7 @@ def _show(report: "ImportReport") -> None:
             print(f"\nFrom {report.start} to {report.end}. It begins:")
             print_table(list(report.sample[0]), (list(row.values()) for row in report.sample))
         print()
-    totals = ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in report.totals.items())
+    totals = ", ".join(_counted(name, count) for name, count in report.totals.items())
     print(f"Read {plural(report.rows, 'row')} of {report.shape}; {report.added:,} new.")
     ending = "Nothing was stored." if report.id is None else f"This is import {report.id}."
     print(f"In all: {totals}. {ending}")

@@ -104,7 +104,7 @@ def _assessments(
     vendor: str | None,
     name: str | None,
 ) -> "Iterator[Assessment]":
-    from vendorwatch.compliance import assess
+    from vendorwatch.compliance import assess_all
     from vendorwatch.contracts.replay import proposed_contract, replay, windows_between
 
     chosen: list[tuple[str, str, Contract | None]] = [*chosen_contracts(deployment, vendor, name)]
@@ -112,6 +112,7 @@ def _assessments(
         chosen = [
             (each, "proposed", None) for each in deployment.config.vendors if vendor in (None, each)
         ]
+    wanted = []
     for owner, own_name, present in chosen:
         contract = proposed_contract(deployment, terms, present) if terms else present
         assert contract is not None
@@ -119,9 +120,8 @@ def _assessments(
         if terms:
             yield from replay(deployment, owner, own_name, contract, *days)
         else:
-            yield from (
-                assess(deployment, owner, own_name, w) for w in windows_between(contract, *days)
-            )
+            wanted += [(owner, own_name, window) for window in windows_between(contract, *days)]
+    yield from assess_all(deployment, wanted)
 
 
 def print_statements(assessments: "list[Assessment]") -> None:

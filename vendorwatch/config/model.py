@@ -29,6 +29,7 @@ class Customer(Settings):
 class Storage(Settings):
     database: SecretStr | None = None
     archive: str | None = None
+    keep_observations: Annotated[Duration, Field(ge=timedelta(days=35))] | None = None
 
     @field_validator("database")
     @classmethod

@@ -1,8 +1,10 @@
 """Sealing finished days into the archive, under a chain of SHA-256 manifests."""
 
 import json
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import groupby
 from typing import Any
 
@@ -10,6 +12,7 @@ from sqlalchemy import Executable, Table, func, insert, select, update
 
 from vendorwatch.errors import Unavailable
 from vendorwatch.evidence.archive_format import (
+    FOR_OBSERVATIONS,
     FORMAT,
     SUFFIX,
     changing_tables,
@@ -22,13 +25,16 @@ from vendorwatch.evidence.archive_format import (
 )
 from vendorwatch.evidence.ledger import Ledger
 from vendorwatch.evidence.observations import Record, Stream, select_records
-from vendorwatch.evidence.rollups import span_of_day
 from vendorwatch.evidence.schema import bundles, days, manifests, observations, statements
 from vendorwatch.evidence.stores import Store
+from vendorwatch.evidence.unpruning import bring_back_where
+from vendorwatch.evidence.utc_days import span_of_day
 from vendorwatch.hashing import sha256
 from vendorwatch.instants import DAY, Instant, date_of, iso
 
 _PART_ROWS = 100_000  # an import can bring millions of request counts
+# A part of observations is closed at the first stream to pass this, so one series is quick to read.
+_DAY_PART_ROWS = 20_000
 
 
 @dataclass
@@ -38,15 +44,21 @@ class _Part:
     content: bytes
     rows: int
     marks: list[Executable] = field(default_factory=list)  # note in the ledger what it holds
+    series: list[str] = field(default_factory=list)  # of a part of observations
 
     @property
     def key(self) -> str:
         return f"{self.folder}/{sha256(self.content)[:16]}{self.suffix}"
 
 
-def seal(ledger: Ledger, store: Store, now: Instant) -> int:
-    """Archives whatever is finished and not yet sealed, and counts the new parts."""
+def seal(ledger: Ledger, store: Store, now: Instant, budget: timedelta | None = None) -> int:
+    """Archives whatever is finished and not yet sealed, and counts the new parts.
+
+    The days that are left when the budget runs out wait for the next call. So does a pruned day
+    that the archive cannot give back, which is raised after all the rest is sealed.
+    """
     with ledger.lock("archive"):
+        began = time.monotonic()
         _store_manifests(ledger, store)
         last = ledger.first(select(manifests).order_by(manifests.c.number.desc()).limit(1))
         number = last.number + 1 if last else 1
@@ -54,9 +66,19 @@ def seal(ledger: Ledger, store: Store, now: Instant) -> int:
         for part in [*_small_parts(ledger, number), *_bundle_parts(ledger, number)]:
             entries.append(_put(store, part))
             marks += part.marks
-        for part in _day_parts(ledger, now):
+        is_due = (days.c.sealed < days.c.changes) & (days.c.day < now // DAY)
+        due = ledger.rows(
+            select(*days.primary_key, days.c.changes, days.c.sealed_through_id)
+            .where(is_due)
+            .order_by(days.c.day, days.c.vendor, days.c.series, days.c.vantage)
+        )
+        troubles = bring_back_where(ledger, is_due)
+        due = [each for each in due if (each.vendor, each.series, each.day) not in troubles]
+        for part in _day_parts(ledger, due):
             entries += [_put(store, part)] if part.rows else []
             marks += part.marks
+            if budget is not None and time.monotonic() - began >= budget.total_seconds():
+                break
         state = {name_of(t): copy for t in changing_tables() if (copy := _state_part(ledger, t))}
         if entries or _state_has_changed(state, last):
             manifest = {
@@ -74,7 +96,9 @@ def seal(ledger: Ledger, store: Store, now: Instant) -> int:
             for mark in marks:
                 connection.execute(mark)
         _store_manifests(ledger, store)
-        return len(entries)
+    if troubles:
+        raise next(iter(troubles.values()))
+    return len(entries)
 
 
 def verify_archive(ledger: Ledger, store: Store) -> tuple[int, list[str]]:
@@ -96,7 +120,8 @@ def verify_archive(ledger: Ledger, store: Store) -> tuple[int, list[str]]:
 
 def _put(store: Store, part: _Part) -> dict[str, Any]:
     _put_exactly(store, part.key, part.content)
-    return {"key": part.key, "sha256": sha256(part.content), "rows": part.rows}
+    entry = {"key": part.key, "sha256": sha256(part.content), "rows": part.rows}
+    return entry | ({"series": part.series} if part.series else {})
 
 
 def _put_exactly(store: Store, key: str, content: bytes) -> None:
@@ -115,14 +140,9 @@ def _store_manifests(ledger: Ledger, store: Store) -> None:
         ledger.execute(update(manifests).filter_by(number=row.number).values(stored=True))
 
 
-def _day_parts(ledger: Ledger, now: Instant) -> Iterator[_Part]:
-    due = ledger.rows(
-        select(days.c.vendor, days.c.series, days.c.vantage)
-        .add_columns(days.c.day, days.c.changes, days.c.sealed_through_id)
-        .where(days.c.sealed < days.c.changes, days.c.day < now // DAY)
-        .order_by(days.c.vendor, days.c.day, days.c.series, days.c.vantage)
-    )
-    for (vendor, day), stream_days in groupby(due, key=lambda each: (each.vendor, each.day)):
+def _day_parts(ledger: Ledger, due: Sequence[Any]) -> Iterator[_Part]:
+    for (vendor, day), same_day in groupby(due, key=lambda each: (each.vendor, each.day)):
+        folder, stream_days = f"observations/{vendor}/{date_of(day * DAY)}", list(same_day)
         records: list[dict[str, Any]] = []
         marks: list[Executable] = []
         for each in stream_days:
@@ -134,19 +154,20 @@ def _day_parts(ledger: Ledger, now: Instant) -> Iterator[_Part]:
                 .order_by(observations.c.at)
             )
             records += (
-                Record._make(row[:-2]).to_json()
-                | ({"import_id": row.import_id} if row.import_id else {})
+                Record._make(row[:-2]).to_json() | ({"import_id": row[-1]} if row[-1] else {})
                 for row in rows
             )
-            through = max((row.id for row in rows), default=each.sealed_through_id)
+            through = max((row[-2] for row in rows), default=each.sealed_through_id)
             marks.append(
                 update(days)
                 .where(stream.matches(days), days.c.day == day)
                 .values(sealed=each.changes, sealed_through_id=through)
             )
-        content = packed(records)
-        folder = f"observations/{vendor}/{date_of(day * DAY)}"
-        yield _Part(folder, SUFFIX, content, len(records), marks)
+            if len(records) >= _DAY_PART_ROWS or each is stream_days[-1]:
+                series = sorted({record["series"] for record in records})
+                content = packed(records, FOR_OBSERVATIONS)
+                yield _Part(folder, SUFFIX, content, len(records), marks, series)
+                records, marks = [], []
 
 
 def _small_parts(ledger: Ledger, number: int) -> Iterator[_Part]:

@@ -3,7 +3,7 @@
 import base64
 import json
 import lzma
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -15,11 +15,19 @@ from vendorwatch.hashing import canonical_json
 FORMAT = 1
 SUFFIX = ".jsonl.xz"
 
+Filters = Sequence[Mapping[str, int]]
+# Observations share long stretches between short numbers. xz settles for a match of 64 bytes by
+# default, and looking on for one that takes in the next digits too saves an eighth of the size.
+FOR_OBSERVATIONS: Filters = [
+    {"id": lzma.FILTER_LZMA2, "dict_size": 1 << 20, "pb": 0, "lc": 0, "nice_len": 160}
+]
+
 # Observations and bundles have parts of their own. The rest is derived or of the moment, and a
 # restored ledger is safer without `contracts`, since its closed windows then need approval.
 _LEFT_OUT = {
     *("observations", "bundles", "manifests", "days", "tallies", "bills", "contracts"),
     *("outbox", "series_states", "episodes", "mutes", "shifts", "leases"),
+    *("pruned", "rollup_blocks", "visits"),
 }
 
 
@@ -49,8 +57,9 @@ def files_of(manifest: dict[str, Any]) -> list[dict[str, Any]]:
     return [*manifest["parts"], *manifest["state"].values()]
 
 
-def packed(rows: Iterable[object]) -> bytes:
-    return lzma.compress("".join(f"{canonical_json(row)}\n" for row in rows).encode())
+def packed(rows: Iterable[object], filters: Filters | None = None) -> bytes:
+    lines = "".join(f"{canonical_json(row)}\n" for row in rows)
+    return lzma.compress(lines.encode(), filters=filters)
 
 
 def unpacked(content: bytes) -> Iterator[dict[str, Any]]:

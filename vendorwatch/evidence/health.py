@@ -1,6 +1,6 @@
 """One vendor's day, series by series."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,9 +9,9 @@ from sqlalchemy import func, select
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import Ledger
 from vendorwatch.evidence.observations import Stream
-from vendorwatch.evidence.rollups import Rollup, rollups_over, span_of_day
 from vendorwatch.evidence.schema import days, observations
-from vendorwatch.evidence.sources import source_over
+from vendorwatch.evidence.sources import sources_over
+from vendorwatch.evidence.utc_days import span_of_day
 from vendorwatch.instants import Instant, millis
 from vendorwatch.sla.checks import SPARSEST_INTERVAL
 from vendorwatch.sla.spans import Span
@@ -33,13 +33,17 @@ def day_health(deployment: Deployment, vendor: str, day: int) -> list[SeriesHeal
     span = span_of_day(day)
     elapsed = Span(span.start, max(span.start + 1, min(span.end, deployment.now())))
     probes = deployment.config.vendor(vendor).probes
-    rollups: dict[str, list[Rollup]] = defaultdict(list, {name: [] for name in probes})
-    for rollup in rollups_over(deployment.ledger, vendor, span):
-        if rollup.counts:
-            rollups[deployment.series_names[vendor].current(rollup.stream.series)].append(rollup)
+    current = deployment.series_names[vendor].current
+    stored = select(days.c.series).filter_by(vendor=vendor, day=day).order_by(days.c.series)
+    names = dict.fromkeys(
+        [*probes, *(current(row.series) for row in deployment.ledger.rows(stored))]
+    )
     health = []
-    for series, parts in rollups.items():
-        timeline = source_over(deployment, vendor, series, span).timeline.within(elapsed)
+    for series, source in sources_over(deployment, vendor, names, span).items():
+        parts = [rollup for rollup in source.rollups if rollup.counts]
+        if not parts and series not in probes:
+            continue
+        timeline = source.timeline.within(elapsed)
         continuous = series in probes and millis(probes[series].every) <= SPARSEST_INTERVAL
         watched = Span(max(elapsed.start, _first_probed(deployment, vendor, series)), elapsed.end)
         is_measured = continuous and watched.length > 0

@@ -27,7 +27,7 @@ from vendorwatch.errors import InputError
 from vendorwatch.evidence.schema import VERSION_TABLE
 from vendorwatch.files import exclusively
 
-REVISION = "0001"
+REVISION = "0002"
 _BUSY_SECONDS = 60
 # Without these, a query to a server that has vanished waits for a quarter of an hour.
 _POSTGRES_TIMEOUTS = {

@@ -1,14 +1,16 @@
 """Storing observations and reading them back."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, false, or_, select
 
 from probes.observation import Observation, Outcome
 from vendorwatch.evidence.ledger import Ledger, insert_into, insert_new
-from vendorwatch.evidence.schema import days, observations, quarantine
+from vendorwatch.evidence.pruned import PrunedDay, archived_rows, pruned_days
+from vendorwatch.evidence.schema import days, observations, quarantine, withdrawals
+from vendorwatch.evidence.utc_days import span_of_day
 from vendorwatch.hashing import canonical_json
 from vendorwatch.instants import DAY, SECOND, Instant, from_iso, instant_of, iso, millis
 from vendorwatch.sla.checks import INFLUENCE, Check
@@ -141,6 +143,7 @@ def mark_changed(connection: Connection, moments: Iterable[tuple[Stream, Instant
 def select_records(
     stream: Stream, span: Span | None = None, *, with_withdrawn: bool = False
 ) -> Select[Any]:
+    """Only what the ledger holds. On a day that may be pruned, use `records_of` or `whole_days`."""
     query = (
         select(*(observations.c[name] for name in _COLUMNS), quarantine.c.reason)
         .outerjoin_from(observations, quarantine, quarantine.c.observation_id == observations.c.id)
@@ -152,15 +155,65 @@ def select_records(
 
 
 def records_of(ledger: Ledger, stream: Stream, span: Span | None = None) -> list[Record]:
-    """Oldest first."""
-    rows = ledger.rows(select_records(stream, span).order_by(observations.c.at))
-    return list(map(Record._make, rows))
+    """Oldest first. Those of pruned days come from the archive, or `OutOfReach` is raised."""
+    query = select_records(stream, span).order_by(observations.c.at)
+    pruned = pruned_days(ledger, stream, span)
+    while True:
+        rows = ledger.rows(query.add_columns(observations.c.id) if pruned else query)
+        before, pruned = pruned, pruned_days(ledger, stream, span)
+        if pruned == before:  # or else a day was pruned or brought back during the read
+            break
+    if not pruned:
+        return list(map(Record._make, rows))
+    by_time = {
+        each.record.at: each.record
+        for day in pruned
+        for each in archived_records(ledger, day)
+        if not each.withdrawn and (span is None or span.start <= each.record.at < span.end)
+    }
+    through = {each.day: each.through_id for each in pruned}
+    for row in rows:
+        # As with the natural key, a row that came after the pruning cannot replace a sealed one.
+        if row.at not in by_time or row.id <= through[row.at // DAY]:
+            by_time[row.at] = Record._make(row[:-1])
+    return [by_time[at] for at in sorted(by_time)]
+
+
+class Archived(NamedTuple):
+    record: Record  # never in quarantine: a row that is stays in the ledger
+    import_id: int | None
+    withdrawn: int
+
+    @classmethod
+    def of(cls, shown: dict[str, Any], withdrawn: Collection[int]) -> "Archived":
+        number = shown.get("import_id")
+        record = Record.from_json(shown | {"quarantined": None})
+        return cls(record, number, number if number and number in withdrawn else 0)
+
+
+def archived_records(ledger: Ledger, day: PrunedDay) -> list[Archived]:
+    withdrawn = withdrawn_imports(ledger)
+    return [Archived.of(row, withdrawn) for row in archived_rows(ledger, day)]
+
+
+def withdrawn_imports(ledger: Ledger) -> set[int]:
+    return {row.import_id for row in ledger.rows(select(withdrawals.c.import_id))}
 
 
 def latest_of(ledger: Ledger, stream: Stream, count: int = 1) -> list[Record]:
     """Newest first."""
     rows = ledger.rows(select_records(stream).order_by(observations.c.at.desc()).limit(count))
-    return list(map(Record._make, rows))
+    found = list(map(Record._make, rows))
+    if count <= 1 or not found:  # a day's last row is never pruned
+        return found
+    newest = found[0].at
+    for day in reversed(pruned_days(ledger, stream, Span(found[-1].at, newest + 1))):
+        start = span_of_day(day.day).start
+        if len(found) == count and found[-1].at >= start + DAY:
+            break
+        since = records_of(ledger, stream, Span(start, newest + 1))
+        found = [*reversed(since), *(each for each in found if each.at < start)][:count]
+    return found
 
 
 def streams_of(ledger: Ledger, vendor: str, series: Iterable[str] | None = None) -> list[Stream]:
@@ -175,6 +228,6 @@ def scan(ledger: Ledger, streams: Iterable[Stream]) -> Iterator[Record]:
     streams = list(streams)
     held = or_(false(), *(stream.matches(days) for stream in streams))
     for row in ledger.rows(select(days.c.day).where(held).distinct().order_by(days.c.day)):
-        span = Span(row.day * DAY, (row.day + 1) * DAY)
+        span = span_of_day(row.day)
         records = (record for stream in streams for record in records_of(ledger, stream, span))
         yield from sorted(records, key=lambda record: record.at)

@@ -52,9 +52,15 @@ def store_periods(
 
 
 def periods_over(ledger: Ledger, vendor: str, series: Iterable[str], span: Span) -> list[Period]:
+    return [period for _, period in periods_with_series(ledger, vendor, series, span)]
+
+
+def periods_with_series(
+    ledger: Ledger, vendor: str, series: Iterable[str], span: Span
+) -> list[tuple[str, Period]]:
     query = _overlapping(periods, vendor, series, span).where(periods.c.withdrawn == 0)
     return [
-        Period(Span(row.starts, row.ends), Outcome(row.outcome), row.note)
+        (row.series, Period(Span(row.starts, row.ends), Outcome(row.outcome), row.note))
         for row in ledger.rows(query.order_by(periods.c.starts, periods.c.ends, periods.c.outcome))
     ]
 
@@ -74,9 +80,18 @@ def annotations_over(
     ledger: Ledger, vendor: str, series: Iterable[str], span: Span
 ) -> list[Period]:
     """In the order made, since a later correction overrules an earlier one."""
+    return [each for _, each in annotations_with_series(ledger, vendor, series, span)]
+
+
+def annotations_with_series(
+    ledger: Ledger, vendor: str, series: Iterable[str], span: Span
+) -> list[tuple[str, Period]]:
     query = _overlapping(annotations, vendor, series, span).order_by(annotations.c.id)
     return [
-        Period(Span(row.starts, row.ends), Outcome(row.outcome), row.reason, row.author)
+        (
+            row.series,
+            Period(Span(row.starts, row.ends), Outcome(row.outcome), row.reason, row.author),
+        )
         for row in ledger.rows(query)
     ]
 

@@ -13,6 +13,7 @@ from vendorwatch.evidence import archive_format as layout
 from vendorwatch.evidence import schema
 from vendorwatch.evidence.ledger import Ledger, insert_new, upsert
 from vendorwatch.evidence.observations import Record, Stream, mark_changed
+from vendorwatch.evidence.pruned import carry_places
 from vendorwatch.evidence.schema import days, observations
 from vendorwatch.evidence.stores import Store
 from vendorwatch.hashing import sha256
@@ -20,7 +21,9 @@ from vendorwatch.instants import Instant
 
 _BATCH_ROWS = 10_000
 # Merely opening a ledger, or asking it for a statement, writes to these.
-_FILLED_BY_LOOKING = (schema.contracts, schema.renames, schema.statements, schema.bills)
+_FILLED_BY_LOOKING = (
+    *(schema.contracts, schema.renames, schema.statements, schema.bills, schema.visits),
+)
 
 
 def restore(ledger: Ledger, store: Store, now: Instant) -> Counter[str]:
@@ -37,6 +40,7 @@ def restore(ledger: Ledger, store: Store, now: Instant) -> Counter[str]:
     with ledger.lock("archive"), ledger.transaction() as connection:
         _require_empty(connection, "the ledger")
         connection.execute(delete(schema.statements))
+        connection.execute(delete(schema.visits))
         for number, part in parts:
             content = store.get(part["key"])
             if content is None or sha256(content) != part["sha256"]:
@@ -62,6 +66,7 @@ def copy_ledger(source: Ledger, target: Ledger) -> Counter[str]:
                 writing.execute(insert(table), list(map(dict, batch)))
                 copied[layout.name_of(table)] += len(batch)
         _continue_numbering(writing)
+    carry_places(source, target)
     return copied
 
 

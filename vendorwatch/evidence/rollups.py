@@ -1,35 +1,40 @@
 """Each UTC day of a stream, reduced to intervals and counts so that raw rows are read once."""
 
+import hashlib
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import quantiles
 from typing import Any
 
-from sqlalchemy import select, update
+from pydantic_core import from_json
+from sqlalchemy import Text, cast, select, update
 
 from probes.observation import Outcome
 from vendorwatch.evidence.ledger import Ledger
-from vendorwatch.evidence.observations import Record, Stream, days_touched_by, records_of
+from vendorwatch.evidence.observations import (
+    IMPORT_VANTAGE,
+    Record,
+    Stream,
+    days_touched_by,
+    records_of,
+)
+from vendorwatch.evidence.rollup_blocks import Settled, add_block, load_settled, still_holds
 from vendorwatch.evidence.schema import days
-from vendorwatch.hashing import digest
-from vendorwatch.instants import DAY, SECOND
-from vendorwatch.sla.checks import INFLUENCE, timeline_of
+from vendorwatch.evidence.utc_days import days_over as days_over
+from vendorwatch.evidence.utc_days import span_of_day as span_of_day
+from vendorwatch.evidence.utc_days import with_margins as with_margins
+from vendorwatch.hashing import canonical_json
+from vendorwatch.instants import MINUTE, SECOND, Instant
+from vendorwatch.sla.checks import is_decisive, timeline_of
 from vendorwatch.sla.spans import Span
 from vendorwatch.sla.timeline import Timeline
 
-
-def span_of_day(day: int) -> Span:
-    return Span(day * DAY, (day + 1) * DAY)
-
-
-def days_over(span: Span) -> range:
-    return range(span.start // DAY, (span.end - 1) // DAY + 1)
-
-
-def with_margins(span: Span) -> Span:
-    """The span and all time from which a check can bear on it."""
-    return Span(span.start - INFLUENCE, span.end + INFLUENCE)
+# An attempt that hangs is stored after later ones, so the newest rows are left unsettled.
+_UNSETTLED = 5 * MINUTE
+_SMALLEST_BLOCK = 100  # rows
 
 
 @dataclass(frozen=True)
@@ -53,15 +58,26 @@ class Rollup:
 
     @classmethod
     def from_json(cls, stream: Stream, day: int, stored: dict[str, Any]) -> "Rollup":
-        fields: dict[str, Any] = stored | {"timeline": Timeline.from_json(stored["timeline"])}
-        return cls(stream, day, **fields)
+        timeline, times = (
+            Timeline.from_json(stored["timeline"]),
+            (stored["p50_ms"], stored["p95_ms"]),
+        )
+        return cls(stream, day, timeline, stored["digest"], stored["counts"], *times)
 
 
 def roll_up(stream: Stream, day: int, nearby: Sequence[Record]) -> Rollup:
     """`nearby` holds the records of the day and of its margins, oldest first."""
-    span = span_of_day(day)
-    own = [record for record in nearby if span.start <= record.at < span.end]
-    times = [record.seconds * SECOND for record in own if record.judged == Outcome.OK]
+    return _finished(stream, day, Settled.nothing_of(day), nearby)
+
+
+def _finished(stream: Stream, day: int, settled: Settled, rest: Sequence[Record]) -> Rollup:
+    whole = _extended(day, settled, rest, with_margins(span_of_day(day)).end)
+    digest, opening = hashlib.sha256(), b"["
+    for text in filter(None, whole.texts):  # as `hashing.digest` would, of the list of records
+        digest.update(opening + text)
+        opening = b","
+    digest.update(b"]")
+    times = list(chain.from_iterable(whole.times))
     # A single sample is its own every percentile, but `quantiles` wants two.
     cuts = (
         quantiles(times * 2 if len(times) == 1 else times, n=20, method="inclusive")
@@ -71,11 +87,31 @@ def roll_up(stream: Stream, day: int, nearby: Sequence[Record]) -> Rollup:
     return Rollup(
         stream,
         day,
-        timeline=timeline_of([record.as_check() for record in nearby]).within(span),
-        digest=digest(own) if own else None,
-        counts=dict(Counter("quarantined" if r.quarantined else r.outcome for r in own)),
+        timeline=whole.timeline,
+        digest=digest.hexdigest() if whole.counts else None,
+        counts=dict(whole.counts),
         p50_ms=round(cuts[9], 1) if cuts else None,
         p95_ms=round(cuts[18], 1) if cuts else None,
+    )
+
+
+def _extended(day: int, settled: Settled, records: Sequence[Record], cut: Instant) -> Settled:
+    """With one more block. `records` run from `settled.resume_at` to `cut`."""
+    start, end = span_of_day(day)
+    new = [record for record in records if record.at > settled.cut]
+    own = [record for record in new if start <= record.at < end]
+    timeline = timeline_of([record.as_check() for record in records])
+    added = Span(max(start, settled.cut), min(end, cut))
+    times = [record.seconds * SECOND for record in own if record.judged == Outcome.OK]
+    return Settled(
+        resume_at=records[-2].at if len(records) > 1 else settled.resume_at,
+        cut=cut,
+        rows=settled.rows + len(new),
+        quarantined=settled.quarantined + sum(1 for record in new if record.quarantined),
+        timeline=settled.timeline.followed_by(timeline.within(added)),
+        counts=settled.counts + Counter("quarantined" if r.quarantined else r.outcome for r in own),
+        texts=[*settled.texts, canonical_json(own)[1:-1].encode()],
+        times=[*settled.times, array("d", times)],
     )
 
 
@@ -94,22 +130,46 @@ def rollups_over(
 ) -> list[Rollup]:
     """The days that touch `span`, rolled up anew where evidence has arrived since."""
     wanted = days_over(span)
-    query = select(days).where(
-        days.c.vendor == vendor, days.c.day >= wanted.start, days.c.day < wanted.stop
-    )
+    query = select(*days.primary_key, days.c.changes, days.c.rolled, cast(days.c.rollup, Text))
+    query = query.where(days.c.vendor == vendor, days.c.day.between(wanted.start, wanted.stop - 1))
     if series is not None:
         query = query.where(days.c.series.in_(list(series)))
-    rollups = []
-    for row in ledger.rows(query.order_by(*days.primary_key)):
-        stream = Stream(row.vendor, row.series, row.vantage)
-        if row.rolled == row.changes:
-            rollups.append(Rollup.from_json(stream, row.day, row.rollup))
-            continue
-        nearby = records_of(ledger, stream, with_margins(span_of_day(row.day)))
-        rollups.append(roll_up(stream, row.day, nearby))
-        ledger.execute(
-            update(days)
-            .where(stream.matches(days), days.c.day == row.day)
-            .values(rolled=row.changes, rollup=rollups[-1].to_json())
+    return [
+        Rollup.from_json(Stream(vendor, name, vantage), day, from_json(stored))
+        if rolled == changes
+        else _rolled_anew(ledger, Stream(vendor, name, vantage), day, changes, rolled)
+        for _, name, vantage, day, changes, rolled, stored in ledger.rows(
+            query.order_by(*days.primary_key)
         )
-    return rollups
+    ]
+
+
+def _rolled_anew(ledger: Ledger, stream: Stream, day: int, changes: int, rolled: int) -> Rollup:
+    end = with_margins(span_of_day(day)).end
+    # A day that a probe changes again is likely to go on changing.
+    is_growing = rolled and stream.vantage != IMPORT_VANTAGE
+    settled = load_settled(ledger, stream, day) if is_growing else Settled.nothing_of(day)
+    rest = records_of(ledger, stream, Span(settled.resume_at, end))
+    if settled.rows and not still_holds(ledger, stream, day, settled):
+        settled = Settled.nothing_of(day)
+        rest = records_of(ledger, stream, Span(settled.resume_at, end))
+    last = _last_to_settle(rest) if is_growing else None
+    if last:
+        settled, rest = _extended(day, settled, rest[: last + 1], rest[last].at), rest[last - 1 :]
+    rollup = _finished(stream, day, settled, rest)
+    # Whoever stores a roll-up moves `rolled`, so this also shows that the blocks are as loaded.
+    untouched = stream.matches(days) & (days.c.day == day) & (days.c.rolled == rolled)
+    note = update(days).where(untouched).values(rolled=changes, rollup=rollup.to_json())
+    with ledger.transaction() as connection:
+        if connection.execute(note).rowcount and last:
+            add_block(connection, stream, day, settled)
+    return rollup
+
+
+def _last_to_settle(records: Sequence[Record]) -> int | None:
+    """The position of the last record that is old enough, and at which the timeline can be cut."""
+    for index in range(len(records) - 1, _SMALLEST_BLOCK - 1, -1):
+        pair = (record.as_check() for record in records[index - 1 : index + 1])
+        if records[index].at <= records[-1].at - _UNSETTLED and all(map(is_decisive, pair)):
+            return index
+    return None

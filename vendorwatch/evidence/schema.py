@@ -82,6 +82,7 @@ quarantine = Table(
     *_texts("vendor", "series", "vantage", "reason"),
     *_numbers("at"),
     _sealed_in(),
+    Index("vw_quarantine_by_stream", "vendor", "series", "vantage", "at"),
 )
 
 periods = Table(
@@ -179,6 +180,37 @@ days = Table(
     Column("day", Integer, primary_key=True, autoincrement=False),
     *_counters("changes", "rolled", "validated", "sealed", "sealed_through_id"),
     Column("rollup", JSON),
+    # Of the rows validated so far: the last, and the one that was recorded at the latest time.
+    *_counters("validated_through_id", "clock_high_id"),
+)
+
+# Days whose rows have left `observations` for the archive, all but a few.
+pruned = Table(
+    "vw_pruned",
+    metadata,
+    *_key("vendor", "series", "vantage"),
+    Column("day", Integer, primary_key=True, autoincrement=False),
+    *_numbers("through_id"),
+    *_texts("archive"),
+    Column("parts", JSON, nullable=False),
+    Column("finished", Boolean, nullable=False),
+)
+
+# An unfinished day's roll-up so far. Only its last block has a `state`.
+rollup_blocks = Table(
+    "vw_rollup_blocks",
+    metadata,
+    *_key("vendor", "series", "vantage"),
+    Column("day", Integer, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("text", LargeBinary, nullable=False),
+    Column("times", LargeBinary, nullable=False),
+    *_texts("state", nullable=True),
+)
+
+# A digest of all that a closed window rested on when a step of the statements run last saw it.
+visits = Table(
+    "vw_visits", metadata, *_key("vendor", "contract", "step", "window_label"), *_texts("inputs")
 )
 
 # A day's checks as one contract's measure counts them, valid while `changes` is the day's.

@@ -1,7 +1,7 @@
 """All the evidence for one contract and window, gathered from the ledger."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +14,13 @@ from vendorwatch.config.names import STATUS_PAGE
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
 from vendorwatch.evidence.observations import IMPORT_VANTAGE, Record, streams_of
-from vendorwatch.evidence.periods import Period, annotations_over, periods_over
+from vendorwatch.evidence.periods import (
+    Period,
+    annotations_over,
+    annotations_with_series,
+    periods_over,
+    periods_with_series,
+)
 from vendorwatch.evidence.request_counts import (
     RequestCount,
     days_with_request_counts,
@@ -127,36 +133,89 @@ class Source:
 
 
 def source_over(deployment: Deployment, vendor: str, name: str, reach: Span) -> Source:
-    ledger = deployment.ledger
-    names = deployment.series_names[vendor].all_of(name)
-    page = deployment.config.vendor(vendor).status_page
-    posted = latest_incidents(ledger, vendor) if name == STATUS_PAGE else []
-    return Source(
-        reach,
-        rollups_over(ledger, vendor, reach, names),
-        without_unrated(periods_over(ledger, vendor, names, reach), posted, page),
-        annotations_over(ledger, vendor, names, reach),
-        [each for each in posted if each.counts_under(page) and each.bears_on(reach)],
-    )
+    return sources_over(deployment, vendor, [name], reach)[name]
+
+
+def sources_over(
+    deployment: Deployment, vendor: str, names: Iterable[str], reach: Span
+) -> dict[str, Source]:
+    """With the same few queries, however many they are."""
+    ledger, page = deployment.ledger, deployment.config.vendor(vendor).status_page
+    sources = {name: Source(reach, [], [], [], []) for name in names}
+    fed_by: dict[str, list[Source]] = defaultdict(list)
+    for name, source in sources.items():
+        for series in deployment.series_names[vendor].all_of(name):
+            fed_by[series].append(source)
+    for rollup in rollups_over(ledger, vendor, reach, fed_by):
+        for source in fed_by[rollup.stream.series]:
+            source.rollups.append(rollup)
+    for series, period in periods_with_series(ledger, vendor, fed_by, reach):
+        for source in fed_by[series]:
+            source.periods.append(period)
+    for series, correction in annotations_with_series(ledger, vendor, fed_by, reach):
+        for source in fed_by[series]:
+            source.corrections.append(correction)
+    if listed := sources.get(STATUS_PAGE):
+        posted = latest_incidents(ledger, vendor)
+        sources[STATUS_PAGE] = replace(
+            listed,
+            periods=without_unrated(listed.periods, posted, page),
+            incidents=[each for each in posted if each.counts_under(page) and each.bears_on(reach)],
+        )
+    return sources
+
+
+def first_reach(terms: Clauses, window: Window) -> Span:
+    """Past each edge, far enough to judge an outage that crosses it."""
+    overhang = shortest_outage(terms) + LONGEST_BRIDGE
+    return Span(window.start - overhang, window.end + overhang)
 
 
 def gather(
-    deployment: Deployment, vendor: str, evidence: Sequence[str], terms: Terms, window: Window
+    deployment: Deployment,
+    vendor: str,
+    evidence: Sequence[str],
+    terms: Terms,
+    window: Window,
+    at_hand: Mapping[str, Source] | None = None,
 ) -> dict[str, Source]:
-    """Reaches far enough past the window to see the whole of an outage that crosses an edge."""
-    look_back = look_ahead = shortest_outage(terms) + LONGEST_BRIDGE
-    while True:
-        reach = Span(window.start - look_back, window.end + look_ahead)
-        sources = {name: source_over(deployment, vendor, name, reach) for name in evidence}
-        timeline = down_if_any(source.timeline for source in sources.values())
-        calm_before = Spans([(reach.start, window.start)]) - timeline.down - timeline.bridged
-        if calm_before or look_back >= _LONGEST_LOOK_BACK:
-            break
-        look_back += max(look_back, DAY)
+    """Reaches far enough past the window to see the whole of an outage that crosses an edge.
+
+    `at_hand` holds the sources over `first_reach`, if they have been read with others.
+    """
+    sources = _far_enough(deployment, vendor, evidence, terms, window, at_hand)
     return {
         name: _with_events(deployment, vendor, name, source, terms)
         for name, source in sources.items()
     }
+
+
+def widest_reach(
+    deployment: Deployment, vendor: str, evidence: Sequence[str], terms: Terms, window: Window
+) -> Span:
+    """The time that `gather` covers."""
+    return _far_enough(deployment, vendor, evidence, terms, window, None)[evidence[0]].reach
+
+
+def _far_enough(
+    deployment: Deployment,
+    vendor: str,
+    evidence: Sequence[str],
+    terms: Terms,
+    window: Window,
+    at_hand: Mapping[str, Source] | None,
+) -> dict[str, Source]:
+    reach = first_reach(terms, window)
+    at_hand = at_hand or sources_over(deployment, vendor, evidence, reach)
+    while True:
+        sources = {name: at_hand[name] for name in evidence}
+        timelines = [source.timeline for source in sources.values()]
+        troubled = Spans.union(each.down | each.bridged for each in timelines)
+        before = Span(reach.start, window.start)
+        if not troubled.covers(before) or before.length >= _LONGEST_LOOK_BACK:
+            return sources
+        reach = Span(reach.start - max(before.length, DAY), reach.end)
+        at_hand = sources_over(deployment, vendor, evidence, reach)
 
 
 def _with_events(

@@ -1,24 +1,26 @@
 """Putting new evidence through the suites, and quarantining what fails them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import select, update
+from sqlalchemy import Select, bindparam, select, update
 
 from vendorwatch.evidence.ledger import Ledger, insert_new
 from vendorwatch.evidence.observations import Record, Stream, mark_changed, select_records
-from vendorwatch.evidence.rollups import span_of_day
 from vendorwatch.evidence.schema import days, observations, quarantine
+from vendorwatch.evidence.unpruning import bring_back_where
+from vendorwatch.evidence.utc_days import days_over, span_of_day
 from vendorwatch.sla.spans import Span
 
 if TYPE_CHECKING:
     from vendorwatch.evidence.suites import Validator
 
 ROW_SUITES = ("shape", "ranges", "duplicates", "clock_order")
-# A run of the suites has a fixed cost, so small days go through together.
+# A run of the suites has a fixed cost, so many streams go through together.
 _BATCH_ROWS = 100_000
 
 
@@ -29,15 +31,26 @@ def validator() -> "Validator":
     return Validator()
 
 
-def validate_new_evidence(ledger: Ledger, vendor: str) -> list[int]:
-    """Validates every day of the vendor that has changed, and returns those days."""
+def validate_new_evidence(ledger: Ledger, vendor: str, span: Span | None = None) -> list[int]:
+    """Validates the vendor's new rows, on all days or those over `span`. Returns those days.
+
+    A pruned day that the archive cannot give back stays due, and is raised after all the rest.
+    """
+    is_due = (days.c.vendor == vendor) & (days.c.validated < days.c.changes)
+    if span:
+        is_due &= days.c.day.between(days_over(span)[0], days_over(span)[-1])
     due = ledger.rows(
-        select(days.c.vendor, days.c.series, days.c.vantage, days.c.day, days.c.changes)
-        .where(days.c.vendor == vendor, days.c.validated < days.c.changes)
-        .order_by(days.c.day)
+        select(*days.primary_key, days.c.changes)
+        .add_columns(days.c.validated_through_id, days.c.clock_high_id)
+        .where(is_due)
+        .order_by(days.c.series, days.c.day)
     )
-    for stream_days, rows in _batches(ledger, due):
-        _validate(ledger, stream_days, rows)
+    troubles = bring_back_where(ledger, is_due) if due else {}
+    due = [each for each in due if (vendor, each.series, each.day) not in troubles]
+    for batch in _batches(ledger, vendor, due):
+        _validate(ledger, batch)
+    if troubles:
+        raise next(iter(troubles.values()))
     return sorted({each.day for each in due})
 
 
@@ -49,27 +62,73 @@ def quarantined_in(ledger: Ledger, vendor: str, span: Span) -> Counter[str]:
     return Counter(row.reason for row in ledger.rows(query))
 
 
-def _batches(ledger: Ledger, due: Sequence[Any]) -> Iterator[tuple[list[Any], list[Any]]]:
-    stream_days: list[Any] = []
-    rows: list[Any] = []
-    for _, same_day in groupby(due, key=lambda each: each.day):
-        for each in same_day:
-            query = select_records(Stream(*each[:3]), span_of_day(each.day))
-            query = query.add_columns(observations.c.id, observations.c.recorded_at)
-            rows += ledger.rows(query)
-            stream_days.append(each)
-        if len(rows) >= _BATCH_ROWS:
-            yield stream_days, rows
-            stream_days, rows = [], []
-    if stream_days:
-        yield stream_days, rows
+@dataclass
+class _Batch:
+    new: list[Any] = field(default_factory=list)
+    # Validated rows by id, beside which a new one may prove to be a duplicate or out of order.
+    witnesses: dict[int, Any] = field(default_factory=dict)
+    progress: list[dict[str, Any]] = field(default_factory=list)
+
+    def add(self, ledger: Ledger, day: Any) -> list[Any]:
+        """Takes in one stream's day, and returns its new rows."""
+        id, through, high = observations.c.id, day.validated_through_id, day.clock_high_id
+        query = _rows_of(Stream(*day[:3]), span_of_day(day.day))
+        rows = ledger.rows(query.where((id > through) | (id == high)))
+        new = [row for row in rows if row.id > through]
+        if rows:
+            through = max(through, *(row.id for row in rows))
+            high = max((row.recorded_at, row.id) for row in rows)[1]
+        self.new += new
+        self.witnesses |= {row.id: row for row in rows if row.id <= day.validated_through_id}
+        key = {f"its_{column.name}": getattr(day, column.name) for column in days.primary_key}
+        marks = {"validated": day.changes, "validated_through_id": through, "clock_high_id": high}
+        self.progress.append(key | marks)
+        return new
+
+    def add_twins(self, ledger: Ledger, stream: Stream, new: Sequence[Any]) -> None:
+        """The stream's rows that began at the same instant as a new one from another vantage."""
+        times = {row.at for row in new if row.request_id and row.vantage != stream.vantage}
+        if times:
+            known = {row.id for row in new}
+            rows = ledger.rows(_rows_of(stream, Span(min(times), max(times) + 1)))
+            self.witnesses |= {r.id: r for r in rows if r.at in times and r.id not in known}
 
 
-def _validate(ledger: Ledger, stream_days: list[Any], rows: list[Any]) -> None:
-    rows.sort(key=lambda row: row.id)
+def _rows_of(stream: Stream, span: Span) -> Select[Any]:
+    return select_records(stream, span).add_columns(observations.c.id, observations.c.recorded_at)
+
+
+def _batches(ledger: Ledger, vendor: str, due: Sequence[Any]) -> Iterator[_Batch]:
+    if not due:
+        return
+    vantages = defaultdict(list)
+    others = select(days.c.series, days.c.day, days.c.vantage).where(
+        days.c.vendor == vendor, days.c.day.in_({each.day for each in due})
+    )
+    for series, day, vantage in ledger.rows(others):
+        vantages[series, day].append(vantage)
+    batch = _Batch()
+    for (series, day), stream_days in groupby(due, key=lambda each: (each.series, each.day)):
+        new = [row for each in stream_days for row in batch.add(ledger, each)]
+        for vantage in vantages[series, day]:
+            batch.add_twins(ledger, Stream(vendor, series, vantage), new)
+        if len(batch.new) >= _BATCH_ROWS:
+            yield batch
+            batch = _Batch()
+    if batch.progress:
+        yield batch
+
+
+def _validate(ledger: Ledger, batch: _Batch) -> None:
+    rows = sorted([*batch.new, *batch.witnesses.values()], key=lambda row: row.id)
     records = [Record._make(row[:-2]) for row in rows]
-    found = validator().unsound(records, [row.recorded_at for row in rows]) if rows else ()
-    bad = {position: reason for position, reason in found if not records[position].quarantined}
+    found = validator().unsound(records, [row.recorded_at for row in rows]) if batch.new else ()
+    bad = {
+        position: reason
+        for position, reason in found
+        if not records[position].quarantined
+        and (rows[position].id not in batch.witnesses or reason.startswith("duplicates"))
+    }
     with ledger.transaction() as connection:
         mark_changed(connection, ((records[each].stream, records[each].at) for each in bad))
         insert_new(
@@ -81,9 +140,7 @@ def _validate(ledger: Ledger, stream_days: list[Any], rows: list[Any]) -> None:
                 for position, reason in bad.items()
             ],
         )
-        for each in sorted(stream_days):
-            connection.execute(
-                update(days)
-                .where(Stream(*each[:3]).matches(days), days.c.day == each.day)
-                .values(validated=each.changes)
-            )
+        # In the order in which the watch locks them.
+        progress = sorted(batch.progress, key=lambda each: list(each.values()))
+        its_day = (column == bindparam(f"its_{column.name}") for column in days.primary_key)
+        connection.execute(update(days).where(*its_day), progress)

@@ -1,43 +1,16 @@
 import json
 import lzma
+from datetime import timedelta
 
-import boto3
 import pytest
-from moto.server import ThreadedMotoServer
 
 from vendorwatch.errors import Unavailable
+from vendorwatch.evidence import archive
 from vendorwatch.evidence.archive import seal
 from vendorwatch.evidence.archive_format import manifest_key
 from vendorwatch.evidence.observations import Record
 from vendorwatch.evidence.stores import store_of
 from vendorwatch.hashing import sha256
-
-
-@pytest.fixture(params=["folder", "s3"])
-def overwrite(request, project, monkeypatch):
-    """Chooses the kind of archive, and gives a way to change it behind vendorwatch's back."""
-    project.set_clock("2026-06-12T12:00:00Z")
-    storage = project.config.setdefault("storage", {})
-    if request.param == "folder":
-        storage["archive"] = "sealed"
-
-        def replace_file(key, content):
-            (project.folder / "sealed" / key).unlink()
-            (project.folder / "sealed" / key).write_bytes(content)
-
-        yield replace_file
-        return
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.get_host_and_port()[1]}")
-    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-        monkeypatch.setenv(name, "testing")
-    client = boto3.session.Session().client("s3", "us-east-1")
-    bucket = "b" + sha256(str(project.folder).encode())[:20]
-    client.create_bucket(Bucket=bucket)
-    storage["archive"] = f"s3://{bucket}/evidence/"
-    yield lambda key, content: client.put_object(Bucket=bucket, Key=f"evidence/{key}", Body=content)
-    server.stop()
 
 
 def seal_now(project, store=None):
@@ -103,3 +76,15 @@ def test_another_ledgers_archive_is_never_overwritten(project, overwrite):
     with pytest.raises(Unavailable, match="another ledger"):
         seal_now(project)
     assert store.get(manifest_key(1)) == b"theirs"
+
+
+def test_a_backlog_is_sealed_over_several_passes_and_in_parts_of_bounded_size(project, monkeypatch):
+    monkeypatch.setattr(archive, "_DAY_PART_ROWS", 3)
+    for series in "abc":
+        project.observe("2026-06-10T08:00Z", "..", series=series)
+    deployment = project.open()
+    store = store_of(deployment)
+    passes = [seal(deployment.ledger, store, deployment.now(), timedelta(0)) for _ in range(3)]
+    assert passes == [1, 1, 0]
+    held = [[record.series for record in sealed_records(store, number)] for number in (1, 2)]
+    assert held == [list("aabb"), list("cc")]

@@ -122,3 +122,9 @@ def test_an_outage_with_one_date_may_cross_midnight_but_not_run_backwards(projec
     path = project.write("swapped.csv", "Date,Start,End\n2026-06-13,09:00,08:00\n")
     refusal = project.refusal("import", path, "--vendor", "acme", "--series", "api", *berlin)
     assert "ends before it starts" in refusal
+
+
+def test_one_of_a_thing_is_not_a_plural(project):
+    path = project.write("one.csv", "start,end\n2026-03-10T08:00:00Z,2026-03-10T08:00:01Z\n")
+    printed = project.call("import", path, "--vendor", "acme", "--series", "api").out
+    assert "In all: 1 outage, 1 second down." in printed

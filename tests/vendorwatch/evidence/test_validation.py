@@ -1,6 +1,7 @@
 import pytest
 
-from vendorwatch.evidence.validation import validate_new_evidence
+from vendorwatch.evidence.validation import validate_new_evidence, validator
+from vendorwatch.sla.spans import Span
 
 
 def quarantined(project):
@@ -59,3 +60,31 @@ def test_quarantined_rows_count_as_unknown_and_hold_up_no_claim(project):
     [claim] = project.json("claims", "prepare")
     assert claim["amount"] == "1200.00"
     assert project.statement("2026-06")["downtime_seconds"] == 3600
+
+
+@pytest.mark.usefixtures("either_database")
+def test_a_pass_takes_only_new_rows_and_still_sees_them_beside_the_old(project, monkeypatch):
+    project.observe("2026-07-02T08:00Z", "." * 50, request_id="r1")
+    assert quarantined(project) == [None] * 50
+    sizes, unsound = [], validator().unsound
+    monkeypatch.setattr(
+        validator(), "unsound", lambda rows, times: sizes.append(len(rows)) or unsound(rows, times)
+    )
+    project.observe("2026-07-02T08:00Z", ".", vantage="second", request_id="r1")
+    project.set_clock("2026-07-02T11:00:00Z")
+    project.observe("2026-07-02T10:59Z", ".")
+    suites = [reason and reason.partition(":")[0] for reason in quarantined(project)]
+    assert suites == ["duplicates", "duplicates", *[None] * 49, "clock_order"]
+    project.observe("2026-07-02T11:00Z", ".")
+    assert "set back" in quarantined(project)[-1]
+    assert max(sizes) == 4
+
+
+def test_rows_that_waited_are_not_judged_by_the_clock_of_later_ones(project):
+    project.observe("2026-06-10T08:00Z", "..")
+    project.set_clock("2026-07-03T12:00:00Z")
+    project.observe("2026-07-03T08:00Z", "..")
+    deployment = project.open()
+    validate_new_evidence(deployment.ledger, "acme", Span(deployment.now() - 1, deployment.now()))
+    project.observe("2026-07-03T09:00Z", ".")
+    assert quarantined(project) == [None] * 5

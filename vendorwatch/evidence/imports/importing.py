@@ -13,7 +13,7 @@ from probes.observation import Outcome
 from vendorwatch.config.names import STATUS_PAGE, checked_name
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
-from vendorwatch.evidence.imports.checks import read_checks
+from vendorwatch.evidence.imports.checks import Checks, read_checks
 from vendorwatch.evidence.imports.columns import EVIDENCE
 from vendorwatch.evidence.imports.counts import read_counts
 from vendorwatch.evidence.imports.disputes import disputes
@@ -27,6 +27,7 @@ from vendorwatch.evidence.imports.table import read_table
 from vendorwatch.evidence.observations import IMPORT_VANTAGE, Stream
 from vendorwatch.evidence.periods import Period, store_periods
 from vendorwatch.evidence.schema import imports
+from vendorwatch.evidence.unpruning import whole_days
 from vendorwatch.instants import iso
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.windows import Window
@@ -139,7 +140,12 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
         "starts": min(edges),
         "ends": max(edges),
     }
-    with deployment.ledger.lock("imports"), deployment.ledger.transaction() as connection:
+    ledger, checked = deployment.ledger, span if isinstance(evidence, Checks) else None
+    with (
+        ledger.lock("imports"),
+        whole_days(ledger, job.stream, checked),
+        ledger.transaction() as connection,
+    ):
         import_id = connection.execute(insert(imports).returning(imports.c.id), row).scalar_one()
         added = evidence.store(connection, job, import_id)
         vouched = store_periods(connection, vendor, series, complete, import_id)

@@ -10,6 +10,7 @@ from vendorwatch.evidence import schema
 from vendorwatch.evidence.ledger import Ledger
 from vendorwatch.evidence.observations import IMPORT_VANTAGE, Stream, mark_changed
 from vendorwatch.evidence.schema import imports, observations, withdrawals
+from vendorwatch.evidence.unpruning import whole_days
 from vendorwatch.instants import HOUR, Instant, iso
 from vendorwatch.sla.spans import Span
 
@@ -69,7 +70,8 @@ def withdraw(ledger: Ledger, number: int, reason: str, author: str, now: Instant
         if target.withdrawn:
             raise InputError(f"import {number} was withdrawn at {target.withdrawn['at']}")
         stream = Stream(target.vendor, target.series, IMPORT_VANTAGE)
-        with ledger.transaction() as connection:
+        checked = target.span if target.shape == "checks" else None
+        with whole_days(ledger, stream, checked), ledger.transaction() as connection:
             its_checks = stream.matches(observations) & (observations.c.import_id == number)
             hours = connection.scalars(
                 select(observations.c.at // HOUR).where(its_checks).distinct()

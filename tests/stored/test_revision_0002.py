@@ -1,0 +1,37 @@
+"""A ledger of revision 0002, with pruned days, must open whole in every later release."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from sqlalchemy import delete
+
+from tests.stored.test_format_1 import assert_still_says
+from vendorwatch.evidence import schema
+
+
+@pytest.fixture
+def recorded(project):
+    shutil.unpack_archive(Path(__file__).with_name("revision_0002.tar.xz"), project.folder)
+    project.config = None
+    project.set_clock("2026-07-02T00:00:00Z")
+    return json.loads((project.folder / "recorded.json").read_text())
+
+
+@pytest.mark.parametrize("source", ["ledger", "archive"])
+def test_the_commands_say_what_they_said(project, recorded, source):
+    if source == "archive":
+        (project.folder / ".vendorwatch/ledger.db").unlink()
+        project.json("restore")
+    assert len(recorded) == 4
+    for command, printed in recorded.items():
+        assert_still_says(printed, project.json(*command.split()))
+
+
+def test_a_day_that_was_partly_rolled_up_goes_on(project, recorded):
+    project.observe("2026-07-01T11:22Z", "xx")
+    resumed = project.statement("2026-07")
+    project.open().ledger.execute(delete(schema.rollup_blocks))
+    project.observe("2026-07-01T11:22Z", "xx")
+    assert (project.statement("2026-07"), resumed["downtime_seconds"]) == (resumed, 120)
