@@ -6,7 +6,7 @@ like delay afterwards. Each row keeps its timings and how late it started, and i
 of the cadence. None is used twice in a day, and the server sends no request id.
 
 One day of one series is sealed alone, which is the worst case, and every file of the archive is
-counted, the manifest too.
+counted, the manifest too. A busy machine adds to the jitter, and so to the size.
 """
 
 import gzip
@@ -44,7 +44,9 @@ def measure() -> list[Result]:
         if len(probed) < DAY // min(CADENCES.values()):
             with tempfile.TemporaryDirectory() as folder:
                 probed += _probed(Path(folder), random.Random(seed))
-    return [_sealed(name, every, probed) for name, every in CADENCES.items()]
+    alone = [_sealed(name, every, probed) for name, every in CADENCES.items()]
+    together = _sealed("5 min, five series to a vendor", CADENCES["5 min"], probed, series=5)
+    return [*alone, together]
 
 
 def _delay_ms(stage: str, chance: random.Random) -> float:
@@ -85,11 +87,13 @@ def _from_afar(row: Record, chance: random.Random) -> Record:
     return row._replace(seconds=seconds, measurements=canonical_json(measured))
 
 
-def _sealed(cadence: str, every: int, probed: list[Record]) -> Result:
-    count = DAY // every
+def _sealed(cadence: str, every: int, probed: list[Record], series: int = 1) -> Result:
+    count = DAY // every * series
     assert len(probed) >= count, f"the watch gave only {len(probed)} healthy rows"
     day = [
-        row._replace(series="api", every=every, at=MIDNIGHT + n * every + 3_217 + row.at)
+        row._replace(
+            series=f"api{n % series}", every=every, at=MIDNIGHT + n * every // series + row.at
+        )
         for n, row in enumerate(random.Random(2).sample(probed, count))
     ]
     with tempfile.TemporaryDirectory() as name:
