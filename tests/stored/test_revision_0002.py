@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import delete
 
-from tests.stored.test_format_1 import assert_still_says
+from tests.stored import test_format_1
 from vendorwatch.evidence import schema
 
 
@@ -21,12 +21,7 @@ def recorded(project):
 
 @pytest.mark.parametrize("source", ["ledger", "archive"])
 def test_the_commands_say_what_they_said(project, recorded, source):
-    if source == "archive":
-        (project.folder / ".vendorwatch/ledger.db").unlink()
-        project.json("restore")
-    assert len(recorded) == 4
-    for command, printed in recorded.items():
-        assert_still_says(printed, project.json(*command.split()))
+    test_format_1.test_the_commands_say_what_they_said(project, recorded, source)
 
 
 def test_a_day_that_was_partly_rolled_up_goes_on(project, recorded):

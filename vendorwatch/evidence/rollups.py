@@ -29,7 +29,7 @@ from vendorwatch.evidence.utc_days import with_margins as with_margins
 from vendorwatch.hashing import canonical_json
 from vendorwatch.instants import MINUTE, SECOND, Instant
 from vendorwatch.sla.checks import is_decisive, timeline_of
-from vendorwatch.sla.spans import Span
+from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline
 
 # An attempt that hangs is stored after later ones, so the newest rows are left unsettled.
@@ -58,10 +58,9 @@ class Rollup:
 
     @classmethod
     def from_json(cls, stream: Stream, day: int, stored: dict[str, Any]) -> "Rollup":
-        timeline, times = (
-            Timeline.from_json(stored["timeline"]),
-            (stored["p50_ms"], stored["p95_ms"]),
-        )
+        listed = stored["timeline"].items()
+        timeline = Timeline(**{name: Spans.from_listing(spans) for name, spans in listed if spans})
+        times = stored["p50_ms"], stored["p95_ms"]
         return cls(stream, day, timeline, stored["digest"], stored["counts"], *times)
 
 

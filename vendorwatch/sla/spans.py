@@ -48,6 +48,11 @@ class Spans:
         return spans
 
     @classmethod
+    def from_listing(cls, intervals: Iterable[Sequence[Instant]]) -> "Spans":
+        """From what iterating over one gave, which needs no sorting or merging."""
+        return cls._of(list(chain.from_iterable(intervals)))
+
+    @classmethod
     def union(cls, sets: Iterable["Spans"]) -> "Spans":
         parts = [each for each in sets if each._edges]
         if len(parts) == 1:
