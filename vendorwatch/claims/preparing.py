@@ -75,8 +75,8 @@ def _follow_supplement(deployment: Deployment, assessment: Assessment, filed: Cl
     id = known.id if known else f"{filed.id}-supplement-{len(supplements) + 1}"
     fresh = supplement_of(deployment, assessment, id)
     dropped = [each for each in supplements if each.state is State.WITHDRAWN and each is not known]
-    if not (fresh and any(each.percent == fresh.percent for each in dropped)):
-        bring_up_to_date(deployment, known, fresh)
+    was_dropped = fresh and any(each.percent == fresh.percent for each in dropped)
+    bring_up_to_date(deployment, known, None if was_dropped else fresh)
     return fresh is not None
 
 

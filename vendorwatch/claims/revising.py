@@ -6,7 +6,7 @@ from decimal import Decimal
 from vendorwatch.alerts.alert import Kind, raise_alert
 from vendorwatch.claims.claim import SYSTEM, UNFILED, Claim, Event, Purpose, State, history_of, save
 from vendorwatch.claims.reminders import claim_alert, expiry_alert
-from vendorwatch.claims.rules import filing_of, next_step
+from vendorwatch.claims.rules import filing_of, next_step, why_not_from_here
 from vendorwatch.clock_steps import doubted_step
 from vendorwatch.deployment import Deployment
 from vendorwatch.instants import DAY
@@ -34,9 +34,10 @@ def bring_up_to_date(
     if fresh is None:
         is_live = known and known.state is not State.WITHDRAWN
         return _withdraw(deployment, known) if known and is_live else known
-    fresh = replace(
-        fresh, files_itself=bool(filing_of(deployment, fresh)) and not fresh.waits_because
-    )
+    can_send = bool(filing_of(deployment, fresh))
+    if known and why_not_from_here(deployment):  # the one that files may share this ledger
+        can_send = known.files_itself
+    fresh = replace(fresh, files_itself=can_send and not fresh.waits_because)
     if fresh.is_late(deployment.now()):
         return _expire(deployment, known, fresh)
     if known and known.state in UNFILED and known.is_late(deployment.now()):

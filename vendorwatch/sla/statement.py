@@ -85,9 +85,9 @@ class Statement:
         """When the downtime passed the budget; for a share of events, the window's last moment."""
         if self.verdict is not Verdict.BREACHED:
             return None
-        left = Fraction(self.budget)
+        left, all_is_too_much = Fraction(self.budget), self.terms.at_commitment == "breached"
         for outage in self.outages if self.terms.counts_time else ():
-            if outage.lost >= left:
+            if outage.lost > left or (outage.lost == left and all_is_too_much):
                 spent = floor(left / outage.lost * outage.counted.length)
                 return outage.counted.first(spent + 1)[-1].end - 1
             left -= outage.lost

@@ -124,3 +124,13 @@ def test_a_request_with_no_subject_does_not_hide_that_a_filing_was_lost(project,
         desk.faults["create"] = "ignore"
         assert pass_at("2026-08-29T12:00Z") == "uncertain"
         assert (pass_at("2026-08-29T13:00Z"), len(desk.tickets)) == ("filed", 2)
+
+
+def test_a_supplement_that_shrinks_to_one_that_was_dropped_is_withdrawn(project, mail):
+    file_early(project)
+    worsen(project)
+    project.json("claims", "withdraw", SUPPLEMENT)
+    mistake = project.import_outages(("2026-06-12T00:00Z", "2026-06-15T00:00Z"))
+    assert project.json("claims", "prepare")[-1]["amount"] == "10800.00"
+    project.json("imports", "withdraw", mistake["id"], "--reason", "wrong file")
+    assert project.json("claims", "prepare")[-1]["state"] == "withdrawn"

@@ -116,3 +116,16 @@ def test_a_claim_waits_for_a_detail_that_the_vendor_demands(
     assert "`details` lacks Resources" in project.alerts("claim_ready")[0]["action"]
     project.contract["details"] = {"resources": "i-0abc"}
     assert pass_at("2026-08-30T01:00Z") == "filed"
+
+
+def test_a_look_from_another_deployment_does_not_restart_the_review(
+    project, june_breach, mail, pass_at, monkeypatch
+):
+    project.config["filing_deployment"] = "production"
+    monkeypatch.setenv("VENDORWATCH_DEPLOYMENT", "production")
+    pass_at("2026-07-01T00:00Z")
+    monkeypatch.setenv("VENDORWATCH_DEPLOYMENT", "laptop")
+    project.json("claims", "show", ID)
+    monkeypatch.setenv("VENDORWATCH_DEPLOYMENT", "production")
+    assert pass_at("2026-07-04T00:00Z") == "filed"
+    assert project.alerts("claim_changed") == []

@@ -64,3 +64,15 @@ def test_unclear_money_is_refused(text):
 
 def test_a_credit_is_rounded_half_up_once():
     assert str(Money.parse("1234.45 USD").share(Fraction(1, 10))) == "123.45 USD"
+
+
+@pytest.mark.parametrize(("at_commitment", "day"), [("met", "06-30"), ("breached", "06-11")])
+def test_a_budget_that_is_exactly_spent_dates_the_breach_by_the_terms(project, at_commitment, day):
+    project.contract.update(
+        commitment=99.5, at_commitment=at_commitment, deadline={"days_after_breach": 10}
+    )
+    project.set_clock("2026-06-21T00:00Z")
+    project.import_outages(
+        ("2026-06-01T00:00Z", "2026-06-01T03:36Z"), ("2026-06-20T00:00Z", "2026-06-20T01:00Z")
+    )
+    assert project.statement()["claim_deadline"] == f"2026-{day}"
