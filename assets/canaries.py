@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 import dagster as dg
+from sqlalchemy.exc import SQLAlchemyError
 
 from assets.metadata import Metadata, present, table
 from assets.resources import DeploymentResource
@@ -94,7 +95,11 @@ def _keep_watch(deployment: Deployment, vendors: list[str], length: timedelta) -
         if time.monotonic() < next_report:
             continue
         for vendor in sorted(changed.intersection(vendors)):
-            readings = _readings(deployment, vendor)
+            next_report = time.monotonic() + _LEAST_SECONDS_BETWEEN_REPORTS
+            try:
+                readings = _readings(deployment, vendor)
+            except SQLAlchemyError:
+                break  # the watch spools meanwhile, and the rest is reported later
             yield dg.AssetMaterialization(asset_keys.canary(vendor), metadata=_summary(readings))
             for reading in readings:
                 if (
@@ -103,8 +108,7 @@ def _keep_watch(deployment: Deployment, vendors: list[str], length: timedelta) -
                 ):
                     reported[vendor, reading.series.name] = reading.outcome
                     yield dg.AssetCheckEvaluation(**_check(reading))
-            next_report = time.monotonic() + _LEAST_SECONDS_BETWEEN_REPORTS
-        changed.clear()
+            changed.remove(vendor)
 
 
 def _readings(deployment: Deployment, vendor: str) -> list[Reading]:

@@ -1,5 +1,6 @@
 from contextlib import suppress
 
+from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from vendorwatch.alerts.alert import Alert, Kind, raise_alert
@@ -31,3 +32,12 @@ def test_a_wait_that_was_set_by_a_wrong_clock_is_over(project):
     deployment = project.open()
     waits = [Message("a", POSTS, {}, 0, not_before=deployment.now() + n) for n in (MINUTE, DAY)]
     assert [rest_left(deployment, message) for message in waits] == [MINUTE, 0]
+
+
+def test_postgresql_is_told_to_notice_a_lock_holder_that_vanishes(project, postgres):
+    project.config["storage"] = {"database": postgres.new_database()}
+    ledger = project.open().ledger
+    ledger.close()  # so that the pool's only connection is the lock's
+    with ledger.lock("work"):
+        pass
+    assert ledger.value(text("SHOW tcp_keepalives_idle")) == "30"

@@ -36,6 +36,10 @@ _POSTGRES_TIMEOUTS = {
     "keepalives_idle": 10,
     "keepalives_interval": 5,
 }
+# Otherwise the server keeps the lock of a machine that has vanished for two hours.
+_NOTICE_A_VANISHED_HOLDER = text(
+    "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 6"
+)
 _LOCK_NAMESPACE = 0x76770000  # keeps our advisory locks apart from other programs'
 
 
@@ -114,6 +118,7 @@ class Ledger:
         key = _LOCK_NAMESPACE << 32 | zlib.crc32(name.encode())
         take = func.pg_advisory_lock(key) if wait else func.pg_try_advisory_lock(key)
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.execute(_NOTICE_A_VANISHED_HOLDER)
             held = bool(connection.scalar(select(take))) or wait
             if not held:
                 yield False

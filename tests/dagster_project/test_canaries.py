@@ -1,0 +1,32 @@
+import threading
+from datetime import timedelta
+
+import dagster as dg
+
+from assets.canaries import _keep_watch
+from tests.testbed.failing_postgres import failing_postgres
+from tests.testbed.programs import wait_for
+from vendorwatch.watch.spool import Spool
+
+
+def test_a_change_while_the_ledger_is_away_ends_no_run_and_is_shown_later(project, api):
+    with failing_postgres() as database:
+        project.config["storage"] = {"database": database.url}
+        deployment = project.open()
+        events = _keep_watch(deployment, ["acme"], timedelta(minutes=1))
+        checks = (each.passed for each in events if isinstance(each, dg.AssetCheckEvaluation))
+        assert next(checks)
+
+        def come_back():
+            wait_for(lambda: len(Spool(deployment)) > 5, "a report to be due")
+            database.start()
+
+        database.crash()
+        api.status = 503
+        recovery = threading.Thread(target=come_back)
+        recovery.start()
+        try:
+            assert False in checks
+        finally:
+            recovery.join()
+            events.close()
