@@ -24,7 +24,7 @@ from vendorwatch.watch.series import shards_of
 def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
     pace = config.dagster
 
-    def measuring(job: str, key: Callable[[Deployment], str]) -> dg.ScheduleDefinition:
+    def measuring(job: str, key: Callable[[Deployment], str], late: int) -> dg.ScheduleDefinition:
         def request(
             context: dg.ScheduleEvaluationContext, vendorwatch: DeploymentResource
         ) -> dg.RunRequest | dg.SkipReason:
@@ -33,7 +33,7 @@ def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
             with vendorwatch.opened() as deployment:
                 return dg.RunRequest(partition_key=key(deployment))
 
-        return _schedule(job, _cron(pace.measure_every), request)
+        return _schedule(job, _cron(pace.measure_every, late), request)
 
     def relieve_the_watch(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest]:
         return [
@@ -44,13 +44,14 @@ def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
 
     return {
         names.WATCH: _schedule(names.WATCH, _cron(pace.watch_every), relieve_the_watch),
-        names.HEALTH: measuring(names.HEALTH, day_key),
-        names.STATEMENTS: measuring(names.STATEMENTS, month_key),
+        # Minutes apart, so that their memory does not add up, nor to a handover's.
+        names.HEALTH: measuring(names.HEALTH, day_key, late=2),
+        names.STATEMENTS: measuring(names.STATEMENTS, month_key, late=3),
         names.STATUS: _schedule(names.STATUS, "*/5 * * * *", _due_status_pages),
         names.BENCH: _when_due(names.BENCH, 30, due_vendors, asset_keys.bench),
         names.DRILLS: _when_due(names.DRILLS, 45, vendors_due_a_drill, asset_keys.drills),
         prune_job.name: _schedule(prune_job.name, "17 3 * * *", lambda: dg.RunRequest()),
-        names.REPORT: _schedule(names.REPORT, "55 * * * *", lambda: dg.RunRequest()),
+        names.REPORT: _schedule(names.REPORT, "57 * * * *", lambda: dg.RunRequest()),
         digest_job.name: _schedule(
             digest_job.name, f"0 {pace.digest_hour} * * *", lambda: dg.RunRequest()
         ),
@@ -95,6 +96,7 @@ def _schedule(job: str, cron: str, request: Callable[..., Any]) -> dg.ScheduleDe
     )(request)
 
 
-def _cron(every: timedelta) -> str:
-    minutes = every // timedelta(minutes=1)
-    return "0 * * * *" if minutes == 60 else f"*/{minutes} * * * *"
+def _cron(every: timedelta, late: int = 0) -> str:
+    step = every // timedelta(minutes=1)
+    minutes = ",".join(map(str, range(late % step, 60, step)))
+    return f"{minutes if late % step or step == 60 else f'*/{step}'} * * * *"

@@ -193,3 +193,12 @@ def test_the_claim_asset_alone_measures_for_itself(project, execute):
     claim = dg.AssetKey(["vendorwatch", "acme", "uptime", "claim"])
     execute(names.STATEMENTS, partition_key="2026-06-01", asset_selection=[claim])
     assert project.claim()["amount"] == "1200.00"
+
+
+@pytest.mark.parametrize(
+    ("every", "minutes"), [("1m", "*/1"), ("10m", "2,12,22,32,42,52"), ("1h", "2")]
+)
+def test_measuring_keeps_its_pace_and_its_distance_from_a_handover(project, every, minutes):
+    project.config["dagster"] = {"measure_every": every}
+    schedule = build_definitions(project.open()).resolve_schedule_def(f"{names.HEALTH}_schedule")
+    assert schedule.cron_schedule == f"{minutes} * * * *"

@@ -19,7 +19,8 @@ class LogSender:
     may_repeat = True
 
     def send(self, message: Message, committing: Callable[[], None]) -> str:
-        _log.warning("%(title)s\n%(detail)s\n%(action)s\n%(link)s", message.payload)
+        parts = map(message.payload.get, ("title", "detail", "action", "link", "ticket"))
+        _log.warning("%s", "\n".join(filter(None, parts)))
         return "log"
 
     def look(self, message: Message) -> str | None:

@@ -90,11 +90,13 @@ class Row:
         """A figure for the last so many days, and what it rests on."""
         up, down, gone, passed, failed = map(sum, zip(*self.days[-last:], strict=True))
         seen = Fraction(up + down, gone)
-        coverage = f"{short_percent(seen, 0) if seen >= Fraction(1, 100) else 'under 1%'} seen"
-        if up:
+        coverage = f"{share_seen(seen, 0)} seen"
+        # A list of outages shows downtime alone, so a share of the time seen would be far too low.
+        only_outages = any(day.down and not day.up for day in self.days[-last:])
+        if up and (seen >= CONCLUSIVE_COVERAGE or not only_outages):
             return short_percent(Fraction(up, up + down)), coverage
         if down:
-            return length(down), "down; the rest unknown"
+            return length(down), f"down; {coverage if up else 'the rest unknown'}"
         if passed or failed:
             return f"{passed:,} of {passed + failed:,}", "checks passed"
         return "–", "not seen"
@@ -108,6 +110,10 @@ class Row:
 
     def _date(self, index: int) -> date:
         return date_of((self.first_day + index) * DAY)
+
+
+def share_seen(seen: Fraction | None, places: int) -> str:
+    return "under 1%" if seen and seen < Fraction(1, 100) else short_percent(seen, places)
 
 
 def rows_of(dossier: Dossier) -> list[Row]:

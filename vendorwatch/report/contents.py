@@ -146,7 +146,7 @@ class Contents:
                 return Headline(standing.tone, f"{_some_of(causes, present)} {words}", causes)
         if unseen := [each for each in present if standing_of(each).tone == "unknown"]:
             some = _some_of(unseen, present).lower()
-            return Headline("unknown", f"No breach seen, but {some} not fully watched")
+            return Headline("unknown", f"No breach seen this period, but {some} not fully watched")
         return Headline("good", "Every contract is being met")
 
     def money(self, stage: str) -> list[Money]:

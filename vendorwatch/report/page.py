@@ -14,7 +14,7 @@ from vendorwatch.diligence.findings import GRADE_WORDS, LATELY_DAYS
 from vendorwatch.diligence.scorecard.cards import CRITERIA
 from vendorwatch.instants import DAY, MINUTE, Instant, date_of
 from vendorwatch.report import charts
-from vendorwatch.report.calendar import RANGES
+from vendorwatch.report.calendar import RANGES, share_seen
 from vendorwatch.report.contents import Contents, standing_of
 
 
@@ -32,6 +32,7 @@ def render(deployment: Deployment, contents: Contents) -> str:
         figure=figure,
         span=_rough_length,
         percent=words.short_percent,
+        share_seen=share_seen,
         plural=words.plural,
         places=_places,
         latency=_latency,

@@ -45,7 +45,9 @@ def test_with_no_vendor_it_says_what_to_do(project, show):
 
 def test_one_vendor_with_no_evidence_is_not_shown_as_healthy(project, show):
     page = show()
-    assert page.inner_text(".banner h2") == "No breach seen, but the contract is not fully watched"
+    assert page.inner_text(".banner h2") == (
+        "No breach seen this period, but the contract is not fully watched"
+    )
     assert page.locator("#scorecard .missing").count() == 7
     assert "Run vendorwatch drill VENDOR" in page.inner_text("#lacking")
 
