@@ -1,5 +1,6 @@
 """Asking for runs without piling them up."""
 
+import os
 import time
 
 import dagster as dg
@@ -20,6 +21,7 @@ _UNFINISHED = [
 # a retry would only relieve the watch that the sensor has started already.
 _WATCH_TAGS = {"dagster/priority": "10", "dagster/max_retries": "0"}
 _WINDING_DOWN_SECONDS = 3600  # its last attempts run to their end
+CLOSES_DEAD_RUNS = "VENDORWATCH_CLOSES_DEAD_RUNS"  # set under `up`
 
 
 def is_under_way(
@@ -42,7 +44,9 @@ def watch_request(config: Config, shard: int, run_key: str) -> dg.RunRequest:
     # It normally ends when its successor ticks; this bound only matters if none comes.
     minutes = 3 * config.dagster.watch_every.total_seconds() / 60
     # Dagster's default launcher never learns that a run went down with its machine.
-    surely_dead = {"dagster/max_runtime": str(int(minutes * 60) + _WINDING_DOWN_SECONDS)}
+    # Where dead runs are closed anyway, a limit could only end a live one, when the clock jumps.
+    limit = 0 if CLOSES_DEAD_RUNS in os.environ else int(minutes * 60) + _WINDING_DOWN_SECONDS
+    surely_dead = {"dagster/max_runtime": str(limit)}
     return dg.RunRequest(
         run_key,
         run_config={"ops": {OP_NAME: {"config": {"watch_minutes": minutes}}}},

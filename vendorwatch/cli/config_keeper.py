@@ -1,13 +1,21 @@
 """Keeps a running Dagster in step with the config file, and safe from a broken edit."""
 
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from vendorwatch.config.document import MAX_BYTES
 from vendorwatch.config.loading import load_config
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
-from vendorwatch.files import read_bytes
+from vendorwatch.files import read_bytes, write_whole
+
+_CHECK_EVERY_SECONDS = 15
+_RELOAD = "mutation { reloadWorkspace { __typename } }"
+_LOAD_ERRORS = """{ workspaceOrError { ... on Workspace {
+    locationEntries { locationOrLoadError { __typename } }
+} } }"""
 
 
 class ConfigKeeper:
@@ -15,6 +23,7 @@ class ConfigKeeper:
         self._deployment = deployment
         self._ui_url = ui_url
         self.last_good = private_folder / "vendorwatch.yaml"
+        self._next_check = 0.0
         self._seen = self._content()
         self.last_good.write_bytes(self._seen)
 
@@ -22,15 +31,14 @@ class ConfigKeeper:
         """Without a reload, Dagster would go on asking for the old config's assets."""
         content = self._content()
         if content == self._seen:
+            self._reload_if_broken()
             return
         try:
             load_config(self._deployment.config_path, self._deployment.folders.state)
             if content != self._content():
                 return  # it is still being edited
-            draft = self.last_good.with_suffix(".draft")
-            draft.write_bytes(content)
-            draft.replace(self.last_good)
-            self._reload_definitions()
+            write_whole(self.last_good, content)
+            self._ask(_RELOAD)
             print("The config has changed, and the definitions are reloaded.", flush=True)
         except InputError as error:
             print(f"vendorwatch: {error}\nThe last good config stays in force.", file=sys.stderr)
@@ -44,10 +52,19 @@ class ConfigKeeper:
         except InputError:
             return b""
 
-    def _reload_definitions(self) -> None:
+    def _reload_if_broken(self) -> None:
+        """Definitions that were loaded while the ledger was away stay broken until a reload."""
+        if time.monotonic() >= self._next_check:
+            self._next_check = time.monotonic() + _CHECK_EVERY_SECONDS
+            with suppress(OSError):
+                if "PythonError" in self._ask(_LOAD_ERRORS):
+                    self._ask(_RELOAD)
+
+    def _ask(self, query: str) -> str:
         import requests
 
         with requests.Session() as session:
             session.trust_env = False  # no proxy stands between us and our own UI
-            query = {"query": "mutation { reloadWorkspace { __typename } }"}
-            session.post(f"{self._ui_url}/graphql", json=query, timeout=60).raise_for_status()
+            reply = session.post(f"{self._ui_url}/graphql", json={"query": query}, timeout=60)
+        reply.raise_for_status()
+        return reply.text

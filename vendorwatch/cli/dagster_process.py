@@ -1,6 +1,7 @@
-"""Starting Dagster as a process, and stopping all of it again."""
+"""Starting Dagster as a process, keeping it running, and stopping all of it again."""
 
 import json
+import logging
 import os
 import signal
 import socket
@@ -9,27 +10,31 @@ import sys
 import threading
 import time
 import webbrowser
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
-
 from vendorwatch.cli.config_keeper import ConfigKeeper
+from vendorwatch.cli.dagster_session import DagsterSession, stop_all
+from vendorwatch.clock_steps import SteadyClock
 from vendorwatch.config.loading import CONFIG_VARIABLE, HOME_VARIABLE, LAST_GOOD_VARIABLE
 from vendorwatch.deployment import UI_VARIABLE, Deployment
 from vendorwatch.errors import InputError
-from vendorwatch.files import exclusively
+from vendorwatch.files import exclusively, write_whole
+from vendorwatch.instants import MINUTE
 from vendorwatch.report.publishing import REPORT_VARIABLE, latest_report
 from vendorwatch.report.serving import serving
+from vendorwatch.watch.chores import Chore, keep_time
 from vendorwatch.watch.reaper import reap
 
 # -P keeps a user's own `assets` folder, in the working directory, from shadowing ours.
 _PYTHON = [sys.executable, "-P", "-m"]
-_STOP_SECONDS = 12
-# A clone has a dagster.yaml for plain `dagster dev`, and Dagster warns that it is not using it.
-_BESIDE_THE_POINT = b"Found a dagster instance configuration value"
+_RESTART_SECONDS = 2
+_LONGEST_STALL = MINUTE
+_log = logging.getLogger(__name__)
 
 
 def run_one_pass(deployment: Deployment) -> bool:
@@ -56,75 +61,72 @@ def serve(deployment: Deployment, host: str, port: int, open_browser: bool = Fal
             signal.signal(number, lambda *_: stopping.set())
         keeper = ConfigKeeper(deployment, Path(private), url)
         report_url = stack.enter_context(serving(latest_report(deployment), host, port))
-        options = ["--host", host, "--port", str(port), "--log-level", "warning"]
-        dagster = subprocess.Popen(
-            [*_PYTHON, "dagster", "dev", "--workspace", str(_workspace(home)), *options],
-            env=_environment(deployment, home)
-            | {
-                UI_VARIABLE: url,
-                REPORT_VARIABLE: report_url,
-                LAST_GOOD_VARIABLE: str(keeper.last_good),
-            },
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        threading.Thread(target=_relay, args=(deployment, dagster, stopping), daemon=True).start()
+        options = ["--workspace", str(home / "workspace.yaml"), "--log-level", "warning"]
+        command = [*_PYTHON, "dagster_project.dev", *options, "--host", host, "--port", str(port)]
+        environment = _environment(deployment, home) | {
+            UI_VARIABLE: url,
+            REPORT_VARIABLE: report_url,
+            LAST_GOOD_VARIABLE: str(keeper.last_good),
+        }
+        stack.callback(keep_time(deployment).stop, 1)
+        start = partial(DagsterSession, command, environment, deployment.scrubber)
+        sessions = [start()]
+        clock = SteadyClock(deployment.now)
         try:
-            if _came_up(dagster, stopping, host, port):
+            while not (is_up := _came_up(sessions[-1], stopping, host, port)):
+                # Dagster times its start by the wall clock, which is often set just after a boot.
+                if stopping.is_set() or not _step_of(clock):
+                    break
+                _restart(sessions, start)
+            if is_up:
                 print(f"The UI is at {url}/asset-groups. Ctrl-C stops everything.", flush=True)
                 if open_browser and sys.stdout.isatty():
                     webbrowser.open(f"{url}/asset-groups")
-            while dagster.poll() is None and not stopping.wait(2):
-                keeper.catch_up()
+                follower = Chore("reload the config", keeper.catch_up, 2, deployment.scrubber)
+                stack.callback(follower.stop, 0)
+                while trouble := _next_trouble(sessions[-1], clock, stopping):
+                    _log.warning("%s, so Dagster is started again.", trouble)
+                    _restart(sessions, start)
         finally:
-            _stop(dagster)
+            with suppress(OSError):
+                print("Stopping.", flush=True)
+            stop_all(sessions)
     reap(deployment)
     return 0 if stopping.is_set() else 1
 
 
-def _relay(
-    deployment: Deployment, dagster: subprocess.Popen[bytes], stopping: threading.Event
-) -> None:
-    """Shows Dagster's output without secrets, and without the tracebacks of being stopped."""
-    for line in dagster.stdout or ():
-        if not stopping.is_set() and _BESIDE_THE_POINT not in line:
-            with suppress(OSError):  # the pipe must be drained even if our terminal is gone
-                sys.stderr.write(deployment.scrubber.scrub(line.decode(errors="replace")))
+def _restart(sessions: list[DagsterSession], start: Callable[[], DagsterSession]) -> None:
+    """Earlier sessions stay on the list for as long as a run of theirs goes on."""
+    sessions[-1].kill_all_but_runs()
+    sessions[:] = [each for each in sessions if each.members()]
+    time.sleep(_RESTART_SECONDS)
+    sessions.append(start())
 
 
-def _came_up(
-    dagster: subprocess.Popen[bytes], stopping: threading.Event, host: str, port: int
-) -> bool:
-    while dagster.poll() is None and not stopping.wait(0.5):
+def _next_trouble(
+    session: DagsterSession, clock: SteadyClock, stopping: threading.Event
+) -> str | None:
+    """Waits for a reason to start Dagster again, or to stop."""
+    while not stopping.wait(0.5):
+        if _step_of(clock) < -_LONGEST_STALL:
+            return "The clock was set back"  # and its daemon would sleep for as long
+        if session.has_failed():
+            return "A process of Dagster's has died"
+    return None
+
+
+def _step_of(clock: SteadyClock) -> int:
+    """Since it was last read."""
+    earlier = clock.steps
+    clock.now()
+    return clock.steps - earlier
+
+
+def _came_up(session: DagsterSession, stopping: threading.Event, host: str, port: int) -> bool:
+    while not session.has_failed() and not stopping.wait(0.5):
         with suppress(OSError), socket.create_connection((host, port), 1):
             return True
     return False
-
-
-def _stop(dagster: subprocess.Popen[bytes]) -> None:
-    """Interrupts the whole group, as a terminal would, so that runs can clean up after them."""
-    with suppress(OSError):
-        print("Stopping.", flush=True)
-    with suppress(ProcessLookupError):
-        os.killpg(dagster.pid, signal.SIGINT)
-    gives_up = time.monotonic() + _STOP_SECONDS
-    while _members(dagster.pid) and time.monotonic() < gives_up:
-        time.sleep(0.2)
-    for process in _members(dagster.pid):
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-    dagster.wait()
-
-
-def _members(session: int) -> list[psutil.Process]:
-    members = []
-    for process in psutil.process_iter():
-        with suppress(OSError, psutil.Error):
-            if os.getsid(process.pid) == session and process.status() != psutil.STATUS_ZOMBIE:
-                members.append(process)
-    return members
 
 
 def _refuse_busy_port(host: str, port: int) -> None:
@@ -138,24 +140,22 @@ def _refuse_busy_port(host: str, port: int) -> None:
 
 def _dagster_home(deployment: Deployment) -> Path:
     home = deployment.folders.state / "dagster"
-    home.mkdir(exist_ok=True)
-    # Written once, so that a user's changes to it last.
-    with exclusively(home / "setup.lock"):
-        if not (home / "dagster.yaml").exists():
-            defaults = files("dagster_project").joinpath("dagster.yaml").read_text()
-            (home / "dagster.yaml").write_text(defaults)
-    return home
-
-
-def _workspace(home: Path) -> Path:
     location = {
         "module_name": "dagster_project.definitions",
         "location_name": "vendorwatch",
         "working_directory": str(home),
     }
-    path = home / "workspace.yaml"
-    path.write_text(json.dumps({"load_from": [{"python_module": location}]}))
-    return path
+    try:
+        home.mkdir(exist_ok=True)
+        # Written once, so that a user's changes to it last.
+        if not (home / "dagster.yaml").exists():
+            defaults = files("dagster_project").joinpath("dagster.yaml").read_bytes()
+            write_whole(home / "dagster.yaml", defaults)
+        workspace = json.dumps({"load_from": [{"python_module": location}]})
+        write_whole(home / "workspace.yaml", workspace.encode())
+    except OSError as error:
+        raise InputError(f"cannot keep state in {home}: {error.strerror}") from None
+    return home
 
 
 def _environment(deployment: Deployment, home: Path) -> dict[str, str]:

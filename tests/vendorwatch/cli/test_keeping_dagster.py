@@ -1,0 +1,45 @@
+import os
+import sys
+
+from tests.testbed.programs import wait_for
+from tests.testbed.web import WebServer
+from vendorwatch.cli.config_keeper import ConfigKeeper
+from vendorwatch.cli.dagster_session import DagsterSession, stop_all
+from vendorwatch.config.scrubber import Scrubber
+
+LIKE_DAGSTER = """
+import subprocess, sys, time
+for role in ("dagster._daemon", "dagster_webserver", "from multiprocessing.spawn"):
+    subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)", role])
+time.sleep(60)
+"""
+
+
+def test_a_dead_daemon_is_noticed_and_the_run_is_spared_until_the_end():
+    session = DagsterSession([sys.executable, "-c", LIKE_DAGSTER], dict(os.environ), Scrubber())
+
+    def by_role():
+        return {process.cmdline()[-1]: process for process in session.members()}
+
+    try:
+        wait_for(lambda: "from multiprocessing.spawn" in by_role(), "the run")
+        assert not session.has_failed()
+        by_role()["dagster._daemon"].kill()
+        wait_for(session.has_failed, "the death to be noticed")
+        session.kill_all_but_runs()
+        assert list(by_role()) == ["from multiprocessing.spawn"]
+    finally:
+        stop_all([session])
+    assert session.members() == []
+
+
+def test_definitions_that_could_not_be_loaded_are_reloaded(project, tmp_path_factory):
+    asked = []
+
+    def respond(handler):
+        asked.append(handler.rfile.read(int(handler.headers["Content-Length"])))
+        handler.reply(200, b'{"__typename": "PythonError"}')
+
+    with WebServer(respond) as ui:
+        ConfigKeeper(project.open(), tmp_path_factory.mktemp("private"), ui.url).catch_up()
+    assert [b"reloadWorkspace" in each for each in asked] == [False, True]
