@@ -141,7 +141,9 @@ def _look(deployment: Deployment, message: Message, sender: Sender) -> Message:
 
 
 def _send(deployment: Deployment, message: Message, sender: Sender) -> Message:
-    message = replace(message, attempts=message.attempts + 1)
+    # Whoever looks for it must know from when, by a clock that the receiver shares.
+    payload = {"first_tried": deployment.now() - doubted_step(deployment)} | message.payload
+    message = replace(message, attempts=message.attempts + 1, payload=payload)
 
     def committing() -> None:
         in_transit = deployment.now() + _LOOK_AFTER

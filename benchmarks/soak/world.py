@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import boto3
 from aiosmtpd.smtp import AuthResult
@@ -47,9 +48,17 @@ class S3:
 
 
 class WatchedSlack(Slack):
-    """`trap` is called once, when a post has been kept and not yet confirmed."""
+    """`trap` is called once, when a post has been kept and not yet confirmed.
+
+    Its history begins where the caller asks, as Slack's does.
+    """
 
     trap = None
+
+    def _history(self, handler, query):
+        recent = [post for post in self.posts if float(post["ts"]) >= float(query.get("oldest", 0))]
+        view = SimpleNamespace(posts=recent, page_size=200, history_error=None)
+        Slack._history(view, handler, query)
 
     def _post(self, handler, post):
         trap, self.trap = self.trap, None
@@ -76,7 +85,6 @@ class World(ExitStack):
         self.blabber = self.enter_context(Blabber())
         self.control = self.enter_context(WebServer())
         self.slack = self.enter_context(WatchedSlack())
-        self.slack.page_size = 200
         self.helpdesk = self.enter_context(Zendesk())
         anyone = {"authenticator": lambda *_: AuthResult(success=True), "auth_require_tls": False}
         self.mail = self.enter_context(MailServer(**anyone))

@@ -8,8 +8,10 @@ from vendorwatch.clock_steps import DOUBTED_FOR, doubted_step, note_path, note_t
 from vendorwatch.config.loading import load_config
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
-from vendorwatch.evidence.observations import Stream, latest_of, streams_of
-from vendorwatch.instants import HOUR, MINUTE, millis
+from vendorwatch.evidence.observations import Stream, select_records, streams_of
+from vendorwatch.evidence.schema import observations
+from vendorwatch.instants import CLOCK_SKEW, HOUR, MINUTE, Instant, millis
+from vendorwatch.sla.spans import Span
 from vendorwatch.words import length, moment
 
 _SILENCE = 5 * MINUTE
@@ -21,7 +23,7 @@ def alert_on_silence(deployment: Deployment) -> None:
         return
     for name, vendor in deployment.config.vendors.items():
         streams = [Stream(name, series, deployment.config.vantage) for series in vendor.probes]
-        heard = [each.at for stream in streams for each in latest_of(deployment.ledger, stream)]
+        heard = [at for stream in streams if (at := _last_heard(deployment, stream))]
         if not heard:
             continue
         patience = min(
@@ -38,6 +40,13 @@ def alert_on_silence(deployment: Deployment) -> None:
                 asset_keys.page(asset_keys.canary(name)),
             )
             raise_alert(deployment, alert)
+
+
+def _last_heard(deployment: Deployment, stream: Stream) -> Instant | None:
+    """Rows from the future are left out: a wrong clock wrote them."""
+    so_far = select_records(stream, Span(0, deployment.now() + CLOCK_SKEW))
+    row = deployment.ledger.first(so_far.order_by(observations.c.at.desc()).limit(1))
+    return row.at if row else None
 
 
 def alert_on_unfed_series(deployment: Deployment, vendor: str, contract: str) -> None:

@@ -16,7 +16,7 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.ledger import insert_new, upsert
 from vendorwatch.evidence.observations import Record
 from vendorwatch.evidence.schema import episodes, observations, series_states
-from vendorwatch.instants import SECOND, millis
+from vendorwatch.instants import CLOCK_SKEW, SECOND, millis
 from vendorwatch.sla.values import ratio
 
 SeriesKey = tuple[str, str]
@@ -131,7 +131,8 @@ def _lead_of_failures(
     for vantage, streak in streaks.items():
         stream = record.stream._replace(vantage=vantage)
         lately = select(observations.c.at).where(
-            stream.matches(observations), observations.c.at >= recently
+            stream.matches(observations),
+            observations.c.at.between(recently, record.at + CLOCK_SKEW),
         )
         if vantage == record.vantage or connection.scalar(lately.limit(1)):
             lead += (streak.outcome == Outcome.FAILED) - (streak.outcome == Outcome.OK)

@@ -121,9 +121,10 @@ class ApiSender:
         return None
 
     def _history(self, message: Message, thread: str | None) -> Iterator[dict[str, Any]]:
+        since = min(message.queued_at, message.payload.get("first_tried", message.queued_at))
         query: dict[str, Any] = {
             "channel": self._channel_of(message),
-            "oldest": str((message.queued_at - CLOCK_SKEW) // SECOND),
+            "oldest": str((since - CLOCK_SKEW) // SECOND),
             "include_all_metadata": True,
             "limit": 200,
         }

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import func, select
 
 from vendorwatch.alerts.routing import PAGES, POSTS
+from vendorwatch.clock_steps import doubted_step
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.schema import days, leases, shifts
@@ -30,6 +31,7 @@ class OwnHealth:
     unsealed_days: int
     overdue_leases: int
     runs_on: list[str]
+    clock_in_doubt: bool = False
 
     @property
     def troubles(self) -> list[str]:
@@ -48,6 +50,7 @@ class OwnHealth:
             f"no watcher is on duty at {', '.join(idle)}": idle and not self.unwatched,
             f"{plural(self.unsealed_days, 'finished day')} not in the archive": self.unsealed_days,
             f"{plural(self.overdue_leases, 'lease')} not reaped": self.overdue_leases,
+            "the clock was set, so claims stand still": self.clock_in_doubt,
             shared_fate_warning(self.runs_on): self.runs_on,
         }
         return [warning for warning, applies in found.items() if applies]
@@ -71,6 +74,7 @@ def own_health(deployment: Deployment) -> OwnHealth:
         unsealed_days=ledger.value(select(func.count(days.c.day.distinct())).where(unsealed)),
         overdue_leases=ledger.value(select(func.count()).where(overdue)),
         runs_on=hosts_of_vendorwatch(config),
+        clock_in_doubt=bool(doubted_step(deployment)),
     )
 
 

@@ -16,6 +16,7 @@ from vendorwatch.instants import SECOND, Instant
 
 RESERVE_AHEAD = 6 * SECOND
 _ABANDONED_AFTER = 20 * SECOND
+_FURTHEST_AHEAD = 4 * RESERVE_AHEAD  # a reservation beyond it dates from a wrong clock
 
 
 class Shift:
@@ -34,8 +35,7 @@ class Shift:
                 reserved = connection.scalar(
                     select(shifts.c.reserved_until).filter_by(**key).with_for_update()
                 )
-                # A reservation further ahead than any watcher makes dates from a wrong clock.
-                begins[vendor] = reserved if now < reserved <= now + 4 * RESERVE_AHEAD else now
+                begins[vendor] = reserved if now < reserved <= now + _FURTHEST_AHEAD else now
                 connection.execute(
                     update(shifts)
                     .filter_by(**key)
@@ -54,6 +54,6 @@ class Shift:
 
 def unwatched(ledger: Ledger, vantage: str, vendors: Iterable[str], now: Instant) -> set[str]:
     """The vendors for which no watcher has reserved ticks lately."""
-    recent = shifts.c.reserved_until > now - _ABANDONED_AFTER
+    recent = shifts.c.reserved_until.between(now - _ABANDONED_AFTER + 1, now + _FURTHEST_AHEAD)
     watched = ledger.rows(select(shifts.c.vendor).filter_by(vantage=vantage).where(recent))
     return set(vendors) - {row.vendor for row in watched}

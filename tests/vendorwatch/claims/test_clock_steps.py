@@ -3,8 +3,9 @@
 import pytest
 
 from vendorwatch import clock_steps
+from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_clock_step
-from vendorwatch.instants import MINUTE
+from vendorwatch.instants import MINUTE, from_iso
 from vendorwatch.passes import prepare_contract
 
 
@@ -35,6 +36,7 @@ def test_a_jump_forward_files_and_expires_nothing(
     assert pass_at(wrong) == "draft"
     assert (mail.messages, project.alerts()) == ([], told)
     serve(wrong, minutes=3)
+    assert "the clock was set" in project.call("now").out
     [alert] = project.alerts("run_failed")
     assert alert["title"].startswith("The clock was set forward by")
     assert pass_at("2026-06-11T00:03Z") == "draft"
@@ -70,3 +72,16 @@ def test_an_announcement_delivered_under_a_slow_clock_keeps_its_review(
     pass_at("2026-06-20T00:00Z")
     assert "Claim acme-uptime-2026-06 is ready" in slack.titles
     assert pass_at("2026-07-10T00:00Z") == "draft"
+
+
+def test_a_post_made_under_a_fast_clock_is_looked_for_at_the_true_time(project, slack, serve):
+    asked = []
+    history = slack._history
+    slack._history = lambda handler, query: (asked.append(query), history(handler, query))
+    serve("2026-06-11T00:00Z")
+    serve("2026-12-01T00:00Z")
+    slack.faults.append("drop")
+    deliver_alerts(project.open())
+    project.set_clock("2026-06-11T00:00Z")
+    deliver_alerts(project.open())
+    assert int(asked[0]["oldest"]) < from_iso("2026-06-11T00:00Z") / 1000

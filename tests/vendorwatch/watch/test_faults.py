@@ -10,6 +10,7 @@ import pytest
 from probes.observation import Observation, Outcome
 from tests.testbed.programs import wait_for
 from vendorwatch.alerts.delivery import deliver_alerts
+from vendorwatch.alerts.monitoring import alert_on_silence
 from vendorwatch.errors import Unavailable
 from vendorwatch.evidence.observations import Record
 from vendorwatch.instants import DAY, HOUR, MINUTE, datetime_of, from_iso, wall_clock
@@ -18,6 +19,7 @@ from vendorwatch.watch.backlog import Backlog
 from vendorwatch.watch.journal import LedgerJournal
 from vendorwatch.watch.loop import Watch
 from vendorwatch.watch.recorder import record
+from vendorwatch.watch.shifts import Shift, unwatched
 from vendorwatch.watch.spool import Spool
 
 START = from_iso("2026-06-10T08:00Z")
@@ -65,6 +67,16 @@ def test_a_flap_under_a_clock_that_was_ahead_does_not_silence_the_series(project
     record(deployment, checks("." * 15))
     deliver_alerts(deployment)
     assert slack.titles[2:] == ["acme api is failing again", "acme api has recovered"]
+
+
+def test_a_watcher_that_died_in_the_future_is_missed(project, api):
+    deployment = project.open()
+    record(deployment, checks(".") + checks(".", START + DAY))
+    Shift(deployment.ledger, "main").take_over(["acme"], START + DAY)
+    project.set_clock("2026-06-10T09:00Z")
+    alert_on_silence(deployment)
+    assert len(project.alerts("blind")) == 1
+    assert unwatched(deployment.ledger, "main", ["acme"], deployment.now()) == {"acme"}
 
 
 def test_the_spool_keeps_its_order_and_steps_over_a_damaged_batch(project):
