@@ -15,7 +15,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.soak")
     parser.add_argument("--faults", type=int, default=200, help="shared among the databases")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--pace", type=float, default=10, help="seconds between faults")
+    parser.add_argument("--pace", type=float, default=7, help="seconds between faults")
     parser.add_argument("--database", choices=DATABASES, help="default: both")
     parser.add_argument("--no-dagster", action="store_true", help="`watch` in place of `up`")
     given = parser.parse_args()

@@ -63,7 +63,7 @@ class Faults:
         else:
             desk.faults["create"] = trap
         self._trial.clerk.supply("mail" if server is mail else "desk")
-        sprung.wait(2 * self._patience * self._product.dagster)
+        sprung.wait(3 * self._patience * self._product.dagster)
         mail.faults.clear()
         desk.faults.clear()
         return sprung.is_set()

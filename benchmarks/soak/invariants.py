@@ -91,7 +91,7 @@ def the_watch_is_unbroken(facts):
     for last, tick in pairwise(ticks):
         gap, place = tick.at - last.at, "a handover" if tick.client != last.client else "one watch"
         ends = [at for at in facts.kills + facts.stops if last.at - _DYING_SECONDS < at < tick.at]
-        if ends and gap > RECOVERY_SECONDS and tick.at - _calm(facts, tick.at) > RECOVERY_SECONDS:
+        if ends and _longest_calm(facts, last.at, tick.at) > RECOVERY_SECONDS:
             yield f"no watcher for {gap:.0f} s after {last.at:.1f}"
         elif not ends and gap > 1.9 * EVERY:
             yield f"a gap of {gap:.1f} s in {place} after {last.at:.1f}"
@@ -102,9 +102,15 @@ def the_watch_is_unbroken(facts):
     yield from (f"the product ended unasked: {each}" for each in facts.exits)
 
 
-def _calm(facts, at):
-    """When the last fault before that moment ended."""
-    return max((min(at, fault.end) for fault in facts.faults if fault.start < at), default=0)
+def _longest_calm(facts, start, end):
+    """Between those moments, with no fault in force. A trap that only waits is none."""
+    longest = 0
+    traps = ("kill", "lose")
+    spans = [(f.end if f.kind.startswith(traps) else f.start, f.end) for f in facts.faults]
+    for begins, ends in sorted(spans):
+        if begins < end:
+            longest, start = max(longest, begins - start), max(start, ends)
+    return max(longest, end - start)
 
 
 def _may_double(facts, at):

@@ -6,6 +6,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.soak.facts import Injected
+from benchmarks.soak.faults import wait_until
+from benchmarks.soak.invariants import RECOVERY_SECONDS
 
 # How often each comes, and what it needs to itself.
 KINDS = {
@@ -30,6 +32,7 @@ KINDS = {
 # These wait until the watch is at work. One after another, they would leave nothing to test.
 _GRAVE = {"kill_watch", "kill_daemon", "kill_poster", "cut_power", "redeploy", "hand_over"}
 _GRAVE |= {"clock_forward", "clock_back"}
+_MOST_WHILE_DOWN = 3
 
 
 def kinds_for(database, dagster):
@@ -69,7 +72,7 @@ def inject(faults, kinds, count, pace, seed, record):
                 waiting.insert(0, kind)
 
     with ThreadPoolExecutor(len(KINDS)) as pool:
-        under_way = []
+        under_way, unwatched = [], 0
         while len(struck) < count:
             for finished in [each for each in under_way if each.done()]:
                 finished.result()
@@ -78,3 +81,7 @@ def inject(faults, kinds, count, pace, seed, record):
                     busy.add(KINDS[kind][1])
                     under_way.append(pool.submit(strike, kind, random.Random(chance.random())))
             time.sleep(pace if kind else 0.1)
+            unwatched = 0 if faults.has_been_watching(0) else unwatched + bool(kind)
+            if unwatched >= _MOST_WHILE_DOWN:  # or a product that never recovers would pass
+                wait_until(lambda: faults.has_been_watching(0), 2 * RECOVERY_SECONDS, every=0.5)
+                unwatched = 0
