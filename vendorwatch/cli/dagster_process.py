@@ -111,7 +111,7 @@ def _next_trouble(
         if _step_of(clock) < -_LONGEST_STALL:
             return "The clock was set back"  # and its daemon would sleep for as long
         if session.has_failed():
-            return "A process of Dagster's has died"
+            return "A process of Dagster's has died or hangs"
     return None
 
 

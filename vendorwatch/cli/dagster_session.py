@@ -14,10 +14,25 @@ import psutil
 from vendorwatch.config.scrubber import Scrubber
 
 _STOP_SECONDS = 12
+_AT_REST_SECONDS = 20
 # A clone has a dagster.yaml for plain `dagster dev`, and Dagster warns that it is not using it.
 _BESIDE_THE_POINT = b"Found a dagster instance configuration value"
 _SERVICES = ("dagster._daemon", "dagster_webserver")
 _OF_A_RUN = "from multiprocessing."  # a worker, or what cleans up after the last one
+
+
+class _Progress:
+    """Both services poll all the time. One that has crashed may hang on its way out, at rest."""
+
+    def __init__(self, process: psutil.Process) -> None:
+        self._process = process
+        self._cpu_seconds, self._noted = 0.0, time.monotonic()
+
+    def goes_on(self) -> bool:
+        with suppress(psutil.Error):
+            if (used := sum(self._process.cpu_times()[:2])) > self._cpu_seconds:
+                self._cpu_seconds, self._noted = used, time.monotonic()
+        return time.monotonic() - self._noted < _AT_REST_SECONDS
 
 
 class DagsterSession:
@@ -30,7 +45,7 @@ class DagsterSession:
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        self._services: set[psutil.Process] = set()
+        self._services: dict[psutil.Process, _Progress] = {}
         self._stopping = False
         threading.Thread(target=self._relay, args=(scrubber,), daemon=True).start()
 
@@ -39,8 +54,11 @@ class DagsterSession:
         if self._process.poll() is not None:
             return True
         if len(self._services) < len(_SERVICES):
-            self._services |= {each for each in self.members() if _has_argument(each, *_SERVICES)}
-        return not all(map(_is_alive, self._services))
+            found = (each for each in self.members() if _has_argument(each, *_SERVICES))
+            self._services = {each: _Progress(each) for each in found} | self._services
+        return not all(
+            _is_alive(each) and self._services[each].goes_on() for each in self._services
+        )
 
     def kill_all_but_runs(self) -> None:
         """A run needs none of the others, so the watch goes on until its successor ticks."""

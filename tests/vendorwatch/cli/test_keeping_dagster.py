@@ -3,6 +3,7 @@ import sys
 
 from tests.testbed.programs import wait_for
 from tests.testbed.web import WebServer
+from vendorwatch.cli import dagster_session
 from vendorwatch.cli.config_keeper import ConfigKeeper
 from vendorwatch.cli.dagster_session import DagsterSession, stop_all
 from vendorwatch.config.scrubber import Scrubber
@@ -31,6 +32,16 @@ def test_a_dead_daemon_is_noticed_and_the_run_is_spared_until_the_end():
     finally:
         stop_all([session])
     assert session.members() == []
+
+
+def test_a_service_that_hangs_at_rest_has_failed(monkeypatch):
+    monkeypatch.setattr(dagster_session, "_AT_REST_SECONDS", 0.5)
+    session = DagsterSession([sys.executable, "-c", LIKE_DAGSTER], dict(os.environ), Scrubber())
+    try:
+        wait_for(session.has_failed, "the hang to be noticed")
+        assert len(session.members()) > 1
+    finally:
+        stop_all([session])
 
 
 def test_definitions_that_could_not_be_loaded_are_reloaded(project, tmp_path_factory):
