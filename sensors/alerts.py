@@ -1,22 +1,26 @@
 """Alerts that no run can raise, and showing every alert in the UI."""
 
+from contextlib import suppress
+
 import dagster as dg
 
 from assets.alerts import alert_event
 from assets.resources import DeploymentResource
 from vendorwatch.alerts.alert import alerts_after
-from vendorwatch.alerts.monitoring import alert_on_failed_run, alert_on_silence
+from vendorwatch.alerts.monitoring import alert_on_clock_step, alert_on_failed_run, alert_on_silence
 
 
 @dg.sensor(
     minimum_interval_seconds=15,
     default_status=dg.DefaultSensorStatus.RUNNING,
-    description="Notices silence, delivers alerts that are waiting, and shows them in the UI.",
+    description="Notices silence and a set clock, delivers waiting alerts, and shows them.",
 )
 def vendorwatch_alerts(
     context: dg.SensorEvaluationContext, vendorwatch: DeploymentResource
 ) -> dg.SensorResult:
     with vendorwatch.opened() as deployment:
+        with suppress(OSError):  # a full disk must not hold up the other alerts
+            alert_on_clock_step(deployment)
         alert_on_silence(deployment)
         fresh = alerts_after(deployment.ledger, int(context.cursor or 0))
     cursor = str(fresh[-1].id) if fresh else context.cursor

@@ -1,4 +1,4 @@
-"""What `up` clears out of Dagster's way before it starts it."""
+"""Dagster after a crash, and under a clock that is set."""
 
 import logging
 import os
@@ -17,7 +17,9 @@ from dagster._core.test_utils import create_run_for_test, freeze_time
 from dagster._daemon.monitoring.run_monitoring import check_run_timeout
 
 from assets import names
+from assets.resources import DeploymentResource
 from dagster_project.dev import close_dead_runs, forget_the_future
+from sensors.alerts import vendorwatch_alerts
 from sensors.runs import CLOSES_DEAD_RUNS, watch_request
 
 
@@ -69,3 +71,12 @@ def test_under_up_no_time_limit_lets_a_jump_of_the_clock_end_the_watch(project, 
             [record] = instance.get_run_records()
             check_run_timeout(instance, record, logging.getLogger(), 86400)
         assert instance.get_run_by_id(run.run_id).status.value == "STARTED"
+
+
+def test_without_up_the_alerts_sensor_notices_a_set_clock(project):
+    project.save()
+    resource = DeploymentResource(config_path=str(project.path))
+    for now in ("2026-06-10T08:00Z", "2026-09-10T08:00Z"):
+        project.set_clock(now)
+        vendorwatch_alerts(dg.build_sensor_context(), vendorwatch=resource)
+    assert [alert["title"][:25] for alert in project.alerts()] == ["The clock was set forward"]
