@@ -27,6 +27,11 @@ class Backlog:
         self._storing = threading.Lock()
         self._storing_since: float | None = None
 
+    @property
+    def is_hung(self) -> bool:
+        since = self._storing_since
+        return since is not None and time.monotonic() - since > _HUNG_AFTER_SECONDS
+
     def add(self, observations: Iterable[Observation]) -> None:
         with self._changing:
             self._waiting += observations
@@ -46,8 +51,7 @@ class Backlog:
 
     def spool_if_hung(self) -> None:
         """A ledger that neither answers nor refuses must not leave them in memory alone."""
-        since = self._storing_since
-        if since and time.monotonic() - since > _HUNG_AFTER_SECONDS:
+        if self.is_hung:
             with self._copying:
                 for batch in filter(None, _between_setbacks(self._waiting[self._copied :])):
                     records = sorted(map(Record.of, batch), key=lambda each: each.at)

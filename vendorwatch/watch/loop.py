@@ -101,7 +101,7 @@ class Watch:
         if length:
             self._ends = min(self._ends, max(begins.values(), default=0) + millis(length))
         with ExitStack() as stack:
-            rescue = Chore("spool", self._backlog.spool_if_hung, 0.5, deployment.scrubber)
+            rescue = Chore("spool", self._spool_if_hung, 0.5, deployment.scrubber)
             stack.callback(rescue.stop, CLEANUP_SECONDS)
             stack.callback(_if_the_ledger_answers, lambda: deliver_alerts(deployment))
             stack.callback(self._runner.await_cleanup)
@@ -120,6 +120,7 @@ class Watch:
             self._tick(begins)
             self._ends = 0
             self._finish_attempts()
+            self._store_the_rest()  # before the wait for the chores, which a kill may cut short
 
     def _finish_attempts(self) -> None:
         """After a handover they run to their end. After a stop they get a moment, and no more."""
@@ -192,6 +193,11 @@ class Watch:
             self._storage_failed_at = time.monotonic()
         self._stored.extend(self._backlog.store())
 
+    def _spool_if_hung(self) -> None:
+        if self._backlog.is_hung:
+            self._storage_failed_at = time.monotonic()
+            self._backlog.spool_if_hung()
+
     def _store_the_rest(self) -> None:
         """With no room in the ledger or the spool, only being stopped gives them up."""
         while not self._stopped_at:
@@ -201,11 +207,12 @@ class Watch:
         return self._store()
 
     def _storage_is_failing(self) -> bool:
+        asked = time.monotonic()
         try:
             self._deployment.ledger.value(select(1))
         except DBAPIError:
             return True
-        return self._disk_is_full()
+        return time.monotonic() - asked > 1 or self._disk_is_full()
 
     def _disk_is_full(self) -> bool:
         return shutil.disk_usage(self._deployment.folders.state).free < MEGABYTE

@@ -12,7 +12,7 @@ from tests.testbed.programs import wait_for
 from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_silence
 from vendorwatch.errors import Unavailable
-from vendorwatch.evidence.observations import Record
+from vendorwatch.evidence.observations import Record, Stream, latest_of
 from vendorwatch.instants import DAY, HOUR, MINUTE, datetime_of, from_iso, wall_clock
 from vendorwatch.watch import backlog, loop
 from vendorwatch.watch.backlog import Backlog
@@ -149,3 +149,24 @@ def test_the_watch_outlives_a_consumer_that_a_full_disk_has_killed(project, api,
     next(running)
     running.close()
     assert len(stored(project)) == 3
+
+
+def test_the_watch_outlives_a_consumer_that_a_hung_ledger_has_killed(project, api, monkeypatch):
+    monkeypatch.setattr(Backlog, "is_hung", True)
+    running = Watch(project.open()).run(timedelta(seconds=3))
+    next(running)
+    running.close()
+    assert len(stored(project)) == 3
+
+
+def test_the_last_observations_do_not_wait_for_a_slow_chore(project, api, monkeypatch):
+    deployment, seen = project.open(), []
+
+    def reap_until_it_is_stored(*_):
+        stream = Stream("acme", "api", "main")
+        seen.extend(wait_for(lambda: latest_of(deployment.ledger, stream), "the observation", 10))
+
+    monkeypatch.setattr(loop, "reap", reap_until_it_is_stored)
+    api.respond = lambda handler: (time.sleep(1.1), handler.reply(200))
+    list(Watch(deployment).run(timedelta(seconds=1)))
+    assert len(seen) == 1
