@@ -3,6 +3,8 @@
 import base64
 import itertools
 import json
+import socket
+import struct
 import threading
 import time
 from contextlib import suppress
@@ -14,6 +16,7 @@ from tests.testbed.web import WebServer
 
 EVERY = 2  # seconds between probes
 HEALTHY, SHAKY = "steady", "shaky"
+_LAST_DATA_RECEIVED = 52  # its offset in `struct tcp_info`
 
 
 def client_of(port, client_port=None):
@@ -38,6 +41,13 @@ def echo_of(handler, body=b""):
     return " ".join([*headers, *logins, handler.path, body.decode(errors="replace")]).strip()
 
 
+def _arrival(connection):
+    """By the kernel's account, so that a pause of this process is not taken for the product's."""
+    info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 104)
+    [milliseconds_ago] = struct.unpack_from("I", info, _LAST_DATA_RECEIVED)
+    return time.time() - milliseconds_ago / 1000
+
+
 def _is_credential(header):
     return header.lower().endswith(("authorization", "key"))
 
@@ -51,8 +61,13 @@ class Vendors(WebServer):
         self._numbers = itertools.count()
         self._logging = threading.Lock()
 
+    def start(self):
+        super().start()
+        self._server.socket.listen(1024)  # or a pause of ours would turn connections away
+        return self
+
     def respond(self, handler):
-        at = time.time()
+        at = _arrival(handler.connection)
         _, vendor, series = handler.path.partition("?")[0].split("/")
         start, end = self.outages.get(series, (0, 0))
         status = 503 if start <= at < end else 200
