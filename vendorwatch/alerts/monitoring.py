@@ -78,7 +78,7 @@ def alert_on_broken_config(deployment: Deployment) -> None:
             Kind.RUN_FAILED,
             "The config can no longer be read",
             deployment.scrubber.clean(error),
-            "Fix it now. Under `up` the last good one stays in force; elsewhere no run can start.",
+            "Fix it now. `up` and Compose keep the last good one; elsewhere no run can start.",
         )
         raise_alert(deployment, alert)
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Table, select
 
 from probes.observation import Outcome
 from probes.probe import Probe
-from vendorwatch.alerts.alert import Alert, Kind, is_muted, raise_alert
+from vendorwatch.alerts.alert import Alert, is_muted, raise_alert
 from vendorwatch.alerts.episodes import Episode, Turn
 from vendorwatch.alerts.outage_notices import Notices
 from vendorwatch.alerts.streaks import Streak, state_key
@@ -90,7 +90,7 @@ def _alerts(
         yield notices.data_lost(lost)
     for turn in filter(None, _turns(connection, notices, streaks)):
         alert = notices.of(turn)
-        if alert.kind is Kind.OUTAGE:
+        if turn in (Turn.OPENED, Turn.RELAPSED):
             episode.untold = is_muted(notices.deployment, connection, record.vendor)
         if turn is Turn.OPENED:
             episode.thread = alert.key

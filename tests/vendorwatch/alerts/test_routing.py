@@ -98,3 +98,13 @@ def test_a_relapse_that_pages_after_a_muted_outage_is_resolved(project, see, sla
     assert slack.titles == ["acme api is failing again", "acme api has recovered"]
     trigger, resolve = pager.events
     assert (resolve["event_action"], resolve["dedup_key"]) == ("resolve", trigger["dedup_key"])
+
+
+def test_a_mute_during_a_relapse_leaves_no_page_open(project, see, pager):
+    see("xx.xx")
+    project.call("mute", "acme", "--for", "2h")
+    see("x" * 11)
+    project.call("mute", "acme", "--for", "0s")
+    see("x.")
+    last_actions = {event["dedup_key"]: event["event_action"] for event in pager.events}
+    assert list(last_actions.values()) == ["resolve"]
