@@ -76,20 +76,25 @@ class Watch:
             finished.set()
 
         threading.Thread(target=keep_watch, name="watch").start()
-        asked = time.monotonic()
+        asked, consumer, is_abandoned = time.monotonic(), threading.current_thread(), False
         try:
             while not finished.is_set() or self._stored:
                 finished.wait(1)
                 asked = time.monotonic()
                 yield [self._stored.popleft() for _ in range(len(self._stored))]
         except GeneratorExit:
-            if self._storage_failed_at > asked - _STOP_SECONDS or self._storage_is_failing():
+            # The garbage collector may close this on any thread, even one that holds the ledger.
+            is_abandoned = threading.current_thread() is not consumer
+            if is_abandoned:
+                self._stored = deque(maxlen=0)
+            elif self._storage_failed_at > asked - _STOP_SECONDS or self._storage_is_failing():
                 while not finished.wait(1):
                     self._stored.clear()
         finally:
-            self.stop()
-            finished.wait()
-        if failures:
+            if not is_abandoned:
+                self.stop()
+                finished.wait()
+        if failures and not is_abandoned:
             raise failures[0]
 
     def _keep_watch(self, length: timedelta | None) -> None:

@@ -170,3 +170,15 @@ def test_the_last_observations_do_not_wait_for_a_slow_chore(project, api, monkey
     api.respond = lambda handler: (time.sleep(1.1), handler.reply(200))
     list(Watch(deployment).run(timedelta(seconds=1)))
     assert len(seen) == 1
+
+
+def test_a_thread_that_collects_a_lost_consumer_does_not_wait_for_the_watch(project, api):
+    deployment = project.open()
+    running = Watch(deployment).run(timedelta(seconds=3))
+    next(running)
+    collector = threading.Thread(target=running.close)
+    with deployment.ledger.transaction():  # the watch cannot end until this does
+        collector.start()
+        collector.join(5)
+        assert not collector.is_alive()
+    wait_for(lambda: len(stored(project)) == 3, "the remaining ticks")
