@@ -88,7 +88,8 @@ class LocalDriver(Driver):
         return Sandbox(spec.name, shape=shape)
 
     def find(self, name: str, deadline: Deadline) -> list[str]:
-        return [name] if self._home(name).exists() else []
+        # On two disks, a power cut can leave either folder without the other.
+        return [name] if self._home(name).exists() or _child(self._disks, name).exists() else []
 
     def list_sandboxes(self, deadline: Deadline) -> dict[str, str]:
         names = []

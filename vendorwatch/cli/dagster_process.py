@@ -159,7 +159,10 @@ def _dagster_home(deployment: Deployment) -> Path:
 
 
 def _environment(deployment: Deployment, home: Path) -> dict[str, str]:
+    # Dagster drops the first folder of the search path, which must not be one of the user's.
+    search_path = os.pathsep.join(filter(None, [str(home), os.environ.get("PYTHONPATH")]))
     return os.environ | {
+        "PYTHONPATH": search_path,
         CONFIG_VARIABLE: str(deployment.config_path),
         HOME_VARIABLE: str(deployment.folders.state),
         "DAGSTER_HOME": str(home),
