@@ -121,3 +121,10 @@ def test_a_hang_and_a_flood_are_cut_off(driver):
 def test_a_name_cannot_leave_the_workspace_folder(driver):
     with pytest.raises(OurFault, match="not the name"):
         driver.release("..", soon())
+
+
+def test_a_disk_that_outlived_its_sandboxs_record_is_found_and_removed(driver, tmp_path):
+    (tmp_path / "disks" / "vw-a").mkdir(parents=True)
+    assert driver.find("vw-a", soon()) == ["vw-a"]
+    driver.destroy("vw-a", soon())
+    assert list((tmp_path / "disks").iterdir()) == []

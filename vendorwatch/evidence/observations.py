@@ -12,7 +12,7 @@ from vendorwatch.evidence.pruned import PrunedDay, archived_rows, pruned_days
 from vendorwatch.evidence.schema import days, observations, quarantine, withdrawals
 from vendorwatch.evidence.utc_days import span_of_day
 from vendorwatch.hashing import canonical_json
-from vendorwatch.instants import DAY, SECOND, Instant, from_iso, instant_of, iso, millis
+from vendorwatch.instants import CLOCK_SKEW, DAY, SECOND, Instant, from_iso, instant_of, iso, millis
 from vendorwatch.sla.checks import INFLUENCE, Check
 from vendorwatch.sla.spans import Span
 
@@ -214,6 +214,13 @@ def latest_of(ledger: Ledger, stream: Stream, count: int = 1) -> list[Record]:
         since = records_of(ledger, stream, Span(start, newest + 1))
         found = [*reversed(since), *(each for each in found if each.at < start)][:count]
     return found
+
+
+def latest_by(ledger: Ledger, stream: Stream, now: Instant) -> Record | None:
+    """Passes over rows from the future, which a clock that was ahead has left."""
+    past = select_records(stream).where(observations.c.at <= now + CLOCK_SKEW)
+    row = ledger.first(past.order_by(observations.c.at.desc()).limit(1))
+    return Record._make(row) if row else None
 
 
 def streams_of(ledger: Ledger, vendor: str, series: Iterable[str] | None = None) -> list[Stream]:

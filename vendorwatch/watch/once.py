@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from probes.observation import Observation
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.observations import Record, Stream, latest_of
+from vendorwatch.evidence.observations import Record, Stream, latest_by
 from vendorwatch.watch.controls import CONTROLS, control_probes
 from vendorwatch.watch.reaper import reap
 from vendorwatch.watch.recorder import record
@@ -59,5 +59,5 @@ def control_series(deployment: Deployment) -> list[Series]:
 def is_overdue(deployment: Deployment, series: Series) -> bool:
     """Whether the series has no observation since its last tick."""
     stream = Stream(series.vendor, series.name, deployment.config.vantage)
-    latest = latest_of(deployment.ledger, stream)
-    return not latest or latest[0].at < series.tick_from(deployment.now()) - series.every
+    latest = latest_by(deployment.ledger, stream, deployment.now())
+    return not latest or latest.at < series.tick_from(deployment.now()) - series.every

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from probes.observation import Layer, Outcome
 from vendorwatch.alerts.streaks import state_key
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.observations import Record, Stream, latest_of
+from vendorwatch.evidence.observations import Record, Stream, latest_by
 from vendorwatch.evidence.schema import series_states
 from vendorwatch.instants import Instant, iso, millis
 from vendorwatch.watch.series import Series
@@ -40,7 +40,7 @@ def reading_of(deployment: Deployment, series: Series) -> Reading:
     """A series that has gone quiet is unknown, whatever it said last."""
     stream = Stream(series.vendor, series.name, deployment.config.vantage)
     layer = series.probe.main_layer
-    latest = next(iter(latest_of(deployment.ledger, stream)), None)
+    latest = latest_by(deployment.ledger, stream, deployment.now())
     if latest is None:
         return Reading(series, Outcome.UNKNOWN, layer, None, "not probed yet", None)
     if deployment.now() - latest.at > 2.5 * latest.every + millis(series.probe.timeout):

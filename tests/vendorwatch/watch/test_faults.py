@@ -18,7 +18,10 @@ from vendorwatch.watch import backlog, loop
 from vendorwatch.watch.backlog import Backlog
 from vendorwatch.watch.journal import LedgerJournal
 from vendorwatch.watch.loop import Watch
+from vendorwatch.watch.once import is_overdue
+from vendorwatch.watch.present import reading_of
 from vendorwatch.watch.recorder import record
+from vendorwatch.watch.series import series_of
 from vendorwatch.watch.shifts import Shift, unwatched
 from vendorwatch.watch.spool import Spool
 
@@ -182,3 +185,12 @@ def test_a_thread_that_collects_a_lost_consumer_does_not_wait_for_the_watch(proj
         collector.join(5)
         assert not collector.is_alive()
     wait_for(lambda: len(stored(project)) == 3, "the remaining ticks")
+
+
+def test_rows_from_a_clock_that_was_ahead_do_not_speak_for_now(project, api):
+    project.set_clock("2026-06-10T08:01Z")
+    record(project.open(), checks("..", START + DAY) + checks("xx"))
+    deployment = project.open()
+    [series] = series_of(deployment.config)
+    assert reading_of(deployment, series).outcome == "failed"
+    assert is_overdue(deployment, series)
