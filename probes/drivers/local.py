@@ -191,3 +191,8 @@ def _delete(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     if os.path.lexists(folder):
         raise OurFault(f"could not delete {folder}")
+    # Its lease is closed next, so a power cut must not bring it back.
+    with suppress(OSError), ExitStack() as stack:
+        parent = os.open(folder.parent, os.O_RDONLY)
+        stack.callback(os.close, parent)
+        os.fsync(parent)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -128,3 +129,10 @@ def test_a_disk_that_outlived_its_sandboxs_record_is_found_and_removed(driver, t
     assert driver.find("vw-a", soon()) == ["vw-a"]
     driver.destroy("vw-a", soon())
     assert list((tmp_path / "disks").iterdir()) == []
+
+
+def test_a_deletion_is_on_disk_before_destroy_returns(driver, tmp_path, monkeypatch):
+    sandbox, synced = create(driver, workspace=None), []
+    monkeypatch.setattr(os, "fsync", lambda folder: synced.append(list(os.scandir(folder))))
+    driver.destroy(sandbox, soon())
+    assert synced == [[], []]  # the disks, and the sandboxes' records

@@ -6,6 +6,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 import pytest
+from sqlalchemy import event
 
 from probes.observation import Observation, Outcome
 from tests.testbed.programs import wait_for
@@ -194,3 +195,12 @@ def test_rows_from_a_clock_that_was_ahead_do_not_speak_for_now(project, api):
     [series] = series_of(deployment.config)
     assert reading_of(deployment, series).outcome == "failed"
     assert is_overdue(deployment, series)
+
+
+def test_a_batch_that_is_mostly_stored_takes_a_few_queries(project, api, either_database):
+    deployment, queries = project.open(), []
+    record(deployment, checks("." * 300))
+    event.listen(deployment.ledger.engine, "before_execute", lambda *call: queries.append(call))
+    record(deployment, checks("." * 400))
+    assert len(queries) < 20
+    assert len(stored(project)) == 400
