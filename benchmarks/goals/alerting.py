@@ -19,6 +19,7 @@ FAILURES = ("refuses", "errs", "hangs") * 5
 
 
 def measure():
+    gives_up = time.monotonic() + 600
     with scratch_folder() as folder, ExitStack() as stack:
         slack, control = stack.enter_context(Slack()), stack.enter_context(WebServer())
         alertmanager = stack.enter_context(_Alertmanager())
@@ -34,8 +35,10 @@ def measure():
             running_peer(folder, urls, EVERY, TIMEOUT, **alertmanager.settings(folder))
         )
         stack.enter_context(running_product(folder, config, "up", "--port", free_port()))
-        wait_for(lambda: all(len(s.requests) >= 6 for s in servers.values()), "probes", 300)
-        assert {row.vendor for row in stored(folder, 0, time.time())} == set(servers)
+        wait_for(lambda: "The UI is at" in (folder / "vendorwatch.log").read_text(), "the UI", 300)
+        while {row.vendor for row in stored(folder, 0, time.time())} != set(servers):
+            assert time.monotonic() < gives_up, "the watch never began"
+            time.sleep(2)
 
         over, chance, went_down = threading.Event(), random.Random(1), {}
         stack.callback(over.set)
