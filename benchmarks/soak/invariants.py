@@ -9,6 +9,7 @@ from benchmarks.soak.vendors import EVERY, HEALTHY, SHAKY
 UNSAVED_SECONDS = 5  # of observations, which a watcher may hold in memory alone
 RECOVERY_SECONDS = 180  # from the last fault until a watcher is on duty again
 _LEDGER_FAULTS = ("stop_postgres", "freeze_postgres", "fill_disk")
+_RESERVED_SECONDS = 8  # a reservation's length, and the 2 s until it is renewed
 _DYING_SECONDS = 1  # in which a request that was on its way may still arrive
 
 
@@ -114,7 +115,13 @@ def _longest_calm(facts, start, end):
 
 
 def _may_double(facts, at):
-    """A watcher that cannot reach the ledger cannot learn that it is relieved, and ticks on."""
+    """A watcher that cannot reach the ledger cannot learn that it is relieved, and ticks on.
+
+    Nor can a successor read a reservation from before a step of the clock, so it starts at once.
+    """
+    steps = (edge for span in _spans(facts, "clock_back", "clock_forward") for edge in span)
+    if any(0 < at - step < _RESERVED_SECONDS for step in steps):
+        return True
     return any(start < at < end + UNSAVED_SECONDS for start, end in _spans(facts, *_LEDGER_FAULTS))
 
 
