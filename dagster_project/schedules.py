@@ -98,5 +98,7 @@ def _schedule(job: str, cron: str, request: Callable[..., Any]) -> dg.ScheduleDe
 
 def _cron(every: timedelta, late: int = 0) -> str:
     step = every // timedelta(minutes=1)
-    minutes = ",".join(map(str, range(late % step, 60, step)))
-    return f"{minutes if late % step or step == 60 else f'*/{step}'} * * * *"
+    first = late % step
+    if first == 0 and step < 60:
+        return f"*/{step} * * * *"
+    return f"{','.join(map(str, range(first, 60, step)))} * * * *"
