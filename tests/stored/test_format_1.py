@@ -1,21 +1,9 @@
 """What was stored in format 1 must open whole in every later release."""
 
-import json
-import shutil
-from pathlib import Path
-
 import pytest
 
 ID = "acme-uptime-2026-06"
-
-
-@pytest.fixture
-def recorded(project):
-    """Unpacks a user's folder, and gives what its commands printed when it was made."""
-    shutil.unpack_archive(Path(__file__).with_name("format_1.tar.xz"), project.folder)
-    project.config = None
-    project.set_clock("2026-07-02T00:00:00Z")
-    return json.loads((project.folder / "recorded.json").read_text())
+SAMPLE = "format_1.tar.xz"
 
 
 def assert_still_says(then, now):

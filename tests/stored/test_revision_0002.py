@@ -1,22 +1,12 @@
 """A ledger of revision 0002, with pruned days, must open whole in every later release."""
 
-import json
-import shutil
-from pathlib import Path
-
 import pytest
 from sqlalchemy import delete
 
 from tests.stored import test_format_1
 from vendorwatch.evidence import schema
 
-
-@pytest.fixture
-def recorded(project):
-    shutil.unpack_archive(Path(__file__).with_name("revision_0002.tar.xz"), project.folder)
-    project.config = None
-    project.set_clock("2026-07-02T00:00:00Z")
-    return json.loads((project.folder / "recorded.json").read_text())
+SAMPLE = "revision_0002.tar.xz"
 
 
 @pytest.mark.parametrize("source", ["ledger", "archive"])
