@@ -1,6 +1,7 @@
 """Storing observations and reading them back."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -122,6 +123,26 @@ def store(
     return insert_new(connection, observations, rows)
 
 
+def stored_around(
+    connection: Connection, records: list[Record]
+) -> dict[tuple[Stream, Instant], Record]:
+    """The rows of these streams and this time, by key, in one query for each vendor."""
+    batches = defaultdict(list)
+    for each in records:
+        batches[each.vendor, each.vantage].append(each)
+    found = {}
+    for (vendor, vantage), batch in batches.items():
+        query = (
+            select(*(observations.c[name] for name in _COLUMNS))
+            .filter_by(vendor=vendor, vantage=vantage, withdrawn=0)
+            .where(observations.c.series.in_({each.series for each in batch}))
+            .where(observations.c.at.between(min(r.at for r in batch), max(r.at for r in batch)))
+        )
+        stored = (Record(*row) for row in connection.execute(query))
+        found.update({(each.stream, each.at): each for each in stored})
+    return found
+
+
 def days_touched_by(at: Instant) -> set[int]:
     return {(at - INFLUENCE) // DAY, (at + INFLUENCE) // DAY}
 
@@ -202,8 +223,7 @@ def withdrawn_imports(ledger: Ledger) -> set[int]:
 
 def latest_of(ledger: Ledger, stream: Stream, count: int = 1) -> list[Record]:
     """Newest first."""
-    rows = ledger.rows(select_records(stream).order_by(observations.c.at.desc()).limit(count))
-    found = list(map(Record._make, rows))
+    found = _newest(ledger, select_records(stream), count)
     if count <= 1 or not found:  # a day's last row is never pruned
         return found
     newest = found[0].at
@@ -219,8 +239,12 @@ def latest_of(ledger: Ledger, stream: Stream, count: int = 1) -> list[Record]:
 def latest_by(ledger: Ledger, stream: Stream, now: Instant) -> Record | None:
     """Passes over rows from the future, which a clock that was ahead has left."""
     past = select_records(stream).where(observations.c.at <= now + CLOCK_SKEW)
-    row = ledger.first(past.order_by(observations.c.at.desc()).limit(1))
-    return Record._make(row) if row else None
+    return next(iter(_newest(ledger, past, 1)), None)
+
+
+def _newest(ledger: Ledger, query: Select[Any], count: int) -> list[Record]:
+    rows = ledger.rows(query.order_by(observations.c.at.desc()).limit(count))
+    return list(map(Record._make, rows))
 
 
 def streams_of(ledger: Ledger, vendor: str, series: Iterable[str] | None = None) -> list[Stream]:

@@ -40,6 +40,7 @@ class Backlog:
         with self._storing:
             self._storing_since = time.monotonic()
             try:
+                yield from map(Record.of, self._forget_the_spooled())
                 for batch in _between_setbacks(self._waiting.copy()):
                     stored = record(self._deployment, batch)
                     with self._copying, self._changing:
@@ -57,6 +58,14 @@ class Backlog:
                     records = sorted(map(Record.of, batch), key=lambda each: each.at)
                     Spool(self._deployment).keep(records)
                     self._copied += len(batch)
+
+    def _forget_the_spooled(self) -> list[Observation]:
+        """They reach the ledger from the spool, which `record` drains first."""
+        with self._copying, self._changing:
+            spooled = self._waiting[: self._copied]
+            del self._waiting[: self._copied]
+            self._copied = 0
+        return spooled
 
 
 def _between_setbacks(observations: list[Observation]) -> list[list[Observation]]:

@@ -1,19 +1,22 @@
 """Writes observations to the ledger, and raises the alerts that they call for."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from probes.observation import Observation
 from vendorwatch.alerts.outages import follow_series
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.observations import Record, Stream, mark_changed, select_records, store
-from vendorwatch.evidence.schema import observations as rows
-from vendorwatch.instants import Instant
+from vendorwatch.evidence.observations import (
+    Record,
+    mark_changed,
+    select_records,
+    store,
+    stored_around,
+)
 from vendorwatch.sla.spans import Span
 from vendorwatch.watch.spool import Spool
 
@@ -51,7 +54,7 @@ def _store(deployment: Deployment, records: list[Record]) -> None:
     with deployment.ledger.transaction() as connection:
         mark_changed(connection, ((each.stream, each.at) for each in records))  # locks, in order
         # Row by row, a busy watch could never catch up with batches that are in the spool too.
-        taken, free, clashing = _on_record(connection, records), [], []
+        taken, free, clashing = stored_around(connection, records), [], []
         for each in records:
             holder = taken.get(key := (each.stream, each.at))
             if holder is None:
@@ -63,26 +66,6 @@ def _store(deployment: Deployment, records: list[Record]) -> None:
         placed = filter(None, (_place(deployment, connection, each) for each in clashing))
         if fresh := sorted([*free, *placed], key=lambda each: each.at):
             follow_series(deployment, connection, fresh)
-
-
-def _on_record(
-    connection: Connection, records: list[Record]
-) -> dict[tuple[Stream, Instant], Record]:
-    """The rows of these streams and this time, by key, in one query for each vendor."""
-    batches = defaultdict(list)
-    for each in records:
-        batches[each.vendor, each.vantage].append(each)
-    found = {}
-    for (vendor, vantage), batch in batches.items():
-        query = (
-            select(*(rows.c[name] for name in Record._fields[:-1]))
-            .filter_by(vendor=vendor, vantage=vantage, withdrawn=0)
-            .where(rows.c.series.in_({each.series for each in batch}))
-            .where(rows.c.at.between(min(r.at for r in batch), max(r.at for r in batch)))
-        )
-        stored = (Record(*row) for row in connection.execute(query))
-        found.update({(each.stream, each.at): each for each in stored})
-    return found
 
 
 def _place(deployment: Deployment, connection: Connection, record: Record) -> Record | None:

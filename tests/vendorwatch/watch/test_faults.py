@@ -1,5 +1,8 @@
 """The watch under a clock that is set, a ledger that hangs and a disk that is full."""
 
+import signal
+import subprocess
+import sys
 import threading
 import time
 from datetime import timedelta
@@ -110,8 +113,10 @@ def test_a_ledger_that_hangs_leaves_nothing_in_memory_alone(project, api, monkey
         waiting.spool_if_hung()
         spooled = len(Spool(deployment))
     storing.join()
-    list(waiting.store())
-    assert (spooled, stored(project)) == (2, ["ok", "failed"])
+    offered = []
+    monkeypatch.setattr(backlog, "record", lambda *call: offered.extend(call[1]) or record(*call))
+    assert [each.outcome for each in waiting.store()] == ["failed"]
+    assert (spooled, offered, stored(project)) == (2, [], ["ok", "failed"])
 
 
 def test_waiting_for_our_own_ledger_is_not_charged_to_the_vendor(project, monkeypatch):
@@ -152,7 +157,7 @@ def test_the_watch_outlives_a_consumer_that_a_full_disk_has_killed(project, api,
     running = Watch(project.open()).run(timedelta(seconds=3))
     next(running)
     running.close()
-    assert len(stored(project)) == 3
+    wait_for(lambda: len(stored(project)) == 3, "the remaining ticks")
 
 
 def test_the_watch_outlives_a_consumer_that_a_hung_ledger_has_killed(project, api, monkeypatch):
@@ -160,7 +165,35 @@ def test_the_watch_outlives_a_consumer_that_a_hung_ledger_has_killed(project, ap
     running = Watch(project.open()).run(timedelta(seconds=3))
     next(running)
     running.close()
-    assert len(stored(project)) == 3
+    wait_for(lambda: len(stored(project)) == 3, "the remaining ticks")
+
+
+LOSES_ITS_CONSUMER = """
+import signal, threading
+from vendorwatch.deployment import Deployment
+from vendorwatch.watch.loop import Watch
+signal.signal(signal.SIGINT, signal.default_int_handler)
+running = Watch(Deployment.open()).run()
+next(running)
+threading.Thread(target=running.close).start()
+"""
+
+
+def test_a_watch_that_has_lost_its_consumer_stores_its_last_attempt_when_interrupted(project, api):
+    project.save()
+    answered = []
+
+    def interrupt_the_third(handler):
+        answered.append(handler)
+        if len(answered) == 3:
+            process.send_signal(signal.SIGINT)
+            time.sleep(0.3)
+        handler.reply(200)
+
+    api.respond = interrupt_the_third
+    process = subprocess.Popen([sys.executable, "-c", LOSES_ITS_CONSUMER], stderr=subprocess.PIPE)
+    process.communicate(timeout=60)
+    assert stored(project) == ["ok"] * len(answered)
 
 
 def test_the_last_observations_do_not_wait_for_a_slow_chore(project, api, monkeypatch):
