@@ -9,25 +9,25 @@ from benchmarks.soak.facts import Injected
 from benchmarks.soak.faults import wait_until
 from benchmarks.soak.invariants import RECOVERY_SECONDS
 
-# How often each comes, and what it needs to itself.
+# Each one's weight in a draw, and what it needs to itself. The grave ones are in few draws.
 KINDS = {
-    "kill_watch": (2, "watcher"),
-    "kill_daemon": (1, "service"),
-    "kill_filing": (8, "filing"),
-    "kill_poster": (1, "reply"),
+    "kill_watch": (12, "watcher"),
+    "kill_daemon": (6, "service"),
+    "kill_filing": (10, "filing"),
+    "kill_poster": (4, "reply"),
     "stop_postgres": (4, "database"),
     "freeze_postgres": (4, "database"),
-    "stop_s3": (5, "s3"),
+    "stop_s3": (4, "s3"),
     "stop_slack": (4, "slack"),
     "lose_slack_reply": (2, "reply"),
     "fill_disk": (4, "disk"),
-    "cut_power": (2, "disk"),
-    "clock_forward": (1, "clock"),
-    "clock_back": (1, "clock"),
-    "edit_config": (1, "config"),
-    "break_config": (4, "config"),
-    "redeploy": (1, "config"),
-    "hand_over": (1, "watcher"),
+    "cut_power": (10, "disk"),
+    "clock_forward": (4, "clock"),
+    "clock_back": (4, "clock"),
+    "edit_config": (2, "config"),
+    "break_config": (3, "config"),
+    "redeploy": (6, "config"),
+    "hand_over": (6, "watcher"),
 }
 # These wait until the watch is at work. One after another, they would leave nothing to test.
 _GRAVE = {"kill_watch", "kill_daemon", "kill_poster", "cut_power", "redeploy", "hand_over"}
