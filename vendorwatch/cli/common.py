@@ -64,7 +64,9 @@ def author(by: str | None) -> str:
     from vendorwatch.words import one_line
 
     if by is not None:
-        return one_line(by, 100)
+        if not (name := one_line(by, 100)):
+            raise InputError("say who is acting, with --by NAME")
+        return name
     try:
         return f"user {login}" if (login := getpass.getuser()) == "vendorwatch" else login
     except (KeyError, OSError):

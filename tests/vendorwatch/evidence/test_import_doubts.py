@@ -100,3 +100,51 @@ def test_a_list_of_several_vendors_outages_is_warned_of(project):
 def test_an_outage_that_is_not_over_is_refused_with_advice(project):
     text = f"start,end\n{HOUR}\n2026-06-14T08:00Z,Ongoing\n"
     assert "line 3: the end is 'Ongoing'; if the outage is not over" in refusal(project, text)
+
+
+@pytest.mark.parametrize(
+    ("rows", "seconds_down"),
+    [
+        (["00Z,down", "00Z,up", "50Z,down", "52Z,up"], 120),
+        (["00Z,up", "00Z,down", "50Z,down", "52Z,up"], 120),
+        (["00Z,down", "00Z,up", "20Z,down", "20Z,up", "50Z,down", "52Z,up"], 120),
+        (["00Z,up", "00Z,down", "20Z,up", "20Z,down", "52Z,up"], 3120),
+        (["00Z,down", "30Z,up", "30Z,down", "52Z,up"], 3120),
+    ],
+)
+@pytest.mark.parametrize("order", [list, reversed])
+def test_changes_in_one_minute_read_the_same_in_either_order(project, rows, order, seconds_down):
+    log = "time,event\n" + "".join(f"2026-06-10T10:{row}\n" for row in order(rows))
+    assert project.import_text(log)["totals"]["seconds_down"] == seconds_down
+
+
+@pytest.mark.parametrize(
+    ("corrected", "options", "denied"),
+    [
+        ("2026-06-13T08:00Z,2026-06-13T08:05Z", (), "55 min"),
+        ("2026-06-13T08:50Z,2026-06-13T09:00Z", COMPLETE, "50 min"),
+        ("", COMPLETE, "1 h"),
+        (HOUR, COMPLETE, None),
+        ("2026-06-13T08:00Z,2026-06-13T10:00Z", (), None),
+        (TEN_MINUTES, (), None),
+    ],
+)
+def test_a_corrected_list_warns_that_the_first_still_counts(project, corrected, options, denied):
+    project.import_text(f"start,end\n{HOUR}\n")
+    warnings = project.import_text(f"start,end\n{corrected}\n", *options)["warnings"]
+    told = [each.partition(" of downtime")[0] for each in warnings]
+    assert told == ([f"An earlier import has {denied}"] if denied else [])
+
+
+def test_a_corrected_reply_warns_that_the_first_still_counts(project):
+    ticket = "id,opened,severity,first_reply\nT-7,2026-06-13T10:00Z,P1,2026-06-13T{}Z\n"
+    assert project.import_text(ticket.format("19:00"))["warnings"] == []
+    assert project.import_text(ticket.format("19:00"))["warnings"] == []
+    [warning] = project.import_text(ticket.format("10:10"))["warnings"]
+    assert "a later reply to 1 ticket, such as T-7" in warning
+
+
+def test_evidence_needs_an_author(project):
+    span = "--from", "2026-06-10T08:00Z", "--to", "2026-06-10T08:10Z", "--reason", "ours"
+    project.import_text(f"start,end\n{HOUR}\n")
+    assert "--by" in project.refusal("annotate", "acme", "api", *span, "--as", "ok", "--by", " ")

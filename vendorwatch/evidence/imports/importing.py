@@ -15,6 +15,7 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
 from vendorwatch.evidence.imports.checks import Checks, read_checks
 from vendorwatch.evidence.imports.columns import EVIDENCE
+from vendorwatch.evidence.imports.corrections import overruled
 from vendorwatch.evidence.imports.counts import read_counts
 from vendorwatch.evidence.imports.disputes import disputes
 from vendorwatch.evidence.imports.grids import Progress, quietly
@@ -128,7 +129,9 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
     complete = [Period(part, Outcome.OK) for part in _complete_months(job, unknown)]
     span = evidence.span
     edges = [edge for each in (span, *(p.span for p in complete)) if each for edge in each] or [0]
-    job.warnings += disputes(job, evidence, complete, Span(min(edges), max(edges)))
+    reach = Span(min(edges), max(edges))
+    job.warnings += disputes(job, evidence, complete, reach)
+    job.warnings += overruled(job, evidence, complete, reach)
     row = {
         "vendor": vendor,
         "series": series,
@@ -137,8 +140,8 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
         "shape": evidence.shape,
         "author": author,
         "recorded_at": deployment.now(),
-        "starts": min(edges),
-        "ends": max(edges),
+        "starts": reach.start,
+        "ends": reach.end,
     }
     ledger, checked = deployment.ledger, span if isinstance(evidence, Checks) else None
     with (

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, timedelta
-from itertools import zip_longest
+from itertools import groupby, pairwise, zip_longest
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -138,7 +138,7 @@ class Change(NamedTuple):
 
 def stretches_between(changes: Iterable[Change], job: Importing) -> Outages:
     """A state lasts as long as the log says, or else until the next change."""
-    ordered = sorted(changes, key=lambda change: change.at)
+    ordered = _in_order(list(changes))
     outages, unended = Outages(shape="changes"), 0
     for change, following in zip_longest(ordered, ordered[1:]):
         ends = [] if following is None else [following.at]
@@ -159,6 +159,18 @@ def stretches_between(changes: Iterable[Change], job: Importing) -> Outages:
             "over an hour later. That time stays unknown."
         )
     return outages
+
+
+def _in_order(changes: list[Change]) -> list[Change]:
+    """A short outage may begin and end in one minute, and then only the file's order tells."""
+    is_newest_first = changes and changes[0].at > changes[-1].at
+    ordered = sorted(changes[::-1] if is_newest_first else changes, key=lambda change: change.at)
+    moments = [list(same) for _, same in groupby(ordered, key=lambda change: change.at)]
+    for following, tied in pairwise(reversed(moments)):
+        # If the log goes on with another failure, then a recovery was this moment's last word.
+        if following[0].outcome is Outcome.FAILED:
+            tied.sort(key=lambda change: change.outcome is not Outcome.FAILED)
+    return [change for tied in moments for change in tied]
 
 
 def _lacks_its_recovery(change: Change, following: Change) -> bool:
@@ -182,7 +194,7 @@ def read_changes(reading: Reading) -> Outages:
             f"{reading.table.place}: every row is a failure and none says when it ended; "
             "export the recoveries or the durations too"
         )
-    changes.sort(key=lambda change: change.at)
+    changes = _in_order(changes)
     # A duration is cut to whole minutes, so the next change is the better end where they agree.
     exact = [
         change._replace(lasted=None)
