@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from sqlalchemy import Connection
+
 from vendorwatch.claims.building import build_bundle
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.chasing import chase
@@ -18,6 +20,7 @@ from vendorwatch.claims.claim import (
     Purpose,
     State,
     get_claim,
+    hold_unfiled,
     of_the_same_window,
     save,
 )
@@ -58,6 +61,10 @@ class Desk:
     def hold(self, id: str) -> Claim:
         with self._claim(id, "held", *UNFILED) as claim:
             return self._move(claim, State.HELD)
+
+    def hold_all(self, connection: Connection) -> list[Claim]:
+        """In a ledger that is being filled, and so has nothing under way."""
+        return hold_unfiled(connection, self._event(State.HELD))
 
     def dispute(self, id: str) -> Claim:
         with self._claim(id, "disputed", *WITH_VENDOR, State.DENIED, State.PAID) as claim:

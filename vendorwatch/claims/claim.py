@@ -1,6 +1,6 @@
 """A claim as the ledger keeps it, with its history."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
@@ -174,6 +174,13 @@ def save(connection: Connection, claim: Claim, event: Event | None = None) -> Cl
     if event:
         connection.execute(insert(claim_events).values(claim_id=claim.id, **asdict(event)))
     return claim
+
+
+def hold_unfiled(connection: Connection, event: Event) -> list[Claim]:
+    """Every claim and notice that could otherwise be sent."""
+    live = select(claims).where(claims.c.state.in_([State.DRAFT, State.APPROVED]))
+    found = map(_claim, connection.execute(live.order_by(claims.c.id)).all())
+    return [save(connection, replace(each, state=State.HELD), event) for each in found]
 
 
 def _claim(row: Any) -> Claim:

@@ -104,3 +104,14 @@ def verify_archive(json: Json = False) -> None:
     else:
         print(*problems, f"{plural(intact, 'file')} intact.", sep="\n")
     raise typer.Exit(bool(problems))
+
+
+@archive.command("resume")
+def resume_archive() -> None:
+    """Let sealing go on in an archive whose earlier files are lost for good."""
+    from vendorwatch.evidence import archive
+    from vendorwatch.evidence.stores import store_of
+
+    with opened() as deployment:
+        archive.resume_archive(deployment.ledger, store_of(deployment))
+    print("Sealing goes on. `vendorwatch archive verify` lists what is missing.")

@@ -41,17 +41,20 @@ def metrics(
 def restore(by: By = None, json: Json = False) -> None:
     """Rebuild an empty ledger from the archive, claims included."""
     from vendorwatch.claims.actions import Desk
-    from vendorwatch.claims.claim import State, all_claims
+    from vendorwatch.claims.claim import Claim
     from vendorwatch.evidence import restoring
+    from vendorwatch.evidence.archive import last_sealed
     from vendorwatch.evidence.stores import store_of
 
     with opened() as deployment:
         desk = Desk(deployment, author(by), "restored; it may have been filed since the last seal")
-        counts = restoring.restore(deployment.ledger, store_of(deployment), deployment.now())
-        for claim in all_claims(deployment.ledger):
-            if claim.state in (State.DRAFT, State.APPROVED):
-                desk.hold(claim.id)
-                warn(f"Claim {claim.id} is held. Approve it once you know that it was not filed.")
+        ledger, store, held = deployment.ledger, store_of(deployment), list[Claim]()
+        counts = restoring.restore(
+            ledger, store, deployment.now(), lambda restored: held.extend(desk.hold_all(restored))
+        )
+        warn(f"The archive was last sealed at {last_sealed(ledger)}. Nothing later is restored.")
+    for claim in held:
+        warn(f"Claim {claim.id} is held. Approve it once you know that it was not filed.")
     _print_counts(counts, json)
 
 
@@ -60,16 +63,19 @@ def move(
     to: Annotated[str, typer.Option(metavar="URL", help="An empty database.")], json: Json = False
 ) -> None:
     """Copy the whole ledger to another database, as from SQLite to PostgreSQL."""
+    from vendorwatch.config.model import check_database_url
     from vendorwatch.evidence.ledger import Ledger
     from vendorwatch.evidence.restoring import copy_ledger
     from vendorwatch.watch.own_health import own_health
 
-    if not to.startswith(("postgres", "sqlite")):
-        raise InputError("--to: expected postgresql://user:password@host/name or sqlite:///file")
+    try:
+        check_database_url(to)
+    except ValueError as error:
+        raise InputError(f"--to: {error}") from None
     with opened() as deployment:
         if any(own_health(deployment).vantages.values()):
             raise InputError("a watcher is on duty; stop it, wait half a minute, and try again")
-        target = Ledger(to)
+        target = Ledger(to, deployment.folders.config)
         try:
             if target.url == deployment.ledger.url:
                 raise InputError("--to: that is the present ledger")

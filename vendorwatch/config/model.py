@@ -26,6 +26,12 @@ class Customer(Settings):
     contact: Address | None = None
 
 
+def check_database_url(url: str) -> None:
+    scheme, separator, _ = url.partition("://")
+    if not separator or scheme.split("+")[0] not in _DATABASE_SCHEMES:
+        raise ValueError("expected postgresql://user:password@host/name or sqlite:///file")
+
+
 class Storage(Settings):
     database: SecretStr | None = None
     archive: str | None = None
@@ -35,9 +41,7 @@ class Storage(Settings):
     @classmethod
     def _known_database(cls, url: SecretStr | None) -> SecretStr | None:
         if url is not None:
-            scheme, separator, _ = url.get_secret_value().partition("://")
-            if not separator or scheme.split("+")[0] not in _DATABASE_SCHEMES:
-                raise ValueError("expected postgresql://user:password@host/name or sqlite:///file")
+            check_database_url(url.get_secret_value())
         return url
 
     @field_validator("archive")

@@ -35,6 +35,7 @@ from vendorwatch.instants import DAY, Instant, date_of, iso
 _PART_ROWS = 100_000  # an import can bring millions of request counts
 # A part of observations is closed at the first stream to pass this, so one series is quick to read.
 _DAY_PART_ROWS = 20_000
+_LAST_MANIFEST = select(manifests).order_by(manifests.c.number.desc()).limit(1)
 
 
 @dataclass
@@ -59,8 +60,9 @@ def seal(ledger: Ledger, store: Store, now: Instant, budget: timedelta | None = 
     """
     with ledger.lock("archive"):
         began = time.monotonic()
+        _require_the_same_archive(ledger, store)
         _store_manifests(ledger, store)
-        last = ledger.first(select(manifests).order_by(manifests.c.number.desc()).limit(1))
+        last = ledger.first(_LAST_MANIFEST)
         number = last.number + 1 if last else 1
         entries, marks = [], []
         for part in [*_small_parts(ledger, number), *_bundle_parts(ledger, number)]:
@@ -116,6 +118,28 @@ def verify_archive(ledger: Ledger, store: Store) -> tuple[int, list[str]]:
             else:
                 intact += 1
     return intact, problems
+
+
+def last_sealed(ledger: Ledger) -> str | None:
+    last = ledger.first(_LAST_MANIFEST)
+    return json.loads(last.body)["sealed_at"] if last else None
+
+
+def resume_archive(ledger: Ledger, store: Store) -> None:
+    """Puts the ledger's manifests into an archive that has lost them, so that sealing goes on."""
+    with ledger.lock("archive"):
+        for row in ledger.rows(select(manifests).order_by(manifests.c.number)):
+            _put_exactly(store, manifest_key(row.number), row.body.encode())
+
+
+def _require_the_same_archive(ledger: Ledger, store: Store) -> None:
+    """A chain that went on in an empty place, such as a bare mount point, would be in two."""
+    last = ledger.first(_LAST_MANIFEST.where(manifests.c.stored))
+    if last and store.get(key := manifest_key(last.number)) is None:
+        raise Unavailable(
+            f"the archive lacks {key}, so nothing more is sealed; mount it, or copy its files to "
+            "storage.archive, or if they are lost for good, run `vendorwatch archive resume`"
+        )
 
 
 def _put(store: Store, part: _Part) -> dict[str, Any]:
@@ -188,7 +212,9 @@ def _small_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
 
 def _bundle_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
     for row in ledger.rows(select(bundles).where(bundles.c.sealed_in.is_(None))):
-        mark = update(bundles).filter_by(claim_id=row.claim_id).values(sealed_in=number)
+        # Until the mark is committed, a second try at filing may replace the bundle.
+        unchanged = update(bundles).filter_by(claim_id=row.claim_id, zip=row.zip)
+        mark = unchanged.values(sealed_in=number)
         yield _Part(f"claims/{row.claim_id}", ".zip", row.zip, 1, [mark])
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any
 
@@ -20,14 +20,20 @@ from vendorwatch.hashing import sha256
 from vendorwatch.instants import Instant
 
 _BATCH_ROWS = 10_000
+_WIDEST_GAP = 100  # in manifests; a wider one passes for the archive's end
 # Merely opening a ledger, or asking it for a statement, writes to these.
 _FILLED_BY_LOOKING = (
     *(schema.contracts, schema.renames, schema.statements, schema.bills, schema.visits),
 )
 
 
-def restore(ledger: Ledger, store: Store, now: Instant) -> Counter[str]:
-    """All of the archive or, if any of it fails its hash, nothing. Counts the rows by table."""
+def restore(
+    ledger: Ledger, store: Store, now: Instant, then: Callable[[Connection], object] | None = None
+) -> Counter[str]:
+    """All of the archive or, if any of it fails its hash, nothing. Counts the rows by table.
+
+    `then` is done in the same transaction.
+    """
     manifests = list(_chain(store))
     if not manifests:
         raise InputError("the archive has no manifest; check storage.archive")
@@ -51,6 +57,8 @@ def restore(ledger: Ledger, store: Store, now: Instant) -> Counter[str]:
         newest = connection.scalar(select(func.max(observations.c.id))) or 0
         connection.execute(update(days).values(sealed=days.c.changes, sealed_through_id=newest))
         _continue_numbering(connection)
+        if then:
+            then(connection)
     return restored
 
 
@@ -76,7 +84,7 @@ def _chain(store: Store) -> Iterator[tuple[str, dict[str, Any]]]:
         key = layout.manifest_key(number)
         body = store.get(key)
         if body is None:
-            if store.get(layout.manifest_key(number + 1)):
+            if any(store.get(layout.manifest_key(number + n)) for n in range(1, _WIDEST_GAP + 1)):
                 raise InputError(f"the archive's {key} is missing")
             return
         try:

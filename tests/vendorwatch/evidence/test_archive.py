@@ -8,8 +8,10 @@ from vendorwatch.errors import Unavailable
 from vendorwatch.evidence import archive
 from vendorwatch.evidence.archive import seal
 from vendorwatch.evidence.archive_format import manifest_key
+from vendorwatch.evidence.ledger import upsert
 from vendorwatch.evidence.observations import Record
-from vendorwatch.evidence.stores import store_of
+from vendorwatch.evidence.schema import bundles
+from vendorwatch.evidence.stores import FolderStore, store_of
 from vendorwatch.hashing import sha256
 
 
@@ -88,3 +90,36 @@ def test_a_backlog_is_sealed_over_several_passes_and_in_parts_of_bounded_size(pr
     assert passes == [1, 1, 0]
     held = [[record.series for record in sealed_records(store, number)] for number in (1, 2)]
     assert held == [list("aabb"), list("cc")]
+
+
+def test_sealing_stops_at_an_archive_that_lacks_the_chain_until_it_is_given_up(project):
+    project.set_clock("2026-06-12T12:00:00Z")
+    project.observe("2026-06-10T08:00Z", "..")
+    seal_now(project)
+    project.observe("2026-06-11T08:00Z", "..")
+    project.config["storage"] = {"archive": "elsewhere"}
+    with pytest.raises(Unavailable, match=f"lacks {manifest_key(1)}"):
+        seal_now(project)
+    assert not (project.folder / "elsewhere").exists()
+    assert project.call("archive", "resume").code == 0
+    assert seal_now(project) == 1
+    [problem] = project.json("archive", "verify", code=1)["problems"]
+    assert problem.startswith("observations/acme/2026-06-10/")
+
+
+def test_a_bundle_that_is_replaced_during_a_seal_is_sealed_by_the_next(project):
+    deployment = project.open()
+
+    def keep(content):
+        with deployment.ledger.transaction() as connection:
+            upsert(connection, bundles, claim_id="a", zip=content, sealed_in=None)
+
+    class Interrupted(FolderStore):
+        def put_new(self, key, content):
+            if content == b"first":
+                keep(b"second")
+            return super().put_new(key, content)
+
+    keep(b"first")
+    store = Interrupted(project.folder / "sealed")
+    assert [seal_now(project, store) for _ in range(3)] == [1, 1, 0]

@@ -1,5 +1,6 @@
 import pytest
 
+from vendorwatch.claims.filing import work_due
 from vendorwatch.evidence.archive import seal
 from vendorwatch.evidence.stores import store_of
 
@@ -80,3 +81,38 @@ def test_a_ledger_moves_whole(project, history, new_database):
     project.config["storage"]["database"] = new_database
     assert everything(project) == history
     assert project.json("claims", "hold", DRAFT)["state"] == "held"
+
+
+def test_a_notice_is_held_like_a_claim(project, mail):
+    project.contract["deadline"]["notice"] = {"business_days_after_incident": 5}
+    project.set_clock("2026-06-06T00:00Z")
+    project.config["storage"] = {"archive": "sealed"}
+    project.import_outages(("2026-06-05T00:00Z", "2026-06-05T00:30Z"))
+    project.json("claims", "prepare")
+    project.json("claims", "approve", f"{DRAFT}-notice-1")
+    seal_now(project)
+    project.config["storage"]["database"] = "sqlite:///new.db"
+    said = project.call("restore").err
+    assert "last sealed at 2026-06-06T00:00:00" in said
+    assert f"{DRAFT}-notice-1 is held" in said
+    assert work_due(project.open()) == []
+
+
+def test_an_archive_with_a_gap_of_several_manifests_restores_nothing(project):
+    project.config["storage"] = {"archive": "sealed"}
+    for day in range(1, 5):
+        project.import_outages((f"2026-06-0{day}T00:00Z", f"2026-06-0{day}T00:30Z"))
+        seal_now(project)
+    for path in (project.folder / "sealed").glob("manifests/*[23].json"):
+        path.unlink()
+    project.config["storage"]["database"] = "sqlite:///new.db"
+    assert "00000002.json is missing" in project.refusal("restore")
+
+
+def test_a_move_reads_its_address_as_the_config_will(project, history, monkeypatch):
+    (project.folder / "elsewhere").mkdir()
+    monkeypatch.chdir(project.folder / "elsewhere")
+    assert "expected postgresql://" in project.refusal("move", "--to", "postgress://host/name")
+    project.json("move", "--to", "sqlite:///new.db")
+    project.config["storage"]["database"] = "sqlite:///new.db"
+    assert everything(project) == history
