@@ -6,6 +6,7 @@ import dagster as dg
 
 from assets import names
 from assets.resources import DeploymentResource
+from vendorwatch.clock_steps import doubted_step
 from vendorwatch.instants import datetime_of
 
 _FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
@@ -15,6 +16,8 @@ _BATCH = 200
 @dg.op
 def prune_runs(context: dg.OpExecutionContext, vendorwatch: DeploymentResource) -> None:
     with vendorwatch.opened() as deployment:
+        if doubted_step(deployment):
+            return
         before = datetime_of(deployment.now()) - deployment.config.dagster.keep_runs
     context.add_output_metadata({"deleted": _delete_our_runs(context.instance, before)})
 

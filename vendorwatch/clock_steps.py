@@ -54,6 +54,7 @@ class _Note(NamedTuple):
     booted: Instant  # by the clock that is trusted
     written: int  # uptime
     doubted_since: int | None
+    step: int = 0  # the one in doubt
 
 
 def note_path(deployment: Deployment) -> Path:
@@ -69,10 +70,11 @@ def note_the_time(deployment: Deployment) -> int | None:
     """For a service to call regularly. Returns the uptime at which the present doubt began."""
     now, last = uptime(), _read(deployment)
     note = _Note(_boot(), deployment.now() - now, now, None)
-    if last and _step_since(deployment, last):
-        since = last.doubted_since or now
+    if last and (step := _step_since(deployment, last)):
+        is_another = abs(step - last.step) > CLOCK_SKEW  # which gets an hour of its own
+        since = now if is_another else last.doubted_since or now
         if now - since < DOUBTED_FOR:
-            note = last._replace(written=now, doubted_since=since)
+            note = last._replace(written=now, doubted_since=since, step=step)
     write_whole(note_path(deployment), json.dumps(note._asdict()).encode())
     return note.doubted_since
 

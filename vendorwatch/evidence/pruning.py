@@ -23,11 +23,12 @@ from vendorwatch.evidence.schema import days, manifests, observations, pruned
 from vendorwatch.evidence.utc_days import span_of_day
 from vendorwatch.hashing import digest
 from vendorwatch.instants import DAY, date_of
+from vendorwatch.watch.controls import CONTROLS
 
 _BATCH_ROWS = 2000
 
 IS_FINISHED_WITH = (
-    (days.c.validated == days.c.changes)
+    ((days.c.validated == days.c.changes) | (days.c.vendor == CONTROLS))  # which are no evidence
     & (days.c.rolled == days.c.changes)
     & (days.c.sealed == days.c.changes)
 )

@@ -9,6 +9,7 @@ from datetime import timedelta
 from sqlalchemy import exists, func, select
 
 from vendorwatch.claims.claim import UNFILED, UNSETTLED, Purpose, State, claims_and_notices
+from vendorwatch.clock_steps import doubted_step
 from vendorwatch.config.contract import Contract
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import Unavailable
@@ -22,6 +23,7 @@ from vendorwatch.evidence.utc_days import days_over, span_of_day, with_margins
 from vendorwatch.instants import DAY, date_of, millis
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.windows import Window
+from vendorwatch.watch.controls import CONTROLS
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Pruning:
 def prune_observations(deployment: Deployment, budget: timedelta | None = None) -> Pruning:
     """Oldest first. What is left when the budget runs out waits for the next pass."""
     keep, ledger, done = deployment.config.storage.keep_observations, deployment.ledger, Pruning()
-    if keep is None:
+    if keep is None or doubted_step(deployment):  # which could make any deadline look past
         return done
     began, pruner = time.monotonic(), Pruner(ledger, place_of(deployment))
     for stream, day in _free_days(deployment, (deployment.now() - millis(keep)) // DAY, done):
@@ -56,12 +58,13 @@ def _free_days(deployment: Deployment, before: int, done: Pruning) -> Iterator[t
         pruned.c.finished, *(pruned.c[column.name] == column for column in days.primary_key)
     )
     old = (days.c.day < before) & ~is_pruned
-    for vendor in deployment.config.vendors:
+    for vendor in (*deployment.config.vendors, CONTROLS):
         own = old & (days.c.vendor == vendor)
         first = ledger.value(select(func.min(days.c.day)).where(own))
         if first is None:
             continue
-        holds = _holds(deployment, vendor, first)
+        # What the controls showed is noted in each failure, so no claim needs their own rows.
+        holds = defaultdict(list) if vendor == CONTROLS else _holds(deployment, vendor, first)
         query = select(days.c.day, days.c.series, days.c.vantage, IS_FINISHED_WITH).where(own)
         for day, series, vantage, is_ready in ledger.rows(query.order_by(*query.selected_columns)):
             reasons = {why for why, held in (*holds[None], *holds[series]) if day in held}

@@ -85,3 +85,14 @@ def test_a_post_made_under_a_fast_clock_is_looked_for_at_the_true_time(project, 
     project.set_clock("2026-06-11T00:00Z")
     deliver_alerts(project.open())
     assert int(asked[0]["oldest"]) < from_iso("2026-06-11T00:00Z") / 1000
+
+
+def test_a_second_step_gets_an_hour_and_an_alert_of_its_own(
+    project, mail, june_breach, pass_at, serve
+):
+    pass_at("2026-06-11T00:00Z")
+    serve("2026-06-11T00:00Z")
+    serve("2026-06-12T00:00Z", minutes=59)
+    serve("2026-07-20T00:00Z", minutes=2)
+    assert pass_at("2026-07-20T00:00Z") == "draft"
+    assert len(project.alerts("run_failed")) == 2

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import event, func, select
 
+from vendorwatch.clock_steps import note_path, note_the_time
 from vendorwatch.errors import Unavailable
 from vendorwatch.evidence import pruning, schema
 from vendorwatch.evidence.archive import seal
@@ -17,6 +18,7 @@ from vendorwatch.evidence.validation import validate_new_evidence
 from vendorwatch.instants import from_iso
 from vendorwatch.passes import measure_news, prepare_news
 from vendorwatch.sla.spans import Span
+from vendorwatch.watch.controls import CONTROLS
 
 API = Stream("acme", "api", "main")
 MARCH = "acme-uptime-2026-03"
@@ -342,3 +344,18 @@ def test_a_pruned_ledger_is_moved_restored_and_given_a_new_archive(project, marc
     assert project.json("observations", "acme", "api") == before[1]
     assert settle_and_prune(project) > 150
     assert project.json("observations", "acme", "api") == before[1]
+
+
+def test_the_controls_rows_are_pruned_too(project):
+    project.observe("2026-03-10T08:00Z", "." * 20, vendor=CONTROLS, series="control-1")
+    assert settle_and_prune(project) == 18
+
+
+def test_nothing_is_pruned_by_a_clock_that_is_in_doubt(project):
+    project.observe("2026-05-10T08:00Z", "." * 20)
+    settle(project)
+    note_the_time(project.open())
+    project.set_clock("2027-06-12T12:00:00Z")
+    assert prune(project).rows == 0
+    note_path(project.open()).unlink()
+    assert prune(project).rows == 18
