@@ -6,10 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from vendorwatch.config.document import MAX_BYTES
-from vendorwatch.config.loading import load_config
+from vendorwatch.config.loading import LoadedConfig, load_config
 from vendorwatch.deployment import Deployment
 from vendorwatch.errors import InputError
 from vendorwatch.files import read_bytes, write_whole
+from vendorwatch.watch.reaper import reap
 
 _CHECK_EVERY_SECONDS = 15
 _RELOAD = "mutation { reloadWorkspace { __typename } }"
@@ -23,6 +24,7 @@ class ConfigKeeper:
         self._deployment = deployment
         self._ui_url = ui_url
         self.last_good = private_folder / "vendorwatch.yaml"
+        self._edited: LoadedConfig | None = None  # the last good one, if it is not the first
         self._next_check = 0.0
         self._seen = self._content()
         self.last_good.write_bytes(self._seen)
@@ -34,9 +36,10 @@ class ConfigKeeper:
             self._reload_if_broken()
             return
         try:
-            load_config(self._deployment.config_path, self._deployment.folders.state)
+            loaded = load_config(self._deployment.config_path, self._deployment.folders.state)
             if content != self._content():
                 return  # it is still being edited
+            self._edited = loaded
             write_whole(self.last_good, content)
             self._ask(_RELOAD)
             print("The config has changed, and the definitions are reloaded.", flush=True)
@@ -45,6 +48,14 @@ class ConfigKeeper:
         except OSError:
             return  # the UI is busy, so the next call tries again
         self._seen = content
+
+    def reap(self) -> None:
+        """With the drivers and keys that the last runs had."""
+        if self._edited is None:
+            reap(self._deployment)
+        else:
+            with Deployment(self._edited) as deployment:
+                reap(deployment)
 
     def _content(self) -> bytes:
         try:

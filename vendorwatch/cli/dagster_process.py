@@ -28,7 +28,6 @@ from vendorwatch.instants import MINUTE
 from vendorwatch.report.publishing import REPORT_VARIABLE, latest_report
 from vendorwatch.report.serving import serving
 from vendorwatch.watch.chores import Chore, keep_time
-from vendorwatch.watch.reaper import reap
 
 # -P keeps a user's own `assets` folder, in the working directory, from shadowing ours.
 _PYTHON = [sys.executable, "-P", "-m"]
@@ -91,7 +90,7 @@ def serve(deployment: Deployment, host: str, port: int, open_browser: bool = Fal
             with suppress(OSError):
                 print("Stopping.", flush=True)
             stop_all(sessions)
-    reap(deployment)
+    keeper.reap()
     return 0 if stopping.is_set() else 1
 
 

@@ -3,7 +3,7 @@ import sys
 
 from tests.testbed.programs import wait_for
 from tests.testbed.web import WebServer
-from vendorwatch.cli import dagster_process, dagster_session
+from vendorwatch.cli import config_keeper, dagster_process, dagster_session
 from vendorwatch.cli.config_keeper import ConfigKeeper
 from vendorwatch.cli.dagster_session import DagsterSession, stop_all
 from vendorwatch.config.scrubber import Scrubber
@@ -54,6 +54,19 @@ def test_definitions_that_could_not_be_loaded_are_reloaded(project, tmp_path_fac
     with WebServer(respond) as ui:
         ConfigKeeper(project.open(), tmp_path_factory.mktemp("private"), ui.url).catch_up()
     assert [b"reloadWorkspace" in each for each in asked] == [False, True]
+
+
+def test_the_last_reap_knows_a_vendor_that_was_added(project, tmp_path_factory, monkeypatch):
+    known = []
+    monkeypatch.setattr(config_keeper, "reap", lambda each: known.extend(each.config.vendors))
+    with WebServer() as ui:
+        keeper = ConfigKeeper(project.open(), tmp_path_factory.mktemp("private"), ui.url)
+        project.config["vendors"]["added"] = {"driver": {"kind": "local"}}
+        project.save()
+        keeper.catch_up()
+    project.path.write_text("vendors: [unfinished")
+    keeper.reap()
+    assert known == ["acme", "added"]
 
 
 def test_the_folder_that_dagster_drops_from_the_search_path_is_not_the_users(project, monkeypatch):
