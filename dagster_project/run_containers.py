@@ -2,6 +2,9 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
+
+import psutil
 
 from assets import names
 from vendorwatch.config.loading import LoadedConfig
@@ -11,6 +14,7 @@ from vendorwatch.errors import InputError
 JOB_VARIABLE = "DAGSTER_RUN_JOB_NAME"
 _MARK = "code-location"
 _JOBS_THAT_SEAL = (names.HEALTH, "__ASSET_JOB")
+_NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "ceph", "lustre", "fuse.glusterfs", "fuse.ceph")
 
 
 def require_lasting_storage(loaded: LoadedConfig) -> None:
@@ -26,6 +30,18 @@ def require_lasting_storage(loaded: LoadedConfig) -> None:
             raise _would_vanish(loaded, "ledger", "`storage.database` to PostgreSQL")
         if storage.archive is None and job in _JOBS_THAT_SEAL:
             raise _would_vanish(loaded, "archive", "`storage.archive` to a bucket")
+    elif loaded.config.storage.database is None and _is_on_the_network(loaded.folders.state):
+        raise InputError(
+            f"{loaded.path}: {loaded.folders.state} is on a network file system, where runs on "
+            "several machines would corrupt a SQLite ledger; set `storage.database` to PostgreSQL"
+        )
+
+
+def _is_on_the_network(folder: Path) -> bool:
+    mounts = psutil.disk_partitions(all=True)
+    above = [each for each in mounts if folder.resolve().is_relative_to(each.mountpoint)]
+    nearest = max(reversed(above), key=lambda each: len(each.mountpoint), default=None)
+    return nearest is not None and nearest.fstype.startswith(_NETWORK_FILE_SYSTEMS)
 
 
 def _would_vanish(loaded: LoadedConfig, what: str, setting: str) -> InputError:

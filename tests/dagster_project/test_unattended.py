@@ -64,6 +64,17 @@ def test_a_run_stores_no_evidence_in_a_container_that_will_vanish(
         require_lasting_storage(elsewhere)
 
 
+def test_runs_do_not_share_a_sqlite_ledger_over_the_network(project, monkeypatch):
+    project.save()
+    require_lasting_storage(load_config())
+    monkeypatch.setenv(JOB_VARIABLE, names.WATCH)
+    mounts = {"/": "ext4", str(project.folder): "nfs4"}
+    listed = [SimpleNamespace(mountpoint=place, fstype=kind) for place, kind in mounts.items()]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: listed)
+    with pytest.raises(InputError, match="network file system"):
+        require_lasting_storage(load_config())
+
+
 def test_watch_runs_do_not_pile_up_in_a_queue_that_stands_still(project, api, monkeypatch):
     project.config["vendors"]["b"] = project.vendor
     project.config["dagster"] = {"shards": 2}
