@@ -26,3 +26,7 @@ spec:
   ingress:
     - from:
         - podSelector: {}
+    # For an ingress with a login, admit its controller to the web server's port alone:
+    # - from:
+    #     - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ingress-nginx}}
+    #   ports: [{port: 3000}]
