@@ -20,8 +20,8 @@ from vendorwatch.evidence.health import SeriesHealth, day_health, days_with_evid
 from vendorwatch.evidence.pruned import OutOfReach, follow_archive
 from vendorwatch.evidence.retention import prune_observations
 from vendorwatch.evidence.rollup_blocks import drop_old_blocks
-from vendorwatch.evidence.rollups import span_of_day
 from vendorwatch.evidence.stores import store_of
+from vendorwatch.evidence.utc_days import span_of_day
 from vendorwatch.evidence.validation import (
     ROW_SUITES,
     quarantined_in,

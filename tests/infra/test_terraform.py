@@ -11,9 +11,9 @@ import boto3
 import pytest
 from botocore.exceptions import ClientError
 from moto.core import enable_iam_authentication
-from moto.server import ThreadedMotoServer
 
 from tests.infra.files import INFRA, tool
+from tests.testbed.aws import using_aws
 from tests.testbed.programs import missing
 from tests.testbed.project import ROOT
 from vendorwatch.errors import Unavailable
@@ -33,21 +33,9 @@ def client(service):
 
 
 @pytest.fixture
-def aws(monkeypatch, tmp_path):
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    for name, value in {
-        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
-        "AWS_ACCESS_KEY_ID": "testing",
-        "AWS_SECRET_ACCESS_KEY": "testing",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_CONFIG_FILE": str(tmp_path / "none"),
-        "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "none"),
-    }.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.delenv("AWS_PROFILE", raising=False)
-    yield
-    server.stop()
+def aws():
+    with using_aws():
+        yield
 
 
 @pytest.fixture
@@ -99,6 +87,11 @@ def test_the_role_can_seal_and_read_under_a_lock_and_little_else(tofu, project, 
     # moto takes a Deny with a condition for one without, so it cannot try the bucket's policy.
     denials = json.loads(admin.get_bucket_policy(Bucket=BUCKET)["Policy"])["Statement"]
     assert {each["Effect"] for each in denials} == {"Deny"}
+    assert {each["Action"]: each.get("Condition") for each in denials} == {
+        "s3:PutObject": {"Null": {"s3:if-none-match": "true"}},  # the header is absent
+        "s3:DeleteObject": None,
+        "s3:*": {"Bool": {"aws:SecureTransport": "false"}},
+    }
     admin.delete_bucket_policy(Bucket=BUCKET)
 
     session = client("sts").assume_role(RoleArn=role["Role"]["Arn"], RoleSessionName="pod")

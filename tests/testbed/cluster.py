@@ -16,8 +16,8 @@ import pytest
 
 from tests.testbed.cluster_image import IMAGE, build_image
 from tests.testbed.programs import missing, require, require_root
+from tests.testbed.project import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 NAMESPACE = "vendorwatch-canaries"
 NODE = "10.200.0.1"  # exists only in the cluster's own network namespace
 _STARTER = ROOT.parent / "shared" / "facts" / "local-cluster.sh"

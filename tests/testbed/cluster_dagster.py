@@ -1,7 +1,6 @@
 """vendorwatch as infra/helm deploys it, on the test cluster, with PostgreSQL, S3 and vendors."""
 
 import json
-import logging
 import os
 import sysconfig
 import threading
@@ -15,11 +14,11 @@ from urllib.parse import urlsplit
 import boto3
 import dagster as dg
 import pytest
-from moto.server import ThreadedMotoServer
 from sqlalchemy import select
 
 from tests.infra.files import INFRA, read_yaml
 from tests.testbed import cluster_chart as chart
+from tests.testbed.aws import serving_aws
 from tests.testbed.cluster import NODE
 from tests.testbed.cluster_image import LIBRARIES, build_product_image
 from tests.testbed.programs import wait_for
@@ -215,11 +214,7 @@ class Release:
         }
 
     def _serve_s3(self):
-        logging.getLogger("werkzeug").setLevel(logging.WARNING)
-        server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-        server.start()
-        self._stack.callback(server.stop)
-        _, port = server.get_host_and_port()
+        port = self._stack.enter_context(serving_aws())
         self._stack.enter_context(self.cluster.exposing(port))
         return port
 

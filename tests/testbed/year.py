@@ -10,9 +10,10 @@ from vendorwatch.claims.claim import Claim, State, save
 from vendorwatch.diligence.downtime import year_of_statements
 from vendorwatch.diligence.drills.results import DrillResult
 from vendorwatch.evidence.observations import Record, Stream, store
-from vendorwatch.evidence.rollups import Rollup, span_of_day
+from vendorwatch.evidence.rollups import Rollup
 from vendorwatch.evidence.schema import days, drills
 from vendorwatch.evidence.tickets import Ticket, store_tickets
+from vendorwatch.evidence.utc_days import span_of_day
 from vendorwatch.instants import DAY, HOUR, MINUTE, from_iso
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline

@@ -23,8 +23,8 @@ from vendorwatch.claims.letter import claim_letter
 from vendorwatch.compliance import Assessment, statement_from
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Record, records_of
-from vendorwatch.evidence.rollups import with_margins
 from vendorwatch.evidence.sources import Source
+from vendorwatch.evidence.utc_days import with_margins
 from vendorwatch.hashing import canonical_json
 from vendorwatch.instants import iso
 from vendorwatch.sla.spans import Spans

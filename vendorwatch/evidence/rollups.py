@@ -23,9 +23,7 @@ from vendorwatch.evidence.observations import (
 )
 from vendorwatch.evidence.rollup_blocks import Settled, add_block, load_settled, still_holds
 from vendorwatch.evidence.schema import days
-from vendorwatch.evidence.utc_days import days_over as days_over
-from vendorwatch.evidence.utc_days import span_of_day as span_of_day
-from vendorwatch.evidence.utc_days import with_margins as with_margins
+from vendorwatch.evidence.utc_days import days_over, span_of_day, with_margins
 from vendorwatch.hashing import canonical_json
 from vendorwatch.instants import MINUTE, SECOND, Instant
 from vendorwatch.sla.checks import is_decisive, timeline_of

@@ -26,10 +26,11 @@ from vendorwatch.evidence.request_counts import (
     days_with_request_counts,
     request_counts_over,
 )
-from vendorwatch.evidence.rollups import Rollup, roll_up_all, rollups_over, span_of_day
+from vendorwatch.evidence.rollups import Rollup, roll_up_all, rollups_over
 from vendorwatch.evidence.schema import days, imports
 from vendorwatch.evidence.tallying import tallies_over, tally_all, tickets_judged
 from vendorwatch.evidence.tickets import Ticket, tickets_over
+from vendorwatch.evidence.utc_days import span_of_day
 from vendorwatch.hashing import digest
 from vendorwatch.instants import DAY, date_of
 from vendorwatch.sla.checks import LONGEST_BRIDGE

@@ -10,9 +10,9 @@ from sqlalchemy import and_, select
 from probes.observation import Outcome
 from vendorwatch.evidence.ledger import Ledger, upsert
 from vendorwatch.evidence.observations import Record, Stream, records_of
-from vendorwatch.evidence.rollups import days_over, span_of_day
 from vendorwatch.evidence.schema import days, tallies
 from vendorwatch.evidence.tickets import Ticket, severity_key
+from vendorwatch.evidence.utc_days import days_over, span_of_day
 from vendorwatch.hashing import digest
 from vendorwatch.instants import DAY, MINUTE, SECOND, millis
 from vendorwatch.sla.checks import SPARSEST_INTERVAL

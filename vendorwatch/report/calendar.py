@@ -11,8 +11,8 @@ from probes.observation import Layer
 from vendorwatch.config.names import STATUS_PAGE
 from vendorwatch.diligence.audit_summary import layer_word
 from vendorwatch.diligence.dossier import Dossier
-from vendorwatch.evidence.rollups import days_over, span_of_day
 from vendorwatch.evidence.sources import Source
+from vendorwatch.evidence.utc_days import days_over, span_of_day
 from vendorwatch.instants import DAY, MINUTE, date_of
 from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
 from vendorwatch.sla.spans import Span

@@ -38,7 +38,6 @@ class Cloud:
             missing("bubblewrap")
         self.boxes, self.volumes = {}, {}
         self._local = LocalDriver.model_validate({}, context=Folders(folder, folder))
-        self._disks = folder / "local" / "workspaces"
 
     def start(self, box_id, key, labels, volume=None, mount_path=None, **details):
         box = Box(box_id, key, labels, volume, mount_path, details=details)

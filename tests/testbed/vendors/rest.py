@@ -52,7 +52,6 @@ class RestStandIn(StandIn):
 
     def __init__(self, folder):
         super().__init__(folder)
-        self.exchanges = []
         self._routes = [getattr(self, name) for name in dir(type(self)) if name != "url"]
         self._routes = [method for method in self._routes if hasattr(method, "call")]
         self._server = WebServer(self._respond)
@@ -93,7 +92,6 @@ class RestStandIn(StandIn):
         if mishap in ("hang", "drop"):
             return
         status, content, *more = self._answer(method, request, arguments, mishap)
-        self.exchanges.append((method and method.call, request, status, content))
         if mishap == "lose":
             return
         headers = {self.request_id_header: "req-1234"} | dict(*more)

@@ -42,7 +42,9 @@ def test_metrics_show_series_contracts_and_our_own_health(project, api):
     values = {sample.name: sample.value for family in families for sample in family.samples}
     assert values["vendorwatch_series_up"] == 0
     assert values["vendorwatch_watcher_on_duty"] == 1
-    assert 0 < values["vendorwatch_contract_budget_left_seconds"] < 45 * 60
+    [statement] = project.json("sla")
+    whole_budget = statement["period_seconds"] / 1000
+    assert whole_budget - 10 < values["vendorwatch_contract_budget_left_seconds"] < whole_budget
 
 
 def test_a_vantage_that_loses_the_database_spools_and_catches_up(project, api, postgres):

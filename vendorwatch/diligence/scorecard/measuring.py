@@ -13,8 +13,8 @@ from vendorwatch.diligence.audit_summary import layer_word
 from vendorwatch.diligence.dossier import Dossier
 from vendorwatch.diligence.findings import GRADE_WORDS
 from vendorwatch.diligence.scorecard.terms import points_for_terms
-from vendorwatch.evidence.rollups import days_over, span_of_day
 from vendorwatch.evidence.tickets import severity_key
+from vendorwatch.evidence.utc_days import days_over, span_of_day
 from vendorwatch.instants import DAY, MINUTE
 from vendorwatch.sla.timeline import Timeline, down_if_any
 from vendorwatch.words import length, plural, short_percent
