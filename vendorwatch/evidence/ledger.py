@@ -170,6 +170,9 @@ def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, An
     if not rows:
         return 0
     statement = insert_into(connection, table).on_conflict_do_nothing()
+    if connection.dialect.name == "sqlite":
+        # With RETURNING, each size of batch is a statement of its own, and SQLite keeps them all.
+        return connection.execute(statement, rows).rowcount
     return len(connection.execute(statement.returning(*table.primary_key), rows).all())
 
 
