@@ -6,7 +6,7 @@ import shutil
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 
@@ -61,7 +61,7 @@ class Watch:
         self._ends = 0
         self._stopped_at = self._stopped_at or time.monotonic()
 
-    def run(self, length: timedelta | None = None) -> Iterator[list[Record]]:
+    def run(self, length: timedelta | None = None) -> Generator[list[Record], None, None]:
         """Yields what was stored, about once a second. A slow consumer delays no tick.
 
         A consumer that is lost while the ledger or the disk is failing ends no tick either: the
@@ -92,11 +92,11 @@ class Watch:
                 yield [self._stored.popleft() for _ in range(len(self._stored))]
         except GeneratorExit:
             # The garbage collector may close this on any thread, even one that holds the ledger.
-            is_abandoned = (
-                threading.current_thread() is not consumer
-                or self._storage_failed_at > asked - _STOP_SECONDS
-                or self._storage_is_failing()
-            )
+            if threading.current_thread() is not consumer:
+                is_abandoned = True
+            elif not self._stopped_at:
+                has_failed = self._storage_failed_at > asked - _STOP_SECONDS
+                is_abandoned = has_failed or self._storage_is_failing()
         finally:
             if is_abandoned:
                 self._stored = deque(maxlen=0)
