@@ -1,11 +1,9 @@
 """The canaries: one asset for each vendor, with a check for each probe, all run by one watch."""
 
 import time
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -18,7 +16,6 @@ from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
 from vendorwatch.config.names import identifier
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.observations import Record
 from vendorwatch.instants import SECOND, iso
 from vendorwatch.watch.loop import Watch
 from vendorwatch.watch.once import probe_all
@@ -90,22 +87,10 @@ def canary_assets(config: Config) -> dg.AssetsDefinition:
 
 
 def _keep_watch(deployment: Deployment, vendors: list[str], length: timedelta) -> Iterator[Any]:
-    watch = Watch(deployment, vendors)
-    with closing(watch.run(length)) as batches:
-        try:
-            yield from _reports(deployment, vendors, batches)
-        except dg.DagsterExecutionInterruptedError:
-            watch.stop()  # while the ledger is failing, it would take us for lost and go on
-            raise
-
-
-def _reports(
-    deployment: Deployment, vendors: list[str], batches: Iterable[list[Record]]
-) -> Iterator[Any]:
-    """As the watch goes, but only of changes, so that the event log stays small."""
+    """Reports as the watch goes, but only changes, so that the event log stays small."""
     reported: dict[tuple[str, str], str] = {}
     changed, next_report = set(), 0.0
-    for records in batches:
+    for records in Watch(deployment, vendors).run(length):
         changed |= {r.vendor for r in records if reported.get((r.vendor, r.series)) != r.outcome}
         if time.monotonic() < next_report:
             continue
@@ -127,12 +112,7 @@ def _reports(
 
 
 def _readings(deployment: Deployment, vendor: str) -> list[Reading]:
-    """On a thread, since no signal gets through to one that waits for a hung database."""
-    series, pool = series_of(deployment.config, [vendor]), ThreadPoolExecutor(1)
-    try:
-        return list(pool.map(partial(reading_of, deployment), series))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    return [reading_of(deployment, series) for series in series_of(deployment.config, [vendor])]
 
 
 def _summary(readings: list[Reading]) -> Metadata:

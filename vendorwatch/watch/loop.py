@@ -1,12 +1,11 @@
 """The watch: every series ticks on its grid until time is up or a successor takes over."""
 
-import atexit
 import heapq
 import shutil
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 
@@ -61,11 +60,10 @@ class Watch:
         self._ends = 0
         self._stopped_at = self._stopped_at or time.monotonic()
 
-    def run(self, length: timedelta | None = None) -> Generator[list[Record], None, None]:
+    def run(self, length: timedelta | None = None) -> Iterator[list[Record]]:
         """Yields what was stored, about once a second. A slow consumer delays no tick.
 
-        A consumer that is lost while the ledger or the disk is failing ends no tick either: the
-        watch goes on without one, and keeps the process alive.
+        A consumer that is lost while the ledger or the disk is failing ends no tick either.
         """
         failures: list[BaseException] = []
         finished = threading.Event()  # a `join` that a signal interrupts cannot be called again
@@ -75,14 +73,8 @@ class Watch:
                 self._keep_watch(length)
             except BaseException as failure:
                 failures.append(failure)
-            atexit.unregister(end)
             finished.set()
 
-        def end() -> None:
-            self.stop()
-            finished.wait()
-
-        atexit.register(end)  # an interrupt cuts short Python's own wait for the thread
         threading.Thread(target=keep_watch, name="watch").start()
         asked, consumer, is_abandoned = time.monotonic(), threading.current_thread(), False
         try:
@@ -92,16 +84,16 @@ class Watch:
                 yield [self._stored.popleft() for _ in range(len(self._stored))]
         except GeneratorExit:
             # The garbage collector may close this on any thread, even one that holds the ledger.
-            if threading.current_thread() is not consumer:
-                is_abandoned = True
-            elif not self._stopped_at:
-                has_failed = self._storage_failed_at > asked - _STOP_SECONDS
-                is_abandoned = has_failed or self._storage_is_failing()
-        finally:
+            is_abandoned = threading.current_thread() is not consumer
             if is_abandoned:
                 self._stored = deque(maxlen=0)
-            else:
-                end()
+            elif self._storage_failed_at > asked - _STOP_SECONDS or self._storage_is_failing():
+                while not finished.wait(1):
+                    self._stored.clear()
+        finally:
+            if not is_abandoned:
+                self.stop()
+                finished.wait()
         if failures and not is_abandoned:
             raise failures[0]
 

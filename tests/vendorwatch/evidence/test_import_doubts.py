@@ -1,6 +1,9 @@
 """Imports that could claim downtime or uptime which the file does not show, or cancel some."""
 
+from datetime import date, time
+
 import pytest
+from openpyxl import Workbook
 
 HOUR, TEN_MINUTES = "2026-06-13T08:00Z,2026-06-13T09:00Z", "2026-06-13T09:00Z,2026-06-13T09:10Z"
 COMPLETE = ("--complete-for", "2026-06")
@@ -108,7 +111,9 @@ def test_an_outage_that_is_not_over_is_refused_with_advice(project):
         (["00Z,down", "00Z,up", "50Z,down", "52Z,up"], 120),
         (["00Z,up", "00Z,down", "50Z,down", "52Z,up"], 120),
         (["00Z,down", "00Z,up", "20Z,down", "20Z,up", "50Z,down", "52Z,up"], 120),
-        (["00Z,up", "00Z,down", "20Z,up", "20Z,down", "52Z,up"], 3120),
+        (["00Z,down", "20Z,up", "20Z,down", "40Z,down", "40Z,up", "52Z,up"], 3120),
+        (["50Z,down", "55Z,up", "00Z,down", "00Z,up", "40Z,up"], 300),
+        (["50Z,up", "10Z,down", "10Z,up", "00Z,up"], 0),
         (["00Z,down", "30Z,up", "30Z,down", "52Z,up"], 3120),
     ],
 )
@@ -148,3 +153,58 @@ def test_evidence_needs_an_author(project):
     span = "--from", "2026-06-10T08:00Z", "--to", "2026-06-10T08:10Z", "--reason", "ours"
     project.import_text(f"start,end\n{HOUR}\n")
     assert "--by" in project.refusal("annotate", "acme", "api", *span, "--as", "ok", "--by", " ")
+
+
+def test_a_tie_that_its_neighbours_do_not_settle_is_unknown(project):
+    rows = ["00Z,down", "10Z,up", "10Z,down", "30Z,down", "50Z,up"]
+    report = project.import_text("time,event\n" + "".join(f"2026-06-10T10:{r}\n" for r in rows))
+    assert report["totals"]["seconds_down"] == 1800
+    assert "does not show which came last" in report["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "kind", ["Routine maintenance", "Partially degraded", "Degradation", "Operational", "Cancelled"]
+)
+def test_other_words_for_no_outage(project, kind):
+    report = project.import_text(f"start,end,type\n{HOUR},{kind}\n{TEN_MINUTES},Outage\n")
+    assert report["totals"]["seconds_down"] == 600
+
+
+def test_a_second_column_of_kinds_is_not_passed_over(project):
+    text = f"start,end,category,type\n{TEN_MINUTES},API,Outage\n{HOUR},API,Maintenance\n"
+    assert "line 3: the column 'type' says 'Maintenance'" in refusal(project, text)
+    assert project.import_text(text, "--column", "kind=type")["totals"]["seconds_down"] == 600
+
+
+def test_a_row_that_looks_like_a_comment_is_not_dropped(project):
+    assert "line 2: a whole row that starts" in refusal(project, f"id,start,end\n# 1,{HOUR}\n")
+    report = project.import_text(f"start,end\n# {HOUR}\n# checked 2026-07-01\n{TEN_MINUTES}\n")
+    assert report["totals"]["seconds_down"] == 600
+
+
+CHECK = '{{"time":"2026-06-13T08:0{}Z","status":"error","errorType":"timeout"}}'
+CHECKS = [CHECK.format(minute) for minute in range(3)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["\n".join(CHECKS), f"[{','.join(CHECKS)}]", f'{{"stat":"ok","checks":[{",".join(CHECKS)}]}}'],
+)
+def test_a_key_in_common_does_not_make_a_file_a_monitors_export(project, text):
+    assert project.import_text(text)["rows"] == 3
+
+
+def test_a_workbooks_dates_are_not_taken_for_midnight(project):
+    def saved(*rows):
+        book = Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(project.folder / "f.xlsx")
+        return "import", "f.xlsx", "--vendor", "acme", "--series", "api", "--timezone", "UTC"
+
+    split = ["Start date", "Start hour", "End date", "End hour"]
+    command = saved(split, [date(2026, 6, 10), time(23, 50), date(2026, 6, 11), time(0, 10)])
+    assert project.json(*command)["totals"]["seconds_down"] == 1200
+    command = saved(["Date", "Time", "Duration (min)"], [date(2026, 6, 12), time(8, 0), 5])
+    assert "'Date' has dates with no time of day" in project.refusal(*command)
+    assert project.json(*command, "--column", "start=Time")["start"].startswith("2026-06-12T08:00")

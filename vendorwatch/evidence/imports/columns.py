@@ -16,10 +16,10 @@ EVIDENCE = Layout(
         "event": "event",
         "kind": "event eventtype type kind category incidenttype outagetype",
         "start": f"{_START} outagestart downtimestart incidentstart downat downsince wentdown "
-        "| startdate starttimestamp | date",
+        "| starthour | startdate starttimestamp | date",
         "end": "end ends ended endedat endsat endtime to until outageend downtimeend incidentend "
         "upat periodend windowend | resolved resolvedat recovered recoveredat restored finished "
-        "finishedat | enddate endtimestamp closed closedat closetimestamp",
+        "finishedat | endhour | enddate endtimestamp closed closedat closetimestamp",
         "start_date": "startdate | date day",
         "end_date": "enddate | date day",
         "duration": "duration downtime length minutes seconds",

@@ -2,15 +2,19 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from probes.observation import Outcome
+from vendorwatch.evidence.imports.columns import EVIDENCE
 from vendorwatch.evidence.imports.layout import plain
 from vendorwatch.evidence.imports.reading import Reading
 
 _NO_OUTAGE = re.compile(
-    r"^(planned|scheduled|degraded)|^(under |in )?maintenance|^false.?(positive|alarm)|^uptime$",
+    r"^(planned|scheduled|cancel)|maintenance|degrad|^false.?(positive|alarm)|^uptime$",
     re.I,
 )
+_KINDS_OF_UP = ("up", "ok", "operational", "online", "available", "healthy")
+_PLAIN_KINDS = dict.fromkeys(_KINDS_OF_UP, Outcome.OK) | {"paused": Outcome.UNKNOWN}
 _YES_OR_NO = re.compile(r"[01]|true|false|yes|no", re.I)
 _TITLES_OF_UP = {"up", "isup", "ok", "success", "available", "healthy", "probesuccess"}
 
@@ -23,16 +27,30 @@ def outcome_of_stretch(reading: Reading, status: str, kind: str) -> tuple[str, O
     return "status", Outcome.FAILED
 
 
+def refuse_overlooked_labels(reading: Reading) -> None:
+    """Of two columns such as `Category` and `Type`, the one that is not read may deny an outage."""
+    table = reading.table
+    for role in ("kind", "status"):
+        if role in reading.job.options.choices.columns:
+            continue
+        for index in set(EVIDENCE.candidates(role, table.header)) - set(table.columns.values()):
+            rival = replace(table, columns={role: index})
+            for line, (label,) in rival.rows(role):
+                if _NO_OUTAGE.search(label):
+                    said = f"the column {rival.titles[role]!r} says {reading.text(label)!r}"
+                    advice = f"choose one with --column {role}=TITLE"
+                    raise table.error(line, f"{said}, but is not read; {advice}")
+
+
 def _meaning(reading: Reading, role: str, label: str) -> Outcome:
     meanings = reading.job.options.meanings
     if label.casefold() in meanings:
         return meanings[label.casefold()]
-    if _NO_OUTAGE.match(label):
+    if _NO_OUTAGE.search(label):
         return Outcome.OK if label.lower() == "uptime" else Outcome.UNKNOWN
     if role == "kind":
         # A kind such as `Unknown` or `404` is the outage's, and does not deny it.
-        plainly = {"up": Outcome.OK, "paused": Outcome.UNKNOWN}
-        return plainly.get(label.lower(), Outcome.FAILED)
+        return _PLAIN_KINDS.get(label.lower(), Outcome.FAILED)
     # Under `status`, a 1 may as well mean that the outage is closed.
     says_up = meanings or plain(reading.table.titles[role]) in _TITLES_OF_UP
     with suppress(ValueError):

@@ -46,7 +46,7 @@ class Layout:
         self, header: Sequence[str], named: Mapping[str, str]
     ) -> tuple[Shape, dict[str, int]] | None:
         """The shape that the header fits, with each role's column. Raises if two are as good."""
-        spellings = [{plain(title), _bare(title)} - {""} for title in header]
+        spellings = _spellings(header)
         chosen = {
             role: [at for at, each in enumerate(header) if title and plain(each) == plain(title)]
             for role, title in named.items()
@@ -65,6 +65,9 @@ class Layout:
                 return shape, {role: columns[0] for role, columns in found.items() if columns}
         return None
 
+    def candidates(self, role: str, header: Sequence[str]) -> list[int]:
+        return self._usual(role, _spellings(header))
+
     def _usual(self, role: str, spellings: list[set[str]]) -> list[int]:
         for choice in self.names[role].split("|"):
             names = set(choice.split())
@@ -75,6 +78,10 @@ class Layout:
 
 def plain(title: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", title).casefold())
+
+
+def _spellings(header: Sequence[str]) -> list[set[str]]:
+    return [{plain(title), _bare(title)} - {""} for title in header]
 
 
 def _bare(title: str) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, timedelta
-from itertools import groupby, pairwise, zip_longest
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -14,7 +14,8 @@ from probes.observation import Outcome
 from vendorwatch.errors import InputError
 from vendorwatch.evidence.bulk import insert_columns
 from vendorwatch.evidence.imports.cells import is_blank
-from vendorwatch.evidence.imports.labels import outcome_of_stretch
+from vendorwatch.evidence.imports.change_order import Change, in_order
+from vendorwatch.evidence.imports.labels import outcome_of_stretch, refuse_overlooked_labels
 from vendorwatch.evidence.imports.reading import Importing, Reading
 from vendorwatch.evidence.imports.timed_rows import batches
 from vendorwatch.evidence.periods import Period
@@ -89,6 +90,8 @@ class Outages:
 
 
 def read_outages(reading: Reading) -> Outages:
+    _refuse_bare_dates(reading)
+    refuse_overlooked_labels(reading)
     outages, others = Outages(), Counter[str]()
     for line, (start, start_day, end, end_day, duration, status, kind, cause) in reading.rows(
         *("start", "start_date", "end", "end_date", "duration", "status", "kind", "cause"),
@@ -122,6 +125,26 @@ def read_outages(reading: Reading) -> Outages:
     return outages
 
 
+def _refuse_bare_dates(reading: Reading) -> None:
+    """A workbook gives a date as its midnight, which would make minutes into a whole day."""
+    table = reading.table
+    if table.grid.format != "workbook":
+        return
+    roles = [role for role in ("start", "end") if role in table.columns]
+    midnights = [
+        role
+        for role in roles
+        if {cells[0].endswith(" 00:00:00") for _, cells in table.rows(role)} == {True}
+    ]
+    for role in midnights:
+        is_doubtful = midnights == roles or re.search("date|day", table.titles[role], re.IGNORECASE)
+        if is_doubtful and role not in reading.job.options.choices.columns:
+            raise InputError(
+                f"{table.place}: the column {table.titles[role]!r} has dates with no time of day; "
+                f"name the column that has it with --column {role}=TITLE"
+            )
+
+
 def _past_midnight(reading: Reading, begins: Instant, ends: Instant) -> Instant:
     """23:40 to 00:20 ends the next day. 09:00 to 08:00 is more likely two cells swapped."""
     local = datetime_of(ends, reading.times.zone or UTC)
@@ -129,16 +152,12 @@ def _past_midnight(reading: Reading, begins: Instant, ends: Instant) -> Instant:
     return reading.past(next_day) if next_day - begins <= _LONGEST_OVERNIGHT else ends
 
 
-class Change(NamedTuple):
-    at: Instant
-    outcome: Outcome
-    lasted: int | None
-    note: str
-
-
 def stretches_between(changes: Iterable[Change], job: Importing) -> Outages:
     """A state lasts as long as the log says, or else until the next change."""
-    ordered = _in_order(list(changes))
+    return _stretches(in_order(changes, job), job)
+
+
+def _stretches(ordered: list[Change], job: Importing) -> Outages:
     outages, unended = Outages(shape="changes"), 0
     for change, following in zip_longest(ordered, ordered[1:]):
         ends = [] if following is None else [following.at]
@@ -159,18 +178,6 @@ def stretches_between(changes: Iterable[Change], job: Importing) -> Outages:
             "over an hour later. That time stays unknown."
         )
     return outages
-
-
-def _in_order(changes: list[Change]) -> list[Change]:
-    """A short outage may begin and end in one minute, and then only the file's order tells."""
-    is_newest_first = changes and changes[0].at > changes[-1].at
-    ordered = sorted(changes[::-1] if is_newest_first else changes, key=lambda change: change.at)
-    moments = [list(same) for _, same in groupby(ordered, key=lambda change: change.at)]
-    for following, tied in pairwise(reversed(moments)):
-        # If the log goes on with another failure, then a recovery was this moment's last word.
-        if following[0].outcome is Outcome.FAILED:
-            tied.sort(key=lambda change: change.outcome is not Outcome.FAILED)
-    return [change for tied in moments for change in tied]
 
 
 def _lacks_its_recovery(change: Change, following: Change) -> bool:
@@ -194,7 +201,7 @@ def read_changes(reading: Reading) -> Outages:
             f"{reading.table.place}: every row is a failure and none says when it ended; "
             "export the recoveries or the durations too"
         )
-    changes = _in_order(changes)
+    changes = in_order(changes, reading.job)
     # A duration is cut to whole minutes, so the next change is the better end where they agree.
     exact = [
         change._replace(lasted=None)
@@ -204,4 +211,4 @@ def read_changes(reading: Reading) -> Outages:
         else change
         for change, following in zip_longest(changes, changes[1:])
     ]
-    return stretches_between(exact, reading.job)
+    return _stretches(exact, reading.job)

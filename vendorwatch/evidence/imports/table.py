@@ -59,6 +59,9 @@ class Table:
         for line, cells in self._body(progress):
             first = cells[0] if cells else ""
             if not first[:1].isdigit() and self._holds_no_data(cells):
+                if self._is_a_row_but_for_its_sign(cells):
+                    advice = "delete the line if it is a comment, or else the sign"
+                    raise self.error(line, f"a whole row that starts with '#'; {advice}")
                 continue
             if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                 raise self.error(line, "more cells than the header has")
@@ -74,6 +77,12 @@ class Table:
             if not all(_UNIT.fullmatch(cell.strip()) for cell in cells):
                 yield line, cells
         yield from rows
+
+    def _is_a_row_but_for_its_sign(self, cells: list[str]) -> bool:
+        """As with the id "# 12". A sign before a time can only be a comment's."""
+        timed = [index for index, cell in enumerate(cells) if _DATE.search(cell)]
+        is_whole = len(cells) == len(self.header) and cells != self.header
+        return is_whole and cells[0].startswith("#") and min(timed, default=0) > 0
 
     def _holds_no_data(self, cells: list[str]) -> bool:
         first = next(filter(None, map(str.strip, cells)), None)

@@ -11,11 +11,15 @@ from vendorwatch.evidence.imports.reading import Evidence, Importing
 from vendorwatch.files import MEGABYTE, TextFile, parse_json, read_text
 
 MAX_EXPORT_BYTES = 64 * MEGABYTE
+_AT_THE_TOP = r"\A(?!.*\}\s*\n\s*\{)\s*\{[^\[]*"  # of one object, and in no list
 _MONITORS: dict[str, tuple[str, Callable[[Any, str, Importing], Evidence]]] = {
     "Upptime": (r'"dailyMinutesDown"\s*:', upptime.read_summary),
-    "UptimeRobot": (r'"stat"\s*:\s*"(ok|fail)"|"friendly_name".*"logs"', uptimerobot.read_monitors),
+    "UptimeRobot": (
+        rf'{_AT_THE_TOP}"stat"\s*:\s*"fail"|\A(?=.*"stat").*"monitors"|"friendly_name".*"logs"',
+        uptimerobot.read_monitors,
+    ),
     "Prometheus": (
-        r'"resultType"\s*:|"errorType"\s*:|"metric"\s*:\s*\{.*"values"',
+        rf'"resultType"\s*:|{_AT_THE_TOP}"errorType"\s*:|"metric"\s*:\s*\{{.*"values"',
         prometheus.read_reply,
     ),
 }

@@ -7,8 +7,9 @@ from pydantic import BaseModel, Field
 from probes.observation import Outcome
 from vendorwatch.documents import Time, shaped
 from vendorwatch.errors import InputError
+from vendorwatch.evidence.imports.change_order import Change
 from vendorwatch.evidence.imports.monitors.choosing import chosen
-from vendorwatch.evidence.imports.outages import Change, Outages, stretches_between
+from vendorwatch.evidence.imports.outages import Outages, stretches_between
 from vendorwatch.evidence.imports.reading import Importing
 from vendorwatch.instants import SECOND
 
