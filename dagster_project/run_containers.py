@@ -30,11 +30,18 @@ def require_lasting_storage(loaded: LoadedConfig) -> None:
             raise _would_vanish(loaded, "ledger", "`storage.database` to PostgreSQL")
         if storage.archive is None and job in _JOBS_THAT_SEAL:
             raise _would_vanish(loaded, "archive", "`storage.archive` to a bucket")
-    elif loaded.config.storage.database is None and _is_on_the_network(loaded.folders.state):
+    elif (folder := _sqlite_folder(loaded)) and _is_on_the_network(folder):
         raise InputError(
-            f"{loaded.path}: {loaded.folders.state} is on a network file system, where runs on "
+            f"{loaded.path}: {folder} is on a network file system, where runs on "
             "several machines would corrupt a SQLite ledger; set `storage.database` to PostgreSQL"
         )
+
+
+def _sqlite_folder(loaded: LoadedConfig) -> Path | None:
+    if (database := loaded.config.storage.database) is None:
+        return loaded.folders.state
+    scheme, _, path = database.get_secret_value().partition(":///")
+    return (loaded.folders.config / path).parent if scheme.startswith("sqlite") else None
 
 
 def _is_on_the_network(folder: Path) -> bool:

@@ -64,7 +64,9 @@ def test_a_run_stores_no_evidence_in_a_container_that_will_vanish(
         require_lasting_storage(elsewhere)
 
 
-def test_runs_do_not_share_a_sqlite_ledger_over_the_network(project, monkeypatch):
+@pytest.mark.parametrize("storage", [{}, {"database": "sqlite:///ledger.db"}])
+def test_runs_do_not_share_a_sqlite_ledger_over_the_network(project, monkeypatch, storage):
+    project.config["storage"] = storage
     project.save()
     require_lasting_storage(load_config())
     monkeypatch.setenv(JOB_VARIABLE, names.WATCH)
