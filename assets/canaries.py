@@ -1,8 +1,8 @@
 """The canaries: one asset for each vendor, with a check for each probe, all run by one watch."""
 
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -11,11 +11,13 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from assets.metadata import Metadata, present, table
 from assets.resources import DeploymentResource
+from assets.signals import on_stop_signal
 from probes.observation import Outcome
 from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
 from vendorwatch.config.names import identifier
 from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import Record
 from vendorwatch.instants import SECOND, iso
 from vendorwatch.watch.loop import Watch
 from vendorwatch.watch.once import probe_all
@@ -87,10 +89,18 @@ def canary_assets(config: Config) -> dg.AssetsDefinition:
 
 
 def _keep_watch(deployment: Deployment, vendors: list[str], length: timedelta) -> Iterator[Any]:
-    """Reports as the watch goes, but only changes, so that the event log stays small."""
+    watch = Watch(deployment, vendors)
+    with on_stop_signal(watch.stop), closing(watch.run(length)) as batches:
+        yield from _reports(deployment, vendors, batches)
+
+
+def _reports(
+    deployment: Deployment, vendors: list[str], batches: Iterable[list[Record]]
+) -> Iterator[Any]:
+    """As the watch goes, but only of changes, so that the event log stays small."""
     reported: dict[tuple[str, str], str] = {}
     changed, next_report = set(), 0.0
-    for records in Watch(deployment, vendors).run(length):
+    for records in batches:
         changed |= {r.vendor for r in records if reported.get((r.vendor, r.series)) != r.outcome}
         if time.monotonic() < next_report:
             continue

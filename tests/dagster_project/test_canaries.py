@@ -1,13 +1,10 @@
 import signal
 import threading
-import time
 from datetime import timedelta
 
 import dagster as dg
-import pytest
-from dagster._core.errors import raise_execution_interrupts
+from dagster._utils.interrupts import capture_interrupts
 
-from assets import canaries
 from assets.canaries import _keep_watch
 from tests.testbed.failing_postgres import failing_postgres
 from tests.testbed.programs import wait_for
@@ -38,19 +35,13 @@ def test_a_change_while_the_ledger_is_away_ends_no_run_and_is_shown_later(projec
             events.close()
 
 
-def test_an_interrupt_ends_the_watch_while_the_ledger_hangs(project, api, monkeypatch):
-    released = threading.Event()
-
-    def hang(*_):
-        assert threading.current_thread() is not threading.main_thread()  # which must hear it
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        released.wait(20)
-
+def test_a_signal_that_dagster_keeps_to_itself_ends_a_watch_whose_ledger_hangs(
+    project, api, monkeypatch
+):
     monkeypatch.setattr(Backlog, "is_hung", True)
-    monkeypatch.setattr(canaries, "reading_of", hang)
-    with raise_execution_interrupts(), pytest.raises(dg.DagsterExecutionInterruptedError):
-        list(_keep_watch(project.open(), ["acme"], timedelta(seconds=15)))
-    released.set()
-    made = len(api.requests)
-    time.sleep(1.5)
-    assert len(project.json("observations", "acme", "api")) == len(api.requests) == made
+    events = _keep_watch(project.open(), ["acme"], timedelta(seconds=15))
+    with capture_interrupts():
+        next(events)
+        signal.raise_signal(signal.SIGINT)
+        events.close()
+    assert len(project.json("observations", "acme", "api")) == len(api.requests) < 10

@@ -50,10 +50,9 @@ class ConfigKeeper:
         self._seen = content
 
     def reap(self) -> None:
-        """With the drivers and keys that the last runs had."""
-        if self._edited is None:
-            reap(self._deployment)
-        else:
+        """A run keeps the config that it began with, which may be the first or the last."""
+        reap(self._deployment, known_only=self._edited is not None)
+        if self._edited:
             with Deployment(self._edited) as deployment:
                 reap(deployment)
 

@@ -1,11 +1,12 @@
 """The watch: every series ticks on its grid until time is up or a successor takes over."""
 
+import atexit
 import heapq
 import shutil
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, suppress
 from datetime import timedelta
 
@@ -60,7 +61,7 @@ class Watch:
         self._ends = 0
         self._stopped_at = self._stopped_at or time.monotonic()
 
-    def run(self, length: timedelta | None = None) -> Iterator[list[Record]]:
+    def run(self, length: timedelta | None = None) -> Generator[list[Record], None, None]:
         """Yields what was stored, about once a second. A slow consumer delays no tick.
 
         A consumer that is lost while the ledger or the disk is failing ends no tick either.
@@ -73,8 +74,14 @@ class Watch:
                 self._keep_watch(length)
             except BaseException as failure:
                 failures.append(failure)
+            atexit.unregister(end)
             finished.set()
 
+        def end() -> None:
+            self.stop()
+            finished.wait()
+
+        atexit.register(end)  # an interrupt cuts short Python's own wait for an abandoned watch
         threading.Thread(target=keep_watch, name="watch").start()
         asked, consumer, is_abandoned = time.monotonic(), threading.current_thread(), False
         try:
@@ -92,8 +99,7 @@ class Watch:
                     self._stored.clear()
         finally:
             if not is_abandoned:
-                self.stop()
-                finished.wait()
+                end()
         if failures and not is_abandoned:
             raise failures[0]
 

@@ -1,8 +1,9 @@
 """Removes the sandboxes and workspaces that outlived their run, and nothing else."""
 
 import logging
+import threading
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from typing import Any
 
 from sqlalchemy import select, update
@@ -19,24 +20,44 @@ _log = logging.getLogger(__name__)
 _ALERT_AFTER = HOUR
 
 
-def reap(deployment: Deployment, vendors: Iterable[str] | None = None) -> int:
+def reap(
+    deployment: Deployment, vendors: Iterable[str] | None = None, *, known_only: bool = False
+) -> int:
     """Counts the leases that it closed. Vendors are visited side by side, as one may hang.
 
     Besides `vendors` it visits those that have no probes, or have left the config: they are in no
-    shard, so nobody else would.
+    shard, so nobody else would. With `known_only`, a later config will see to the latter.
     """
     # Another vantage may reach its sandboxes by means that this one lacks.
     query = select(leases).filter_by(closed_at=None, vantage=deployment.config.vantage)
     if vendors is not None:
         probed = {name for name, vendor in deployment.config.vendors.items() if vendor.probes}
         query = query.where(leases.c.vendor.not_in(probed.difference(vendors)))
+    if known_only:
+        driven = [name for name, vendor in deployment.config.vendors.items() if vendor.driver]
+        query = query.where(leases.c.vendor.in_(driven))
     by_vendor: dict[str, list[Any]] = {}
     # Sandboxes come first, since a workspace that is attached cannot be deleted.
     for row in deployment.ledger.rows(query.order_by(leases.c.kind, leases.c.opened_at)):
         if _is_abandoned(deployment, row):
             by_vendor.setdefault(row.vendor, []).append(row)
-    with ThreadPoolExecutor(max(1, len(by_vendor))) as pool:
-        return sum(pool.map(lambda rows: _reap_vendor(deployment, rows), by_vendor.values()))
+    visits = [_begin_visit(deployment, rows) for rows in by_vendor.values()]
+    wait(visits)
+    return sum(visit.result() for visit in visits)
+
+
+def _begin_visit(deployment: Deployment, rows: list[Any]) -> Future[int]:
+    """The standard pool refuses work once the main thread has ended, and a watch may outlive it."""
+    visit: Future[int] = Future()
+
+    def work() -> None:
+        try:
+            visit.set_result(_reap_vendor(deployment, rows))
+        except BaseException as error:
+            visit.set_exception(error)
+
+    threading.Thread(target=work, name="reap").start()
+    return visit
 
 
 def _is_abandoned(deployment: Deployment, row: Any) -> bool:

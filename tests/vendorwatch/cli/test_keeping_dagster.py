@@ -58,7 +58,7 @@ def test_definitions_that_could_not_be_loaded_are_reloaded(project, tmp_path_fac
 
 def test_the_last_reap_knows_a_vendor_that_was_added(project, tmp_path_factory, monkeypatch):
     known = []
-    monkeypatch.setattr(config_keeper, "reap", lambda each: known.extend(each.config.vendors))
+    monkeypatch.setattr(config_keeper, "reap", lambda d, **_: known.append([*d.config.vendors]))
     with WebServer() as ui:
         keeper = ConfigKeeper(project.open(), tmp_path_factory.mktemp("private"), ui.url)
         project.config["vendors"]["added"] = {"driver": {"kind": "local"}}
@@ -66,7 +66,7 @@ def test_the_last_reap_knows_a_vendor_that_was_added(project, tmp_path_factory, 
         keeper.catch_up()
     project.path.write_text("vendors: [unfinished")
     keeper.reap()
-    assert known == ["acme", "added"]
+    assert known == [["acme"], ["acme", "added"]]
 
 
 def test_the_folder_that_dagster_drops_from_the_search_path_is_not_the_users(project, monkeypatch):

@@ -9,7 +9,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 import pytest
-from sqlalchemy import event
+from sqlalchemy import event, insert
 
 from probes.observation import Observation, Outcome
 from tests.testbed.programs import wait_for
@@ -17,6 +17,7 @@ from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_silence
 from vendorwatch.errors import Unavailable
 from vendorwatch.evidence.observations import Record, Stream, latest_of
+from vendorwatch.evidence.schema import leases
 from vendorwatch.instants import DAY, HOUR, MINUTE, datetime_of, from_iso, wall_clock
 from vendorwatch.watch import backlog, loop
 from vendorwatch.watch.backlog import Backlog
@@ -157,7 +158,7 @@ def test_the_watch_outlives_a_consumer_that_a_full_disk_has_killed(project, api,
     running = Watch(project.open()).run(timedelta(seconds=3))
     next(running)
     running.close()
-    wait_for(lambda: len(stored(project)) == 3, "the remaining ticks")
+    assert len(stored(project)) == 3
 
 
 def test_the_watch_outlives_a_consumer_that_a_hung_ledger_has_killed(project, api, monkeypatch):
@@ -165,7 +166,7 @@ def test_the_watch_outlives_a_consumer_that_a_hung_ledger_has_killed(project, ap
     running = Watch(project.open()).run(timedelta(seconds=3))
     next(running)
     running.close()
-    wait_for(lambda: len(stored(project)) == 3, "the remaining ticks")
+    assert len(stored(project)) == 3
 
 
 LOSES_ITS_CONSUMER = """
@@ -237,3 +238,20 @@ def test_a_batch_that_is_mostly_stored_takes_a_few_queries(project, api, either_
     record(deployment, checks("." * 400))
     assert len(queries) < 20
     assert len(stored(project)) == 400
+
+
+REAPS_AFTER_MAIN = """
+import threading
+from vendorwatch.deployment import Deployment
+from vendorwatch.watch.reaper import reap
+deployment, main = Deployment.open(), threading.current_thread()
+threading.Thread(target=lambda: (main.join(), reap(deployment))).start()
+"""
+
+
+def test_a_watch_that_outlives_the_main_thread_still_reaps(project):
+    lease = {"name": "vw-1", "vendor": "gone", "series": "api", "vantage": "main", "holder": ""}
+    lease |= {"kind": "sandbox", "opened_at": START, "expires": START, "kept": False}
+    project.open().ledger.execute(insert(leases).values(**lease, notes={}))
+    subprocess.run([sys.executable, "-c", REAPS_AFTER_MAIN], check=True, timeout=60)
+    assert len(project.alerts("leak")) == 1
