@@ -62,7 +62,8 @@ def running_product(folder, config, *command):
 
 def stored(folder, starts, ends):
     """The vendors' observations that began in that time, which is in seconds since 1970."""
-    columns = (observations.c[name] for name in ("vendor", "series", "at", "seconds", "outcome"))
+    names = ("vendor", "series", "at", "seconds", "outcome", "cause")
+    columns = (observations.c[name] for name in names)
     query = select(*columns).where(
         observations.c.vendor != CONTROLS,
         observations.c.at >= round(starts * 1000),

@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from collections import Counter
 
 from benchmarks.goals.peer import running_peer
 from benchmarks.goals.product import http_vendors, running_product, scratch_folder, stored
@@ -15,6 +16,7 @@ TIMEOUT = 10  # the default, and the worst case: a hanging series always has an 
 WARM_UP_SECONDS = 40
 MINUTES = 30
 FLAT_MEGABYTES = 10
+ROUNDING_MILLISECONDS = 2  # the watch ticks by two clocks, each cut to whole milliseconds
 
 
 def measure(minutes=MINUTES):
@@ -43,7 +45,7 @@ def measure(minutes=MINUTES):
             for path, due in zip(ours, ticks, strict=True)
             for delay in _delays(due, arrivals.get(path, []))
         ]
-        recorded = _count_recorded(ticks, stored(folder, starts, ends + EVERY))
+        recorded, wrong = _recorded(ticks, stored(folder, starts - 1, ends + EVERY))
     peer_delays = [
         delay for path in theirs for delay in _jitter(arrivals.get(path, []), starts, ends)
     ]
@@ -55,7 +57,8 @@ def measure(minutes=MINUTES):
             f"{work}: ticks",
             "none missed",
             f"of {due:,} in {minutes} min, {len(delays):,} reached the server and "
-            f"{recorded:,} were stored with the right outcome; {share:.0%} of a core",
+            f"{recorded:,} were stored with the right outcome; {share:.0%} of a core"
+            + "".join(f"; {count} had {cause!r}" for cause, count in wrong.most_common(3)),
             due == len(delays) == recorded,
         ),
         Result(
@@ -99,14 +102,18 @@ def _delays(ticks, arrivals):
     return [each[0] for number in range(len(ticks)) if len(each := found.get(number, ())) == 1]
 
 
-def _count_recorded(ticks, rows):
-    right = set()
+def _recorded(ticks, rows):
+    """How many ticks have the right outcome, and the causes of those that have another."""
+    right, wrong = set(), Counter()
     for row in rows:
-        number = int(row.series.removeprefix("s"))
-        tick = row.at - (row.at - ticks[number].start) % ticks[number].step
-        if tick in ticks[number] and row.outcome == ("failed" if _hangs(number) else "ok"):
-            right.add((number, tick))
-    return len(right)
+        number, at = int(row.series.removeprefix("s")), row.at + ROUNDING_MILLISECONDS
+        tick = at - (at - ticks[number].start) % ticks[number].step
+        if tick in ticks[number]:
+            if row.outcome == ("failed" if _hangs(number) else "ok"):
+                right.add((number, tick))
+            else:
+                wrong[row.cause] += 1
+    return len(right), wrong
 
 
 def _jitter(arrivals, starts, ends):

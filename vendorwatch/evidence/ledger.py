@@ -28,7 +28,8 @@ from vendorwatch.evidence.schema import VERSION_TABLE
 from vendorwatch.files import exclusively
 
 REVISION = "0002"
-_BUSY_SECONDS = 60
+# Each length of an IN list is another statement, and a large one to keep.
+_SQLITE_SETTINGS = {"timeout": 60, "cached_statements": 32}
 # Without these, a query to a server that has vanished waits for a quarter of an hour.
 _POSTGRES_TIMEOUTS = {
     "connect_timeout": 10,
@@ -54,12 +55,12 @@ class Ledger:
         self.url = _normalized(url, folder or Path.cwd())
         self._sqlite = self.url.get_backend_name() == "sqlite"
         self._lock_holders = _LockHolders()
-        timeout = {"timeout": _BUSY_SECONDS} if self._sqlite else _POSTGRES_TIMEOUTS
         self.engine = create_engine(
             self.url,
-            connect_args=timeout,
+            connect_args=_SQLITE_SETTINGS if self._sqlite else _POSTGRES_TIMEOUTS,
             pool_pre_ping=not self._sqlite,
             max_overflow=40,
+            pool_use_lifo=True,  # so that one connection's caches fill, and not every one's
             hide_parameters=True,
         )
         if self._sqlite:

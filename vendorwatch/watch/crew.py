@@ -10,41 +10,44 @@ from queue import Empty, SimpleQueue
 
 _IDLE_SECONDS = 30
 
+_Job = Callable[[], object]
+
 
 class Crew:
     def __init__(self) -> None:
-        self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
+        # The last to finish is the next to work. If they took turns, none would ever be spare.
+        self._idle: list[SimpleQueue[_Job]] = []
         self._counts = threading.Condition()
-        self._threads = 0
         self._unfinished = 0
 
-    def start(self, job: Callable[[], object]) -> None:
+    def start(self, job: _Job) -> None:
         """The job never waits for another."""
         with self._counts:
             self._unfinished += 1
-            is_short = self._unfinished > self._threads
-            self._threads += is_short
-        self._jobs.put(job)
-        if is_short:
-            threading.Thread(target=self._work, name="attempt", daemon=True).start()
+            if self._idle:
+                self._idle.pop().put(job)
+                return
+        inbox: SimpleQueue[_Job] = SimpleQueue()
+        inbox.put(job)
+        threading.Thread(target=self._work, args=(inbox,), name="attempt", daemon=True).start()
 
     def wait(self, seconds: float) -> bool:
         """Whether every job ended in that time."""
         with self._counts:
             return self._counts.wait_for(lambda: not self._unfinished, seconds)
 
-    def _work(self) -> None:
-        while self._do_next():
+    def _work(self, inbox: SimpleQueue[_Job]) -> None:
+        while self._do_next(inbox):
             pass
 
-    def _do_next(self) -> bool:
+    def _do_next(self, inbox: SimpleQueue[_Job]) -> bool:
         """Whether this thread is still wanted."""
         try:
-            job = self._jobs.get(timeout=_IDLE_SECONDS)
+            job = inbox.get(timeout=_IDLE_SECONDS)
         except Empty:
             with self._counts:
-                is_spare = self._threads > self._unfinished
-                self._threads -= is_spare
+                if is_spare := inbox in self._idle:
+                    self._idle.remove(inbox)
             return not is_spare
         survived = False
         try:
@@ -53,6 +56,7 @@ class Crew:
         finally:
             with self._counts:
                 self._unfinished -= 1
-                self._threads -= not survived
+                if survived:
+                    self._idle.append(inbox)
                 self._counts.notify_all()
         return True

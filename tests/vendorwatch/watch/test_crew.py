@@ -36,3 +36,17 @@ def test_a_job_that_raises_strands_no_other():
     used[0].join()
     workers.start(used.clear)
     assert workers.wait(30) and not used
+
+
+def test_the_threads_of_a_burst_end_while_steady_work_goes_on(monkeypatch):
+    monkeypatch.setattr(crew, "_IDLE_SECONDS", 1)
+    workers, everyone, burst = Crew(), threading.Barrier(5), []
+    for _ in range(5):
+        workers.start(lambda: (burst.append(threading.current_thread()), everyone.wait()))
+
+    def one_is_left():
+        workers.wait(30)
+        workers.start(list)
+        return sum(thread.is_alive() for thread in burst) == 1
+
+    wait_for(one_is_left, "the spare threads to end", 10)
