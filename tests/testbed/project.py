@@ -74,7 +74,9 @@ class Project:
 
     def save(self):
         if self.config is not None:
-            YAML().dump(self.config, self.path)
+            draft = self.path.with_suffix(".draft")  # a process may be reading the file
+            YAML().dump(self.config, draft)
+            draft.replace(self.path)
 
     def open(self):
         self.save()
