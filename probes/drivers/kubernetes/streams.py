@@ -3,6 +3,7 @@
 import json
 import select
 import socket
+import ssl
 import threading
 from contextlib import suppress
 from typing import Any
@@ -15,20 +16,22 @@ from probes.faults import OurFault, Unreachable, VendorFault, excerpt
 from probes.observation import Layer
 
 _STDIN, _STDOUT, _STDERR, _STATUS = range(4)
-_CHUNK_BYTES = 32 * 1024
+_DATA = (ABNF.OPCODE_BINARY, ABNF.OPCODE_TEXT)
+_CHUNK_BYTES = 8 * 1024  # which a socket that has any room takes whole
 
 
 def finish_command(connection: Any, stdin: bytes, deadline: Deadline) -> ExecResult:
     """Reads the frames itself, since the SDK's reader keeps all of them, without a bound."""
     received = {channel: bytearray() for channel in (_STDOUT, _STDERR, _STATUS)}
-    threading.Thread(target=_feed, args=(connection, stdin), daemon=True).start()
+    unsent = memoryview(stdin)
     try:
         while not received[_STATUS]:
+            unsent = _feed(connection, unsent, deadline)
             connection.settimeout(deadline.remaining())
-            opcode, frame = connection.recv_data()
+            opcode, frame = connection.recv_data(control_frame=True)
             if opcode == ABNF.OPCODE_CLOSE:
                 raise Unreachable("the command's stream closed early", layer=Layer.COMPUTE)
-            if frame and frame[0] in received:
+            if opcode in _DATA and frame and frame[0] in received:
                 received[frame[0]] += frame[1:]
             if sum(map(len, received.values())) > MAX_OUTPUT_BYTES:
                 raise too_much_output()
@@ -38,10 +41,23 @@ def finish_command(connection: Any, stdin: bytes, deadline: Deadline) -> ExecRes
     return ExecResult(exit_code, bytes(received[_STDOUT]), bytes(received[_STDERR]))
 
 
-def _feed(connection: Any, stdin: bytes) -> None:
-    with suppress(OSError, WebSocketException):  # the command may end without reading it all
-        for start in range(0, len(stdin), _CHUNK_BYTES):
-            connection.send_binary(bytes([_STDIN]) + stdin[start : start + _CHUNK_BYTES])
+def _feed(connection: Any, unsent: memoryview, deadline: Deadline) -> memoryview:
+    """Sends until there is something to read, and returns the rest.
+
+    Not on a thread of its own: a TLS socket that two threads use can report an end that never came.
+    """
+    raw = connection.sock
+    while unsent and not (isinstance(raw, ssl.SSLSocket) and raw.pending()):
+        readable, writable, _ = select.select([raw], [raw], [], deadline.remaining())
+        if readable or not writable:
+            break
+        connection.settimeout(deadline.remaining())
+        try:
+            connection.send_binary(bytes([_STDIN]) + unsent[:_CHUNK_BYTES])
+        except (OSError, WebSocketException):  # the command may end without reading it all
+            return unsent[:0]
+        unsent = unsent[_CHUNK_BYTES:]
+    return unsent
 
 
 def _exit_code(status: Any) -> int:
