@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from vendorwatch.cli.common import By, Json, author, opened
+from vendorwatch.cli.common import By, Json, author, opened, parsed
 from vendorwatch.cli.output import print_json, print_table, warn
 from vendorwatch.errors import InputError
 
@@ -68,10 +68,7 @@ def move(
     from vendorwatch.evidence.restoring import copy_ledger
     from vendorwatch.watch.own_health import own_health
 
-    try:
-        check_database_url(to)
-    except ValueError as error:
-        raise InputError(f"--to: {error}") from None
+    parsed("--to", to, check_database_url)
     with opened() as deployment:
         if any(own_health(deployment).vantages.values()):
             raise InputError("a watcher is on duty; stop it, wait half a minute, and try again")
