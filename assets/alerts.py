@@ -5,8 +5,8 @@ from typing import Any
 import dagster as dg
 
 from assets.metadata import present, verbatim
-from vendorwatch import asset_keys
-from vendorwatch.words import moment
+from vendorwatch.util import asset_keys
+from vendorwatch.util.formatting import moment
 
 alerts_asset = dg.AssetSpec(
     asset_keys.ALERTS,

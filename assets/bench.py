@@ -5,10 +5,10 @@ import dagster as dg
 from assets.metadata import Metadata, picture, table
 from assets.resources import DeploymentResource
 from probes.bench.settings import BenchSettings
-from vendorwatch import asset_keys
 from vendorwatch.config.names import identifier
-from vendorwatch.diligence.bench_results import BenchResult, latest_results
-from vendorwatch.diligence.bench_table import comparison
+from vendorwatch.diligence.bench.results import BenchResult, latest_results
+from vendorwatch.diligence.bench.table import comparison
+from vendorwatch.util import asset_keys
 
 
 def bench_asset(vendor: str) -> dg.AssetsDefinition:
@@ -19,7 +19,7 @@ def bench_asset(vendor: str) -> dg.AssetsDefinition:
         check_specs=[dg.AssetCheckSpec("workloads_ran", asset=asset_keys.bench(vendor))],
     )
     def bench(vendorwatch: DeploymentResource) -> dg.MaterializeResult:  # type: ignore[type-arg]
-        from vendorwatch.diligence.bench import run_bench
+        from vendorwatch.diligence.bench.running import run_bench
 
         with vendorwatch.opened() as deployment:
             settings = deployment.config.vendor(vendor).bench or BenchSettings()
@@ -37,7 +37,7 @@ def bench_asset(vendor: str) -> dg.AssetsDefinition:
 
 
 def _summary(fresh: list[BenchResult], latest: list[BenchResult]) -> Metadata:
-    from vendorwatch.diligence.bench_plots import plot
+    from vendorwatch.diligence.bench.plots import plot
 
     headings, rows = comparison(latest)
     metadata: Metadata = {"comparison": table([dict(zip(headings, r, strict=True)) for r in rows])}

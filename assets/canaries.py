@@ -13,15 +13,15 @@ from assets.metadata import Metadata, present, table
 from assets.resources import DeploymentResource
 from assets.signals import on_stop_signal
 from probes.observation import Outcome
-from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
 from vendorwatch.config.names import identifier
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Record
-from vendorwatch.instants import SECOND, iso
+from vendorwatch.util import asset_keys
+from vendorwatch.util.instants import SECOND, iso
+from vendorwatch.watch.current_state import SeriesState, state_of
 from vendorwatch.watch.loop import Watch
 from vendorwatch.watch.once import probe_all
-from vendorwatch.watch.present import Reading, reading_of
 from vendorwatch.watch.series import series_of
 
 OP_NAME = "canaries"
@@ -121,11 +121,11 @@ def _reports(
             changed.remove(vendor)
 
 
-def _readings(deployment: Deployment, vendor: str) -> list[Reading]:
-    return [reading_of(deployment, series) for series in series_of(deployment.config, [vendor])]
+def _readings(deployment: Deployment, vendor: str) -> list[SeriesState]:
+    return [state_of(deployment, series) for series in series_of(deployment.config, [vendor])]
 
 
-def _summary(readings: list[Reading]) -> Metadata:
+def _summary(readings: list[SeriesState]) -> Metadata:
     return {
         "probes": table([reading.to_json() for reading in readings]),
         "failing": sum(reading.outcome == Outcome.FAILED for reading in readings),
@@ -136,7 +136,7 @@ def _summary(readings: list[Reading]) -> Metadata:
     }
 
 
-def _check(reading: Reading) -> dict[str, Any]:
+def _check(reading: SeriesState) -> dict[str, Any]:
     latest = reading.latest
     details = {"outcome": reading.outcome, "cause": reading.cause, "layer": reading.layer}
     if latest:

@@ -9,21 +9,28 @@ import dagster as dg
 from assets.metadata import Metadata, plotted, present, table, verbatim
 from assets.partitions import Partitions, month_asked_for
 from assets.resources import DeploymentResource
-from vendorwatch import asset_keys
-from vendorwatch.claims.claim import UNFILED, Claim, Purpose, history_of, of_the_same_window
+from vendorwatch.claims.claim import UNFILED, Claim, Purpose
 from vendorwatch.claims.filing import bundle_of
-from vendorwatch.claims.rules import contract_of, next_step
-from vendorwatch.compliance import Assessment
+from vendorwatch.claims.filing_policy import contract_of
+from vendorwatch.claims.next_step import next_step
+from vendorwatch.claims.store import history_of, of_the_same_window
+from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.config.contract import Contract
 from vendorwatch.config.names import identifier
 from vendorwatch.deployment import Deployment
-from vendorwatch.hashing import digest
-from vendorwatch.instants import MINUTE
-from vendorwatch.passes import measure_contract, measure_news, prepare_contract, prepare_news
+from vendorwatch.pipeline.passes import (
+    measure_changed,
+    measure_contract,
+    prepare_changed,
+    prepare_contract,
+)
 from vendorwatch.sla.statement import Verdict
 from vendorwatch.sla.windows import month_start
 from vendorwatch.sla.wording import period_name, promise, shortfall
-from vendorwatch.words import moment, percent
+from vendorwatch.util import asset_keys
+from vendorwatch.util.formatting import moment, percent
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import MINUTE
 
 _LISTED_OUTAGES = 100
 
@@ -51,7 +58,7 @@ def compliance_asset(
             if asked := month_asked_for(context, deployment):
                 found = measure_contract(deployment, vendor, name, asked)
             else:
-                found = measure_news(deployment, vendor, name)
+                found = measure_changed(deployment, vendor, name)
         by_month = {month_start(each.statement.window.first_day): each for each in found}
         own = by_month.pop(own_month, None)
         for month in _changed(context, {month: each.to_json() for month, each in by_month.items()}):
@@ -84,7 +91,7 @@ def claim_asset(
         with vendorwatch.opened() as deployment:
             asked = month_asked_for(context, deployment)
             if asked is None and _was_measured_in_this_run(context, vendor, name):
-                found = prepare_news(deployment, vendor, name)
+                found = prepare_changed(deployment, vendor, name)
             else:
                 found = prepare_contract(deployment, vendor, name, asked)
             by_month = {

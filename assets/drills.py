@@ -4,9 +4,9 @@ import dagster as dg
 
 from assets.metadata import table
 from assets.resources import DeploymentResource
-from vendorwatch import asset_keys
 from vendorwatch.config.drills import Drills
 from vendorwatch.config.names import identifier
+from vendorwatch.util import asset_keys
 
 
 def drills_asset(vendor: str, settings: Drills) -> dg.AssetsDefinition:

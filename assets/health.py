@@ -10,17 +10,14 @@ import dagster as dg
 from assets.metadata import Metadata, picture, plotted, present, table
 from assets.partitions import Partitions
 from assets.resources import DeploymentResource
-from vendorwatch import asset_keys
+from vendorwatch.archive.sealing import seal
+from vendorwatch.compliance.health import SeriesHealth, day_health, days_with_evidence
 from vendorwatch.config.model import Config
 from vendorwatch.config.names import identifier
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import Unavailable
-from vendorwatch.evidence.archive import seal
-from vendorwatch.evidence.health import SeriesHealth, day_health, days_with_evidence
-from vendorwatch.evidence.pruned import OutOfReach, follow_archive
-from vendorwatch.evidence.retention import prune_observations
+from vendorwatch.evidence.archive_stores import store_of
+from vendorwatch.evidence.pruned_days import OutOfReach, follow_archive
 from vendorwatch.evidence.rollup_blocks import drop_old_blocks
-from vendorwatch.evidence.stores import store_of
 from vendorwatch.evidence.utc_days import span_of_day
 from vendorwatch.evidence.validation import (
     ROW_SUITES,
@@ -28,9 +25,12 @@ from vendorwatch.evidence.validation import (
     validate_new_evidence,
     validator,
 )
-from vendorwatch.instants import DAY, SECOND, date_of, midnight
+from vendorwatch.pipeline.retention import prune_observations
 from vendorwatch.report.day_strip import day_strip_svg
 from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
+from vendorwatch.util import asset_keys
+from vendorwatch.util.errors import Unavailable
+from vendorwatch.util.instants import DAY, SECOND, date_of, midnight
 
 # Sealing and pruning each get this much of `measure_every`, and a backlog waits for the next pass.
 _SHARE_OF_A_PASS = 0.2

@@ -9,7 +9,7 @@ from typing import Any
 
 import dagster as dg
 
-from vendorwatch.words import percent_digits
+from vendorwatch.util.formatting import percent_digits
 
 Metadata = dict[str, Any]
 

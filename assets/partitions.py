@@ -9,11 +9,11 @@ from datetime import date
 
 import dagster as dg
 
+from vendorwatch.compliance.health import days_with_evidence
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.health import days_with_evidence
-from vendorwatch.instants import DAY, date_of
-from vendorwatch.passes import windows_of
+from vendorwatch.pipeline.passes import windows_of
 from vendorwatch.sla.windows import month_start
+from vendorwatch.util.instants import DAY, date_of
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import dagster as dg
 
 from assets.metadata import present, table
 from assets.resources import DeploymentResource
-from vendorwatch import asset_keys
+from vendorwatch.util import asset_keys
 
 
 @dg.asset(

@@ -4,16 +4,16 @@ import dagster as dg
 
 from assets.metadata import Metadata, picture, plotted, present, table
 from assets.resources import DeploymentResource
-from vendorwatch import asset_keys
 from vendorwatch.config.names import STATUS_PAGE, identifier
 from vendorwatch.config.vendor import Vendor
 from vendorwatch.deployment import Deployment
-from vendorwatch.diligence.audit import Audit, audit_of
-from vendorwatch.diligence.audit_summary import findings
-from vendorwatch.instants import DAY, SECOND
+from vendorwatch.diligence.audit.auditing import Audit, audit_of
+from vendorwatch.diligence.audit.summary import findings
 from vendorwatch.status.history import history_of
 from vendorwatch.status.polling import is_due, last_poll, sync
-from vendorwatch.words import moment
+from vendorwatch.util import asset_keys
+from vendorwatch.util.formatting import moment
+from vendorwatch.util.instants import DAY, SECOND
 
 
 def status_assets(name: str, vendor: Vendor) -> list[dg.AssetsDefinition]:
@@ -98,7 +98,7 @@ def _audit_asset(vendor: str, polled: bool) -> dg.AssetsDefinition:
 
 
 def _summary(audit: Audit) -> Metadata:
-    from vendorwatch.diligence.audit_plot import plot
+    from vendorwatch.diligence.audit.plot import plot
 
     return present(
         {

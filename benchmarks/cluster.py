@@ -14,13 +14,13 @@ import pytest
 from sqlalchemy import select
 
 from assets import names
-from tests.testbed import cluster_chart as chart
-from tests.testbed.cluster import NODE, running_cluster
-from tests.testbed.cluster_dagster import Release
-from tests.testbed.postgres import running_postgres
-from tests.testbed.project import Project
-from tests.testbed.web import WebServer
-from vendorwatch.evidence.schema import observations
+from testbed import cluster_chart as chart
+from testbed.cluster import NODE, running_cluster
+from testbed.cluster_dagster import Release
+from testbed.postgres import running_postgres
+from testbed.project import Project
+from testbed.web import WebServer
+from vendorwatch.ledger.schema import observations
 
 EVERY_SECONDS = 5
 HANDOVERS = 2

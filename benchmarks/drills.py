@@ -6,10 +6,10 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.testbed.cluster import running_cluster
-from tests.testbed.console import Console
-from tests.testbed.drills import FLAWS, drilling, is_caught, not_passed
-from tests.testbed.vendors import STAND_INS
+from testbed.cluster import running_cluster
+from testbed.console import Console
+from testbed.drills import FLAWS, drilling, is_caught, not_passed
+from testbed.vendors import STAND_INS
 
 
 @contextmanager

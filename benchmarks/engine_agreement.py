@@ -2,7 +2,7 @@
 
 import sys
 
-from tests.vendorwatch.sla.test_against_naive import compare
+from testbed.engine_cases import compare
 
 
 def main(cases=100_000):

@@ -10,7 +10,7 @@ import csv
 from functools import cache
 from pathlib import Path
 
-from vendorwatch.diligence.judgements import NO, NO_CAUSE, QUESTIONS, judge
+from vendorwatch.diligence.audit.judgements import NO, NO_CAUSE, QUESTIONS, judge
 from vendorwatch.status.history import read_feed
 
 LABELS = Path(__file__).with_name("judgement_labels.csv")

@@ -5,7 +5,7 @@ import tempfile
 from itertools import count
 from pathlib import Path
 
-from tests.testbed.scenarios import MISBEHAVIOURS, kill_during_call, misbehaving_console
+from testbed.scenarios import MISBEHAVIOURS, kill_during_call, misbehaving_console
 
 
 def main():

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.testbed.scenarios import disk_console
+from testbed.scenarios import disk_console
 
 CHECKPOINTS = 5000
 

@@ -4,8 +4,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.testbed.proxies import PROXIES
-from tests.testbed.scenarios import TRUE_FAILURE_PERCENT, flaky_proxy_rates, holds_the_truth
+from testbed.proxies import PROXIES
+from testbed.scenarios import TRUE_FAILURE_PERCENT, flaky_proxy_rates, holds_the_truth
 
 
 def main(samples=1000):

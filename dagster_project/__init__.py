@@ -1,1 +1,3 @@
 """The Dagster code location: definitions, jobs, schedules and instance defaults."""
+
+import vendorwatch_compat  # noqa: F401

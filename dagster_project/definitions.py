@@ -4,12 +4,12 @@ import os
 
 import dagster as dg
 
+from assets.storage_check import require_lasting_storage
 from dagster_project.build import build_definitions
 from dagster_project.last_good import load_and_keep_config
-from dagster_project.run_containers import require_lasting_storage
-from vendorwatch import asset_keys
 from vendorwatch.config.loading import CONFIG_VARIABLE, config_path
 from vendorwatch.deployment import Deployment
+from vendorwatch.util import asset_keys
 
 
 def _definitions() -> dg.Definitions:

@@ -5,9 +5,9 @@ import dagster as dg
 from assets import names
 from assets.resources import DeploymentResource
 from vendorwatch.alerts.delivery import PATIENCE, deliver_alerts
-from vendorwatch.alerts.digest import raise_digest
-from vendorwatch.claims.actions import Desk
+from vendorwatch.claims.actions import ClaimActions
 from vendorwatch.claims.filing import file_due_claims
+from vendorwatch.pipeline.digest import raise_digest
 
 
 class Decision(dg.Config):
@@ -33,13 +33,13 @@ def send_digest(vendorwatch: DeploymentResource) -> None:
 @dg.op
 def approve(config: Decision, vendorwatch: DeploymentResource) -> None:
     with vendorwatch.opened() as deployment:
-        Desk(deployment, config.by, config.note).approve(config.claim_id)
+        ClaimActions(deployment, config.by, config.note).approve(config.claim_id)
 
 
 @dg.op
 def hold(config: Decision, vendorwatch: DeploymentResource) -> None:
     with vendorwatch.opened() as deployment:
-        Desk(deployment, config.by, config.note).hold(config.claim_id)
+        ClaimActions(deployment, config.by, config.note).hold(config.claim_id)
 
 
 @dg.job(name=names.FILING, tags=names.RUN_TAGS)

@@ -13,8 +13,8 @@ from vendorwatch.config.loading import (
     load_config,
     load_config_or_last_good,
 )
-from vendorwatch.errors import InputError
-from vendorwatch.files import read_bytes
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.files import read_bytes
 
 
 def load_and_keep_config() -> LoadedConfig:

@@ -6,8 +6,8 @@ import dagster as dg
 
 from assets import names
 from assets.resources import DeploymentResource
-from vendorwatch.clock_steps import doubted_step
-from vendorwatch.instants import datetime_of
+from vendorwatch.clock import doubted_step
+from vendorwatch.util.instants import datetime_of
 
 _FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 _BATCH = 200

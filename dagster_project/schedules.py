@@ -13,11 +13,11 @@ from assets.status import due_status_assets
 from dagster_project.jobs import digest_job
 from dagster_project.pruning import prune_job
 from sensors.runs import is_queued, is_under_way, watch_request
-from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
-from vendorwatch.diligence.bench_results import due_vendors
+from vendorwatch.diligence.bench.results import due_vendors
 from vendorwatch.diligence.drills.results import vendors_due_a_drill
+from vendorwatch.util import asset_keys
 from vendorwatch.watch.series import shards_of
 
 

@@ -8,19 +8,19 @@ from probes.probe import Probe
 from probes.settings import unknown_name
 
 PROBES = {
-    "browser": "probes.browser:BrowserProbe",
-    "browser_tunnel": "probes.browser_tunnel:BrowserTunnelProbe",
-    "control_plane": "probes.control_plane:ControlPlaneProbe",
-    "cookies": "probes.browser:CookiesProbe",
-    "crash_resume": "probes.crash_resume:CrashResumeProbe",
-    "files": "probes.files:FilesProbe",
-    "fsync": "probes.fsync:FsyncProbe",
-    "http": "probes.http:HttpProbe",
-    "idle_expiry": "probes.idle_expiry:IdleExpiryProbe",
-    "lifecycle": "probes.lifecycle:LifecycleProbe",
-    "pause_resume": "probes.pause_resume:PauseResumeProbe",
-    "survival": "probes.survival:SurvivalProbe",
-    "tunnel": "probes.tunnel:TunnelProbe",
+    "browser": "probes.kinds.browser:BrowserProbe",
+    "browser_tunnel": "probes.kinds.browser_tunnel:BrowserTunnelProbe",
+    "control_plane": "probes.kinds.control_plane:ControlPlaneProbe",
+    "cookies": "probes.kinds.cookies:CookiesProbe",
+    "crash_resume": "probes.kinds.crash_resume:CrashResumeProbe",
+    "files": "probes.kinds.files:FilesProbe",
+    "fsync": "probes.kinds.fsync:FsyncProbe",
+    "http": "probes.kinds.http:HttpProbe",
+    "idle_expiry": "probes.kinds.idle_expiry:IdleExpiryProbe",
+    "lifecycle": "probes.kinds.lifecycle:LifecycleProbe",
+    "pause_resume": "probes.kinds.pause_resume:PauseResumeProbe",
+    "survival": "probes.kinds.survival:SurvivalProbe",
+    "tunnel": "probes.kinds.tunnel:TunnelProbe",
 }
 
 DRIVERS = {

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
 from pydantic_core import PydanticCustomError
+
+from probes.urls import secrets_in_url
 
 
 @dataclass(frozen=True)
@@ -73,34 +74,6 @@ def _secrets_in(value: object) -> Iterator[str]:
             yield from _secrets_in(member)
 
 
-def secrets_in_url(url: str) -> Iterator[str]:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        yield url
-        return
-    if parts.password:
-        yield from (parts.password, unquote(parts.password))
-    yield from (value for _, value in parse_qsl(parts.query) if len(value) >= 12)
-
-
-def url_with(*schemes: str) -> AfterValidator:
-    """Validates a `SecretStr` as a URL. URLs are secrets since they may carry credentials."""
-
-    def validate(url: SecretStr) -> SecretStr:
-        text = url.get_secret_value()
-        try:
-            parts = urlsplit(text)
-            valid = parts.scheme in schemes and bool(parts.hostname) and parts.port != 0
-        except ValueError:
-            valid = False
-        if not valid or any(character.isspace() for character in text):
-            raise ValueError(f"expected a URL such as {schemes[0]}://host:port, with no spaces")
-        return url
-
-    return AfterValidator(validate)
-
-
 def matching(pattern: str, expected: str) -> AfterValidator:
     """Like pydantic's `pattern`, with an error in words."""
 
@@ -112,11 +85,4 @@ def matching(pattern: str, expected: str) -> AfterValidator:
     return AfterValidator(validate)
 
 
-def public_url(url: SecretStr | str) -> str:
-    """The URL without its credentials and query."""
-    parts = urlsplit(url if isinstance(url, str) else url.get_secret_value())
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-
-HttpUrl = Annotated[SecretStr, url_with("https", "http")]
 Count = Annotated[int, Field(ge=1)]

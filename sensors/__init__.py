@@ -1,1 +1,3 @@
 """Dagster sensors."""
+
+import vendorwatch_compat  # noqa: F401

@@ -6,7 +6,7 @@ import dagster as dg
 
 from assets.alerts import alert_event
 from assets.resources import DeploymentResource
-from vendorwatch.alerts.alert import alerts_after
+from vendorwatch.alerts.history import alerts_after
 from vendorwatch.alerts.monitoring import alert_on_clock_step, alert_on_failed_run, alert_on_silence
 
 

@@ -6,8 +6,8 @@ from assets import names
 from assets.resources import DeploymentResource
 from sensors.runs import is_under_way
 from vendorwatch.claims.filing import remind, work_due
-from vendorwatch.hashing import digest
-from vendorwatch.instants import MINUTE
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import MINUTE
 
 _RETRY_EVERY = 10 * MINUTE
 _LONGEST_RUN_SECONDS = 900

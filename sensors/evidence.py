@@ -6,9 +6,9 @@ from assets import names
 from assets.partitions import day_key, month_key
 from assets.resources import DeploymentResource
 from sensors.runs import is_under_way
-from vendorwatch.evidence.health import days_with_evidence
-from vendorwatch.instants import DAY
-from vendorwatch.passes import news_mark
+from vendorwatch.compliance.health import days_with_evidence
+from vendorwatch.pipeline.change_cursor import change_cursor
+from vendorwatch.util.instants import DAY
 
 _LONGEST_RUN_SECONDS = 600
 
@@ -23,7 +23,7 @@ def vendorwatch_new_evidence(
     context: dg.SensorEvaluationContext, vendorwatch: DeploymentResource
 ) -> dg.SensorResult | dg.SkipReason:
     with vendorwatch.opened() as deployment:
-        mark = news_mark(deployment)
+        mark = change_cursor(deployment)
         if mark == context.cursor:
             return dg.SkipReason("No news.")
         if is_under_way(context.instance, names.STATEMENTS, _LONGEST_RUN_SECONDS):

@@ -7,8 +7,8 @@ import dagster as dg
 
 from assets import names
 from assets.canaries import OP_NAME
-from vendorwatch import asset_keys
 from vendorwatch.config.model import Config
+from vendorwatch.util import asset_keys
 from vendorwatch.watch.series import shards_of
 
 _UNFINISHED = [

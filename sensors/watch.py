@@ -6,9 +6,9 @@ from assets import names
 from assets.resources import DeploymentResource
 from sensors.runs import is_queued, is_under_way, shard_tag, watch_request
 from vendorwatch.config.model import Config
-from vendorwatch.instants import MINUTE
+from vendorwatch.util.instants import MINUTE
+from vendorwatch.watch.handover import unwatched
 from vendorwatch.watch.series import shards_of
-from vendorwatch.watch.shifts import unwatched
 
 _START_UP_SECONDS = 90
 

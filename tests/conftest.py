@@ -3,11 +3,11 @@ import os
 import pytest
 from hypothesis import settings
 
-from tests.testbed.mail import MailServer
-from tests.testbed.postgres import running_postgres
-from tests.testbed.project import Project
-from tests.testbed.slack import Slack
-from tests.testbed.web import WebServer
+from testbed.mail import MailServer
+from testbed.postgres import running_postgres
+from testbed.project import Project
+from testbed.slack import Slack
+from testbed.web import WebServer
 
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",

@@ -10,11 +10,11 @@ from typing import NamedTuple, Self
 from sqlalchemy import select
 
 from vendorwatch.config.loading import LoadedConfig, load_config
-from vendorwatch.errors import InputError
-from vendorwatch.evidence.ledger import Ledger, insert_new
-from vendorwatch.evidence.renames import SeriesNames
-from vendorwatch.evidence.schema import contracts
-from vendorwatch.instants import Instant, wall_clock
+from vendorwatch.ledger.database import Ledger, insert_new
+from vendorwatch.ledger.renames import SeriesNames
+from vendorwatch.ledger.schema import contracts
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import Instant, wall_clock
 
 UI_VARIABLE = "VENDORWATCH_UI_URL"
 DEFAULT_PORT = 3000

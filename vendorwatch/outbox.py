@@ -11,11 +11,11 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, select, update
 
-from vendorwatch.clock_steps import doubted_step
+from vendorwatch.clock import doubted_step
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.ledger import Ledger, insert_into
-from vendorwatch.evidence.schema import outbox
-from vendorwatch.instants import MINUTE, SECOND, Instant
+from vendorwatch.ledger.database import Ledger, insert_into
+from vendorwatch.ledger.schema import outbox
+from vendorwatch.util.instants import MINUTE, SECOND, Instant
 
 LONGEST_WAIT = 5 * MINUTE  # before a message is tried again, whatever a server asks
 _LOOK_AFTER = 2 * SECOND  # time for a message that was still in transit to show up

@@ -20,8 +20,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vendorwatch.errors import InputError
-from vendorwatch.instants import MINUTE, Instant, wall_clock
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import MINUTE, Instant, wall_clock
 
 __all__ = ["Call", "Recorder", "vendors_fault"]
 
@@ -155,7 +155,7 @@ class Recorder:
 
     def _write(self, batches: deque[_Batch]) -> None:
         from vendorwatch.config.loading import config_path
-        from vendorwatch.evidence.recorded import store_recorded
+        from vendorwatch.evidence.recorder_counts import store_recorded
 
         config = self._folder / config_path(Path(self._config) if self._config else None)
         store_recorded(self._vendor, self._series, batches, config, self._database)

@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from benchmarks.goals.peer import running_peer
 from benchmarks.goals.product import running_product, scratch_folder, stored
 from benchmarks.goals.result import Result
-from tests.testbed.programs import free_port, wait_for
-from tests.testbed.slack import Slack
-from tests.testbed.web import WebServer
+from testbed.programs import free_port, wait_for
+from testbed.slack import Slack
+from testbed.web import WebServer
 
 EVERY, TIMEOUT = 15, 5
 LIMIT = 2 * EVERY + TIMEOUT + 5

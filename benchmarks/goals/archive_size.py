@@ -20,14 +20,14 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.goals.result import Result
-from tests.testbed.console import Console
-from tests.testbed.proxies import certificate, listening
+from testbed.console import Console
+from testbed.proxies import certificate, listening
+from vendorwatch.archive.sealing import seal
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.archive import seal
+from vendorwatch.evidence.archive_stores import store_of
 from vendorwatch.evidence.observations import Record, scan, store, streams_of
-from vendorwatch.evidence.stores import store_of
-from vendorwatch.hashing import canonical_json
-from vendorwatch.instants import DAY, SECOND, from_iso
+from vendorwatch.util.hashing import canonical_json
+from vendorwatch.util.instants import DAY, SECOND, from_iso
 from vendorwatch.watch.series import series_of
 
 GOAL = 20

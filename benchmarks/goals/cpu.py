@@ -8,7 +8,7 @@ from benchmarks.goals.peer import running_peer
 from benchmarks.goals.product import http_vendors, running_product, scratch_folder, stored
 from benchmarks.goals.result import Result
 from benchmarks.goals.target import running_target
-from tests.testbed.proxies import certificate
+from testbed.proxies import certificate
 
 SERIES, EVERY, TIMEOUT = 1000, 10, 5
 WARM_UP_SECONDS, SECONDS = 25, 60

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from benchmarks.goals.product import running_product, scratch_folder, stored
 from benchmarks.goals.result import Result
 from benchmarks.goals.target import running_target
-from tests.testbed.programs import free_port
-from tests.testbed.slack import Slack
-from tests.testbed.vendors import STAND_INS
+from testbed.programs import free_port
+from testbed.slack import Slack
+from testbed.vendors import STAND_INS
 
 VENDORS = 10
 WARM_UP_SECONDS = 180

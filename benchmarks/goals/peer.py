@@ -7,7 +7,7 @@ from typing import NamedTuple
 import requests
 
 from benchmarks.goals.meter import Meter
-from tests.testbed.programs import free_port, require, serving
+from testbed.programs import free_port, require, serving
 
 
 class Peer(NamedTuple):

@@ -12,9 +12,9 @@ from ruamel.yaml import YAML
 from sqlalchemy import select
 
 from benchmarks.goals.meter import Meter
-from vendorwatch.evidence.ledger import Ledger
-from vendorwatch.evidence.schema import observations
-from vendorwatch.watch.controls import CONTROLS
+from vendorwatch.evidence.observations import CONTROLS
+from vendorwatch.ledger.database import Ledger
+from vendorwatch.ledger.schema import observations
 
 _PR_SET_CHILD_SUBREAPER = 36
 _SERIES_TO_A_VENDOR = 100

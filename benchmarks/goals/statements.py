@@ -29,18 +29,18 @@ import requests
 from sqlalchemy import select
 
 from benchmarks.goals.result import Result
-from tests.testbed.console import Console
-from tests.testbed.programs import free_port, require, serving, wait_for
-from vendorwatch.compliance import assess_month
+from testbed.console import Console
+from testbed.programs import free_port, require, serving, wait_for
+from vendorwatch.compliance.assessment import assess_month
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.bulk import insert_columns
-from vendorwatch.evidence.ledger import insert_new
 from vendorwatch.evidence.observations import Stream, mark_changed
 from vendorwatch.evidence.rollups import rollups_over
-from vendorwatch.evidence.schema import days, observations
-from vendorwatch.hashing import canonical_json
-from vendorwatch.instants import DAY, SECOND, midnight
+from vendorwatch.ledger.bulk import insert_columns
+from vendorwatch.ledger.database import insert_new
+from vendorwatch.ledger.schema import days, observations
 from vendorwatch.sla.spans import Span
+from vendorwatch.util.hashing import canonical_json
+from vendorwatch.util.instants import DAY, SECOND, midnight
 
 MONTH, DAYS, SERIES, EVERY, TURNS = date(2026, 4, 1), 30, 100, 30 * SECOND, 15
 START, TICKS_A_DAY = midnight(MONTH), DAY // EVERY

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import requests
 
-from tests.testbed.programs import free_port, serving
+from testbed.programs import free_port, serving
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\nConnection: close\r\n\r\n"
 

@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 from probes.attempt import Attempt
 from probes.bench.settings import BenchSettings
 from probes.bench.workload import Progress, Workload
-from probes.crashes import Victim
 from probes.drivers.base import Capability
 from probes.faults import OurFault, VendorFault
 from probes.guest.c_build import compile_up_to, constants, link_and_run
 from probes.guest.checkpoints import make_folder
-from probes.guests import LONGEST_CALL_SECONDS, Guest, new_folder_name, workspace_if_offered
 from probes.observation import Layer
+from probes.steps.crashes import Victim
+from probes.steps.guest_calls import (
+    LONGEST_CALL_SECONDS,
+    Guest,
+    new_folder_name,
+    workspace_if_offered,
+)
 
 
 def known_checksum(modules: int) -> str:

@@ -5,15 +5,20 @@ import time
 from probes.attempt import Attempt
 from probes.bench.settings import BenchSettings
 from probes.bench.workload import Progress, Workload
-from probes.checkpoint_log import CheckpointLog
 from probes.drivers.base import Capability
 from probes.faults import VendorFault
-from probes.fsync import judge
 from probes.guest.checkpoints import make_folder
 from probes.guest.sync_timing import measure
-from probes.guests import LONGEST_CALL_SECONDS, Guest, new_folder_name, workspace_if_offered
+from probes.kinds.fsync import judge
 from probes.observation import Layer
 from probes.stats import percentiles_ms
+from probes.steps.checkpoint_log import CheckpointLog
+from probes.steps.guest_calls import (
+    LONGEST_CALL_SECONDS,
+    Guest,
+    new_folder_name,
+    workspace_if_offered,
+)
 
 _WRITING_SECONDS = 1200
 _CHECKPOINTS_PER_STEP = 2000

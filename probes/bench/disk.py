@@ -9,8 +9,13 @@ from probes.bench.workload import Progress, Workload
 from probes.drivers.base import Capability
 from probes.faults import OurFault, excerpt
 from probes.guest.direct_io import Work, at_random, survey, write_in_order
-from probes.guests import LONGEST_CALL_SECONDS, Guest, new_folder_name, workspace_if_offered
 from probes.observation import Layer
+from probes.steps.guest_calls import (
+    LONGEST_CALL_SECONDS,
+    Guest,
+    new_folder_name,
+    workspace_if_offered,
+)
 
 _FEWEST_SLICES = 8
 

@@ -5,10 +5,10 @@ from probes.bench.settings import BenchSettings
 from probes.bench.workload import Progress, Workload
 from probes.drivers.base import Capability
 from probes.guest.git_tree import add_files, status_seconds
-from probes.guests import Guest, new_folder_name
+from probes.kinds.pause_resume import pause_and_resume
 from probes.observation import Layer
-from probes.pause_resume import pause_and_resume
 from probes.stats import percentile
+from probes.steps.guest_calls import Guest, new_folder_name
 
 _FILES_PER_CALL = 1000
 _MOST_ROUNDS = 5

@@ -9,9 +9,10 @@ from probes.attempt import Attempt
 from probes.bench.settings import BenchSettings
 from probes.bench.workload import Progress, Workload
 from probes.drivers.base import Capability
-from probes.first_command import challenge, complete_shape
 from probes.observation import Layer
 from probes.stats import percentile, percentiles_ms
+from probes.steps.first_command import challenge
+from probes.steps.machine_shape import complete_shape
 
 
 def run(attempt: Attempt, settings: BenchSettings, progress: Progress) -> None:

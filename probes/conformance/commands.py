@@ -9,8 +9,8 @@ from probes.conformance.witness import Witness, eventually, expect
 from probes.drivers.base import MAX_OUTPUT_BYTES, ExecResult
 from probes.faults import Fault, TimedOut, excerpt
 from probes.guest.machine import fingerprint
-from probes.guests import Guest
 from probes.observation import Layer
+from probes.steps.guest_calls import Guest
 
 _LATE_SECONDS = 4.0
 # Appends to a file for as long as the file is there, or for ten minutes.

@@ -5,8 +5,8 @@ import secrets
 from probes.attempt import Attempt
 from probes.conformance.commands import Shell
 from probes.conformance.witness import Witness, expect
-from probes.crash_resume import CrashResumeProbe
-from probes.files import FilesProbe
+from probes.kinds.crash_resume import CrashResumeProbe
+from probes.kinds.files import FilesProbe
 from probes.observation import Layer
 
 

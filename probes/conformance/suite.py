@@ -9,8 +9,8 @@ from probes.conformance import commands, fleet, storage
 from probes.conformance.witness import Witness
 from probes.deadline import Deadline
 from probes.drivers.base import Capability, Driver
-from probes.exposed_port import reach_exposed_port
 from probes.faults import Fault
+from probes.kinds.tunnel.exposed_port import reach_exposed_port
 from probes.leases import Journal
 
 TRIAL_SECONDS = 300.0

@@ -192,3 +192,7 @@ class Driver(Settings, ABC):
 
     def _cannot(self, capability: Capability) -> OurFault:
         return OurFault(f"the {self.kind} driver has no {capability}")
+
+
+def gibibytes(size: int) -> str:
+    return f"{round(size / 2**30, 2 if size < 2**33 else 0):g} GiB"

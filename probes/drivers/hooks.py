@@ -5,6 +5,9 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from probes.deadline import Deadline
 from probes.drivers import pipes
@@ -39,3 +42,6 @@ def run_hook(
     if result.exit_code:
         said = excerpt(result.stderr or result.stdout)
         raise OurFault(f"the `crash` command exited with {result.exit_code}: {said}")
+
+
+Arguments = Annotated[tuple[str, ...], Field(min_length=1)]

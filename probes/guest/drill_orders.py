@@ -7,14 +7,14 @@ import socket
 from typing import NamedTuple
 
 
-class Standing(NamedTuple):
+class AgentStatus(NamedTuple):
     history: list[tuple[float, str, str]]
     waiting: bool  # for the next order, at the point of the failure
     exit_code: int | None  # of the last command, once it has ended
     output: str  # its end
 
 
-def give(port: int, key: str, order: str, seconds: float) -> Standing | None:
+def give(port: int, key: str, order: str, seconds: float) -> AgentStatus | None:
     """Waits up to `seconds` for the failure's point or the command's end. None if it is gone."""
     try:
         with socket.create_connection(("127.0.0.1", port), seconds + 60) as supervisor:
@@ -22,4 +22,4 @@ def give(port: int, key: str, order: str, seconds: float) -> Standing | None:
             answer = supervisor.makefile("rb").readline()
     except ConnectionError:
         return None
-    return Standing(*json.loads(answer)) if answer else None
+    return AgentStatus(*json.loads(answer)) if answer else None

@@ -7,9 +7,9 @@ import pytest
 
 from assets import names
 from dagster_project.build import build_definitions
-from tests.testbed.project import ROOT
+from testbed.project import ROOT
 from vendorwatch.config.loading import LAST_GOOD_VARIABLE
-from vendorwatch.errors import Unavailable
+from vendorwatch.util.errors import Unavailable
 
 ID = "acme-uptime-2026-06"
 

@@ -11,9 +11,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.testbed.browser import browser_page
-from tests.testbed.programs import free_port, serving, wait_for
-from tests.testbed.project import ROOT
+from testbed.browser import browser_page
+from testbed.programs import free_port, serving, wait_for
+from testbed.project import ROOT
 
 pytestmark = [pytest.mark.alone, pytest.mark.timeout(480)]
 

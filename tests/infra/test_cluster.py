@@ -7,12 +7,12 @@ import dagster as dg
 import pytest
 
 from assets import names
-from tests.testbed import cluster_chart as chart
-from tests.testbed.cluster import running_cluster
-from tests.testbed.cluster_dagster import Release
-from vendorwatch.evidence.archive import verify_archive
-from vendorwatch.evidence.archive_format import manifest_key
-from vendorwatch.evidence.stores import store_of
+from testbed import cluster_chart as chart
+from testbed.cluster import running_cluster
+from testbed.cluster_dagster import Release
+from vendorwatch.archive.format import manifest_key
+from vendorwatch.archive.sealing import verify_archive
+from vendorwatch.evidence.archive_stores import store_of
 
 pytestmark = [pytest.mark.alone, pytest.mark.timeout(900)]
 

@@ -15,8 +15,8 @@ import pytest
 import requests
 import websocket
 
-from tests.infra.files import INFRA, instructions, tool
-from tests.testbed.programs import free_port, require, serving, wait_for
+from testbed.infra_files import INFRA, instructions, tool
+from testbed.programs import free_port, require, serving, wait_for
 
 LOGIN = ("alice", "a long password")
 PATIENCE = 400

@@ -12,8 +12,8 @@ from dagster._core.workspace.context import WorkspaceProcessContext
 from dagster._core.workspace.load_target import WorkspaceFileTarget
 from dagster_graphql.test.utils import execute_dagster_graphql
 
-from tests.testbed.programs import wait_for
-from tests.testbed.project import ROOT
+from testbed.programs import wait_for
+from testbed.project import ROOT
 
 THEIR_ASSETS = """
 import dagster as dg

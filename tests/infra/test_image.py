@@ -9,8 +9,8 @@ from importlib.metadata import requires
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.infra.files import instructions, pyproject, wheel_packages
-from tests.testbed.project import ROOT
+from testbed.infra_files import instructions, pyproject, wheel_packages
+from testbed.project import ROOT
 
 
 def test_the_build_context_holds_the_whole_wheel_and_nothing_else(tmp_path):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.infra.files import INFRA
-from tests.testbed.programs import require, wait_for
+from testbed.infra_files import INFRA
+from testbed.programs import require, wait_for
 
 UNIT = INFRA / "systemd" / "vendorwatch-vantage@.service"
 

@@ -12,13 +12,13 @@ import pytest
 from botocore.exceptions import ClientError
 from moto.core import enable_iam_authentication
 
-from tests.infra.files import INFRA, tool
-from tests.testbed.aws import using_aws
-from tests.testbed.programs import missing
-from tests.testbed.project import ROOT
-from vendorwatch.errors import Unavailable
-from vendorwatch.evidence.stores import S3Store
+from testbed.aws import using_aws
+from testbed.infra_files import INFRA, tool
+from testbed.programs import missing
+from testbed.project import ROOT
+from vendorwatch.evidence.archive_stores import S3Store
 from vendorwatch.report.publishing import publish
+from vendorwatch.util.errors import Unavailable
 
 BUCKET = "acme-evidence"
 ROLE = "vendorwatch"

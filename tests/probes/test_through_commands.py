@@ -3,8 +3,8 @@
 import pytest
 
 from probes.deadline import Deadline
-from tests.testbed.console import Console
-from tests.testbed.scenarios import (
+from testbed.console import Console
+from testbed.scenarios import (
     MISBEHAVIOURS,
     disk_console,
     flaky_proxy_rates,

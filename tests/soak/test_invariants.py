@@ -10,8 +10,8 @@ import zlib
 import pytest
 from reportlab.pdfgen.canvas import Canvas
 
-from benchmarks.soak.facts import Facts, Injected, Post, Request, Stored
-from benchmarks.soak.invariants import violations
+from testbed.soak.facts import Facts, Injected, Post, Request, Stored
+from testbed.soak.invariants import violations
 
 SECRET = b"planted-7f3a9c1e"
 

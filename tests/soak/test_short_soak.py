@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.soak.launch import soak
-from benchmarks.soak.schedule import kinds_for
+from testbed.soak.launch import soak
+from testbed.soak.schedule import kinds_for
 
 
 @pytest.mark.alone

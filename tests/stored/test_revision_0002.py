@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import delete
 
 from tests.stored import test_format_1
-from vendorwatch.evidence import schema
+from vendorwatch.ledger import schema
 
 SAMPLE = "revision_0002.tar.xz"
 

@@ -3,19 +3,20 @@ from contextlib import suppress
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
-from vendorwatch.alerts.alert import Alert, Kind, raise_alert
+from vendorwatch.alerts.alert import Alert, raise_alert
 from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.alerts.routing import POSTS
 from vendorwatch.alerts.slack import slack_sender
-from vendorwatch.instants import DAY, MINUTE
+from vendorwatch.config.alerts import AlertKind
 from vendorwatch.outbox import Message, advance, rest_left, unsettled
+from vendorwatch.util.instants import DAY, MINUTE
 
 
 def test_a_sender_that_has_lost_its_lock_sends_nothing(project, slack, postgres):
     url = postgres.new_database()
     project.config["storage"] = {"database": url}
     first = project.open()
-    raise_alert(first, Alert("a", Kind.OUTAGE, "a", "What.", "Do."))
+    raise_alert(first, Alert("a", AlertKind.OUTAGE, "a", "What.", "Do."))
     with suppress(DBAPIError), first.ledger.lock(POSTS):
         [message] = unsettled(first.ledger, POSTS)
         postgres.execute(

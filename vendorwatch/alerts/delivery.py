@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from vendorwatch.alerts.routing import PAGES, POSTS
 from vendorwatch.deployment import Deployment
-from vendorwatch.instants import SECOND
 from vendorwatch.outbox import CannotLook, Message, Sender, State, advance, rest_left, unsettled
+from vendorwatch.util.instants import SECOND
 
 PATIENCE = 30  # seconds that a command waits for Slack before it leaves an alert to the next pass
 _MAX_SETBACKS = 4  # for one message in one pass

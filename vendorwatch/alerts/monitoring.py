@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from vendorwatch import asset_keys
-from vendorwatch.alerts.alert import Alert, Kind, raise_alert
-from vendorwatch.clock_steps import DOUBTED_FOR, doubted_step, note_path, note_the_time
+from vendorwatch.alerts.alert import Alert, raise_alert
+from vendorwatch.clock import DOUBTED_FOR, doubted_step, note_path, note_the_time
+from vendorwatch.config.alerts import AlertKind
 from vendorwatch.config.loading import load_config
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import InputError
 from vendorwatch.evidence.observations import Stream, select_records, streams_of
-from vendorwatch.evidence.schema import observations
-from vendorwatch.instants import CLOCK_SKEW, HOUR, MINUTE, Instant, millis
+from vendorwatch.ledger.schema import observations
 from vendorwatch.sla.spans import Span
-from vendorwatch.words import length, moment
+from vendorwatch.util import asset_keys
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import length, moment
+from vendorwatch.util.instants import CLOCK_SKEW, HOUR, MINUTE, Instant, millis
 
 _SILENCE = 5 * MINUTE
 
@@ -32,7 +33,7 @@ def alert_on_silence(deployment: Deployment) -> None:
         if deployment.now() - max(heard) > max(patience, _SILENCE):
             alert = Alert(
                 f"blind/silence/{name}/{max(heard)}",
-                Kind.BLIND,
+                AlertKind.BLIND,
                 f"Monitoring is blind for {name}",
                 f"No canary has reported since {moment(max(heard))}.",
                 "Check that the watch is running. This time is unknown and cannot be claimed.",
@@ -58,7 +59,7 @@ def alert_on_unfed_series(deployment: Deployment, vendor: str, contract: str) ->
         if was_probed and names.current(series) not in settings.probes:
             alert = Alert(
                 f"blind/unfed/{vendor}/{contract}/{series}",
-                Kind.BLIND,
+                AlertKind.BLIND,
                 f"No probe feeds {vendor} {series} any more",
                 f"The contract {contract} is measured by it, so new outages go unseen.",
                 f"If the probe was renamed, give it `was: {series}`.",
@@ -75,7 +76,7 @@ def alert_on_broken_config(deployment: Deployment) -> None:
     except InputError as error:
         alert = Alert(
             f"run_failed/config/{deployment.now() // HOUR}",
-            Kind.RUN_FAILED,
+            AlertKind.RUN_FAILED,
             "The config can no longer be read",
             deployment.scrubber.clean(error),
             "Fix it now. `up` and Compose keep the last good one; elsewhere no run can start.",
@@ -88,7 +89,7 @@ def alert_on_clock_step(deployment: Deployment) -> None:
     if (since := note_the_time(deployment)) and (step := doubted_step(deployment)):
         alert = Alert(
             f"run_failed/clock/{since}",
-            Kind.RUN_FAILED,
+            AlertKind.RUN_FAILED,
             f"The clock was set {'forward' if step > 0 else 'back'} by {length(abs(step))}",
             f"It reads {moment(deployment.now())}. No claim is drafted, filed or expired until it "
             f"is put right, or has stood for {length(DOUBTED_FOR)}.",
@@ -100,7 +101,7 @@ def alert_on_clock_step(deployment: Deployment) -> None:
 def alert_on_leak(deployment: Deployment, lease: Any, cause: str) -> None:
     alert = Alert(
         f"leak/{lease.vendor}/{deployment.now() // (24 * HOUR)}",
-        Kind.LEAK,
+        AlertKind.LEAK,
         f"A {lease.kind} may be left running at {lease.vendor}",
         f"{lease.name} (id {deployment.scrubber.clean(lease.sandbox_id or 'not known')}), created "
         f"{moment(lease.opened_at)}, could not be removed: {cause}",
@@ -115,7 +116,7 @@ def alert_on_failed_run(deployment: Deployment, job: str, run_id: str, cause: st
     """At most one an hour for each job, since a fault that lasts fails every run."""
     alert = Alert(
         f"run_failed/{job}/{deployment.now() // HOUR}",
-        Kind.RUN_FAILED,
+        AlertKind.RUN_FAILED,
         f"A run of {job} failed",
         deployment.scrubber.clean(cause),
         "Read the run's log and fix the cause. The next run picks up whatever is due.",

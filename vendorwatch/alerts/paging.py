@@ -5,14 +5,13 @@ from typing import Any
 
 import requests
 
-from vendorwatch.alerts.alert import Kind
-from vendorwatch.config.on_call import Paging
-from vendorwatch.hashing import digest
-from vendorwatch.instants import iso
+from vendorwatch.config.alerts import AlertKind, Paging
 from vendorwatch.outbox import Message, NotSent, Refused
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import iso
 
 _TIMEOUT_SECONDS = 10
-_CRITICAL = {Kind.OUTAGE, Kind.DATA_LOST, Kind.BLIND}
+_CRITICAL = {AlertKind.OUTAGE, AlertKind.DATA_LOST, AlertKind.BLIND}
 
 
 class PagingSender:
@@ -47,7 +46,7 @@ class PagingSender:
 def _event(message: Message) -> dict[str, Any]:
     alert = message.payload
     incident = {"dedup_key": f"vendorwatch-{digest(alert['thread'] or alert['key'])[:32]}"}
-    if alert["kind"] == Kind.RECOVERED:
+    if alert["kind"] == AlertKind.RECOVERED:
         return incident | {"event_action": "resolve"}
     return incident | {
         "event_action": "trigger",

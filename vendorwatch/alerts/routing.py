@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from vendorwatch.config.model import Config
-from vendorwatch.instants import Instant
 from vendorwatch.outbox import Message
+from vendorwatch.util.instants import Instant
 
 POSTS = "alerts"
 PAGES = "pages"

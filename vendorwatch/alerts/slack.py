@@ -14,9 +14,7 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from vendorwatch.alerts.routing import copy_key
 from vendorwatch.alerts.slack_message import slack_message
 from vendorwatch.config.model import Slack
-from vendorwatch.evidence.ledger import Ledger
-from vendorwatch.hashing import digest
-from vendorwatch.instants import CLOCK_SKEW, SECOND
+from vendorwatch.ledger.database import Ledger
 from vendorwatch.outbox import (
     CannotLook,
     Message,
@@ -27,6 +25,8 @@ from vendorwatch.outbox import (
     Throttled,
     message_with,
 )
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import CLOCK_SKEW, SECOND
 
 EVENT_TYPE = "vendorwatch_alert"
 _TIMEOUT_SECONDS = 10

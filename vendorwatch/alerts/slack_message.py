@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from vendorwatch.alerts.alert import Kind
+from vendorwatch.config.alerts import AlertKind
 
 _SECTION_LIMIT = 3000
 _ICONS = {
-    Kind.OUTAGE: ":red_circle:",
-    Kind.RECOVERED: ":large_green_circle:",
-    Kind.DATA_LOST: ":rotating_light:",
-    Kind.BREACH: ":rotating_light:",
-    Kind.CLAIM_READY: ":moneybag:",
-    Kind.DEADLINE: ":alarm_clock:",
-    Kind.FILED: ":outbox_tray:",
-    Kind.DIGEST: ":newspaper:",
+    AlertKind.OUTAGE: ":red_circle:",
+    AlertKind.RECOVERED: ":large_green_circle:",
+    AlertKind.DATA_LOST: ":rotating_light:",
+    AlertKind.BREACH: ":rotating_light:",
+    AlertKind.CLAIM_READY: ":moneybag:",
+    AlertKind.DEADLINE: ":alarm_clock:",
+    AlertKind.FILED: ":outbox_tray:",
+    AlertKind.DIGEST: ":newspaper:",
 }
 
 

@@ -7,26 +7,13 @@ from decimal import Decimal
 
 from sqlalchemy import Connection
 
-from vendorwatch.claims.building import build_bundle
 from vendorwatch.claims.bundle import Bundle
+from vendorwatch.claims.bundle_builder import build_bundle
 from vendorwatch.claims.chasing import chase
-from vendorwatch.claims.claim import (
-    LOCK,
-    SYSTEM,
-    UNFILED,
-    WITH_VENDOR,
-    Claim,
-    Event,
-    Purpose,
-    State,
-    get_claim,
-    hold_unfiled,
-    of_the_same_window,
-    save,
-)
+from vendorwatch.claims.claim import SYSTEM, UNFILED, WITH_VENDOR, Claim, Event, Purpose, State
 from vendorwatch.claims.filing import refreshed
-from vendorwatch.claims.letter import follow_up_letter
-from vendorwatch.claims.rules import contract_of, why_not_from_here
+from vendorwatch.claims.filing_policy import contract_of, why_not_from_here
+from vendorwatch.claims.letter.text import follow_up_letter
 from vendorwatch.claims.sending import (
     filing_tag,
     keep_bundle,
@@ -37,13 +24,14 @@ from vendorwatch.claims.sending import (
     stop_looking,
     stored_bundle,
 )
-from vendorwatch.compliance import Assessment
+from vendorwatch.claims.store import LOCK, get_claim, hold_unfiled, of_the_same_window, save
+from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import InputError
+from vendorwatch.util.errors import InputError
 
 
 @dataclass(frozen=True)
-class Desk:
+class ClaimActions:
     """One person's hand on the claims. Each action is recorded with their name and note."""
 
     deployment: Deployment

@@ -9,10 +9,10 @@ from functools import cached_property
 from math import floor
 from pathlib import Path
 
-from vendorwatch.errors import InputError
-from vendorwatch.hashing import sha256
-from vendorwatch.instants import SECOND, iso
 from vendorwatch.sla.statement import Statement
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.hashing import sha256
+from vendorwatch.util.instants import SECOND, iso
 
 FORMAT = 1
 SUMS = "SHA256SUMS"

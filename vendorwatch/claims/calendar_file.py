@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from vendorwatch.claims.claim import MAY_BE_UNSENT, claims_and_notices
-from vendorwatch.claims.rules import next_step
-from vendorwatch.contracts.record import standings_of
+from vendorwatch.claims.claim import MAY_BE_UNSENT
+from vendorwatch.claims.next_step import next_step
+from vendorwatch.claims.store import claims_and_notices
+from vendorwatch.compliance.termination import standings_of
 from vendorwatch.deployment import Deployment
-from vendorwatch.instants import date_of, datetime_of
+from vendorwatch.util.instants import date_of, datetime_of
 
 _ALARM = timedelta(days=-3)
 

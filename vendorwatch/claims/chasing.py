@@ -1,14 +1,16 @@
 """Following up a filed claim that gets no answer."""
 
-from vendorwatch.alerts.alert import Alert, Kind
-from vendorwatch.claims.claim import Claim, Event, Purpose, State, history_of, save
-from vendorwatch.claims.letter import follow_up_letter
+from vendorwatch.alerts.alert import Alert
+from vendorwatch.claims.claim import Claim, Event, Purpose, State
+from vendorwatch.claims.filing_policy import contract_of, why_not_from_here
+from vendorwatch.claims.letter.text import follow_up_letter
 from vendorwatch.claims.reminders import claim_alert
-from vendorwatch.claims.rules import contract_of, why_not_from_here
 from vendorwatch.claims.sending import queue_follow_up, send_follow_ups
+from vendorwatch.claims.store import history_of, save
+from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
-from vendorwatch.instants import DAY, millis
-from vendorwatch.words import plural
+from vendorwatch.util.formatting import plural
+from vendorwatch.util.instants import DAY, millis
 
 _MOST_AUTOMATIC_CHASERS = 3
 
@@ -35,7 +37,7 @@ def unanswered_alert(deployment: Deployment, claim: Claim) -> Alert | None:
         f"or {command('dispute')}."
     )
     title = f"{claim.name} has had no answer for {days}"
-    return claim_alert(claim, Kind.UNANSWERED, f"{since}/{periods}", title, action)
+    return claim_alert(claim, AlertKind.UNANSWERED, f"{since}/{periods}", title, action)
 
 
 def chase(deployment: Deployment, claim: Claim, author: str, note: str = "") -> Claim:

@@ -3,22 +3,16 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from vendorwatch.claims.claim import (
-    ASKED_FOR,
-    Claim,
-    Purpose,
-    State,
-    claim_id,
-    find_claim,
-    of_the_same_window,
-)
-from vendorwatch.claims.waiting import preferred_rival, reasons_to_wait
-from vendorwatch.compliance import Assessment
+from vendorwatch.claims.approval import reasons_to_wait
+from vendorwatch.claims.claim import ASKED_FOR, Claim, Purpose, State, claim_id
+from vendorwatch.claims.rivals import preferred_rival
+from vendorwatch.claims.store import find_claim, of_the_same_window
+from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.deployment import Deployment
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.values import ratio
-from vendorwatch.words import percent_digits
+from vendorwatch.util.formatting import percent_digits
 
 
 def whole_claim(assessment: Assessment) -> Claim:

@@ -2,23 +2,13 @@
 
 from vendorwatch import outbox
 from vendorwatch.alerts.alert import raise_alert
-from vendorwatch.alerts.exits import alert_on_renewals
-from vendorwatch.claims.building import build_bundle
 from vendorwatch.claims.bundle import Bundle
+from vendorwatch.claims.bundle_builder import build_bundle
 from vendorwatch.claims.chasing import chase, is_due_a_chaser, unanswered_alert
-from vendorwatch.claims.claim import (
-    LOCK,
-    SYSTEM,
-    UNFILED,
-    Claim,
-    Purpose,
-    State,
-    claims_and_notices,
-    get_claim,
-)
+from vendorwatch.claims.claim import SYSTEM, UNFILED, Claim, Purpose, State
+from vendorwatch.claims.filing_policy import contract_of, files_at, why_not_from_here
 from vendorwatch.claims.preparing import follow, validated_assessment
 from vendorwatch.claims.reminders import expiry_alert, reminder_for
-from vendorwatch.claims.rules import contract_of, files_at, why_not_from_here
 from vendorwatch.claims.sending import (
     CLAIMS,
     FOLLOW_UPS,
@@ -27,10 +17,12 @@ from vendorwatch.claims.sending import (
     send_follow_ups,
     stored_bundle,
 )
-from vendorwatch.clock_steps import doubted_step
-from vendorwatch.compliance import Assessment
+from vendorwatch.claims.store import LOCK, claims_and_notices, get_claim
+from vendorwatch.clock import doubted_step
+from vendorwatch.compliance.assessment import Assessment
+from vendorwatch.compliance.termination_alerts import alert_on_renewals
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import InputError
+from vendorwatch.util.errors import InputError
 
 
 def is_due(deployment: Deployment, claim: Claim) -> bool:

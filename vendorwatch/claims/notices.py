@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
-from vendorwatch.claims.claim import UNFILED, Claim, Purpose, of_the_same_window
+from vendorwatch.claims.approval import reasons_to_wait
+from vendorwatch.claims.claim import UNFILED, Claim, Purpose
 from vendorwatch.claims.drafts import whole_claim
 from vendorwatch.claims.revising import bring_up_to_date
-from vendorwatch.claims.waiting import reasons_to_wait
-from vendorwatch.compliance import Assessment
+from vendorwatch.claims.store import of_the_same_window
+from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.deployment import Deployment
-from vendorwatch.instants import date_of
 from vendorwatch.sla.reading import Outage
 from vendorwatch.sla.spans import Spans
+from vendorwatch.util.instants import date_of
 
 
 def follow_notices(deployment: Deployment, assessment: Assessment) -> None:

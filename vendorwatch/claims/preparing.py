@@ -2,30 +2,24 @@
 
 from decimal import Decimal
 
-from vendorwatch.alerts.alert import Kind, raise_alert
-from vendorwatch.alerts.budgets import alert_on_statement
-from vendorwatch.claims.claim import (
-    ASKED_FOR,
-    LOCK,
-    Claim,
-    Purpose,
-    State,
-    find_claim,
-    of_the_same_window,
-)
+from vendorwatch.alerts.alert import raise_alert
+from vendorwatch.claims.claim import ASKED_FOR, Claim, Purpose, State
 from vendorwatch.claims.drafts import asked_before, draft_of, supplement_of, whole_claim
 from vendorwatch.claims.notices import follow_notices
 from vendorwatch.claims.reminders import claim_alert
 from vendorwatch.claims.revising import bring_up_to_date, follows_statement, has_outgrown
 from vendorwatch.claims.sending import resolve_interrupted
-from vendorwatch.compliance import Assessment, assess
+from vendorwatch.claims.store import LOCK, find_claim, of_the_same_window
+from vendorwatch.compliance.assessment import Assessment, assess
+from vendorwatch.compliance.budget_alerts import alert_on_statement
+from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.validation import validate_new_evidence
-from vendorwatch.instants import DAY
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.statement import Verdict
 from vendorwatch.sla.windows import Window
-from vendorwatch.words import plural
+from vendorwatch.util.formatting import plural
+from vendorwatch.util.instants import DAY
 
 
 def prepare(deployment: Deployment, vendor: str, contract: str, window: Window) -> Claim | None:
@@ -96,7 +90,7 @@ def _alert_if_overtaken(deployment: Deployment, assessment: Assessment, filed: C
     earns = whole.asks if assessment.statement.award.is_due else "no credit"
     alert = claim_alert(
         filed,
-        Kind.CLAIM_CHANGED,
+        AlertKind.CLAIM_CHANGED,
         f"filed/{earns}",
         f"Claim {filed.id} was filed, but the evidence and terms now earn {earns}",
         f"Tell the vendor, or retract it with `vendorwatch claims withdraw {filed.id}`.",
@@ -114,4 +108,6 @@ def _alert_if_outages_are_left_out(
         title = f"{filed.name} is filed, but leaves out {plural(len(news), 'outage')}"
         action = f"Tell the vendor: see `vendorwatch sla --month {filed.first_day:%Y-%m}`."
         occasion = f"left-out/{len(news)}"
-        raise_alert(deployment, claim_alert(filed, Kind.CLAIM_CHANGED, occasion, title, action))
+        raise_alert(
+            deployment, claim_alert(filed, AlertKind.CLAIM_CHANGED, occasion, title, action)
+        )

@@ -1,17 +1,18 @@
 """What people are told about a claim."""
 
-from vendorwatch import asset_keys
-from vendorwatch.alerts.alert import Alert, Kind
+from vendorwatch.alerts.alert import Alert
 from vendorwatch.claims.claim import MAY_BE_UNSENT, Claim, Purpose
-from vendorwatch.claims.rules import next_step
+from vendorwatch.claims.next_step import next_step
+from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
-from vendorwatch.words import plural
+from vendorwatch.util import asset_keys
+from vendorwatch.util.formatting import plural
 
 _REMINDER_DAYS = (1, 3, 7, 14)
 
 
 def claim_alert(
-    claim: Claim, kind: Kind, occasion: str, title: str, action: str, note: str = ""
+    claim: Claim, kind: AlertKind, occasion: str, title: str, action: str, note: str = ""
 ) -> Alert:
     detail = (
         f"It asks {claim.vendor} for {claim.asks} under {claim.contract} for "
@@ -30,7 +31,7 @@ def expiry_alert(claim: Claim) -> Alert:
             "To send it all the same, add --late instead."
         )
     title = f"{claim.name} has missed its deadline"
-    return claim_alert(claim, Kind.EXPIRED, str(claim.deadline), title, action)
+    return claim_alert(claim, AlertKind.EXPIRED, str(claim.deadline), title, action)
 
 
 def reminder_for(deployment: Deployment, claim: Claim) -> Alert | None:
@@ -42,4 +43,4 @@ def reminder_for(deployment: Deployment, claim: Claim) -> Alert | None:
     when = f"in {plural(left, 'day')}" if left else "today"
     title = f"{claim.name}: the deadline is {when}"
     occasion = f"{claim.deadline}/{stage}"
-    return claim_alert(claim, Kind.DEADLINE, occasion, title, next_step(deployment, claim))
+    return claim_alert(claim, AlertKind.DEADLINE, occasion, title, next_step(deployment, claim))

@@ -3,13 +3,16 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from vendorwatch.alerts.alert import Kind, raise_alert
-from vendorwatch.claims.claim import SYSTEM, UNFILED, Claim, Event, Purpose, State, history_of, save
+from vendorwatch.alerts.alert import raise_alert
+from vendorwatch.claims.claim import SYSTEM, UNFILED, Claim, Event, Purpose, State
+from vendorwatch.claims.filing_policy import filing_of, why_not_from_here
+from vendorwatch.claims.next_step import next_step
 from vendorwatch.claims.reminders import claim_alert, expiry_alert
-from vendorwatch.claims.rules import filing_of, next_step, why_not_from_here
-from vendorwatch.clock_steps import doubted_step
+from vendorwatch.claims.store import history_of, save
+from vendorwatch.clock import doubted_step
+from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
-from vendorwatch.instants import DAY
+from vendorwatch.util.instants import DAY
 
 
 def follows_statement(deployment: Deployment, claim: Claim) -> bool:
@@ -44,7 +47,7 @@ def bring_up_to_date(
         title = f"{known.name} has missed the deadline of an earlier outage"
         action = f"It now runs to {fresh.deadline}, but the vendor may strike out that outage."
         raise_alert(
-            deployment, claim_alert(known, Kind.EXPIRED, str(known.deadline), title, action)
+            deployment, claim_alert(known, AlertKind.EXPIRED, str(known.deadline), title, action)
         )
     if known and known.state in UNFILED and known.asks == fresh.asks:
         return _keep(deployment, known, fresh)
@@ -63,7 +66,7 @@ def _keep(deployment: Deployment, known: Claim, fresh: Claim) -> Claim:
         claim = replace(claim, announced_by=None) if claim.files_itself else claim
         occasion = str(len(history_of(deployment.ledger, claim.id)))
         title, step = f"{claim.name} now {news}", next_step(deployment, claim)
-        alert = claim_alert(claim, Kind.CLAIM_CHANGED, occasion, title, step)
+        alert = claim_alert(claim, AlertKind.CLAIM_CHANGED, occasion, title, step)
         claim = replace(claim, announced_by=claim.announced_by or alert.key)
         event = Event(deployment.now(), f"now {news}", note="; ".join(claim.waits_because))
     with deployment.ledger.transaction() as connection:
@@ -79,13 +82,13 @@ def _announce(deployment: Deployment, known: Claim | None, fresh: Claim) -> Clai
     claim = replace(fresh, state=State.HELD if decisions[-1:] == ["held"] else State.DRAFT)
     occasion = str(len(history))
     if known and known.state in UNFILED:
-        kind, title = Kind.CLAIM_CHANGED, f"{claim.name} has changed from {known.asks}"
+        kind, title = AlertKind.CLAIM_CHANGED, f"{claim.name} has changed from {known.asks}"
         event = Event(now, "revised", note=f"{known.asks} to {claim.asks}")
         # Under a formula the amount grows with every pass of an outage, so that is told daily.
         if now < claim.window_end and known.state is claim.state and _was_revised(history, now):
             occasion = f"day/{now // DAY}"
     else:
-        kind, title = Kind.CLAIM_READY, f"{claim.name} is ready"
+        kind, title = AlertKind.CLAIM_READY, f"{claim.name} is ready"
         event = Event(now, "drafted", note=claim.asks)
     alert = claim_alert(claim, kind, occasion, title, next_step(deployment, claim))
     with deployment.ledger.transaction() as connection:
@@ -117,7 +120,7 @@ def _withdraw(deployment: Deployment, claim: Claim) -> Claim:
         why, claim = "the evidence and terms no longer call for it", replace(claim, covers=[])
     alert = claim_alert(
         claim,
-        Kind.CLAIM_CHANGED,
+        AlertKind.CLAIM_CHANGED,
         str(len(history_of(deployment.ledger, claim.id))),
         f"{claim.name} is withdrawn: {why}",
         f"If that is a surprise, see `vendorwatch sla --month {claim.first_day:%Y-%m}`.",

@@ -6,27 +6,19 @@ from functools import partial
 from sqlalchemy import Connection, delete, select
 
 from vendorwatch import outbox
-from vendorwatch.alerts.alert import Kind, raise_alert
+from vendorwatch.alerts.alert import raise_alert
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.channels import Channel, Letter, NoChannel, channel_for
-from vendorwatch.claims.claim import (
-    UNFILED,
-    Claim,
-    Event,
-    Purpose,
-    State,
-    find_claim,
-    get_claim,
-    history_of,
-    save,
-)
+from vendorwatch.claims.claim import UNFILED, Claim, Event, Purpose, State
+from vendorwatch.claims.filing_policy import contract_of, why_not_from_here
 from vendorwatch.claims.reminders import claim_alert
-from vendorwatch.claims.rules import contract_of, why_not_from_here
+from vendorwatch.claims.store import find_claim, get_claim, history_of, save
+from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.ledger import Ledger, upsert
-from vendorwatch.evidence.schema import bundles
-from vendorwatch.instants import DAY
+from vendorwatch.ledger.database import Ledger, upsert
+from vendorwatch.ledger.schema import bundles
 from vendorwatch.outbox import Message
+from vendorwatch.util.instants import DAY
 
 CLAIMS = "claims"
 FOLLOW_UPS = "follow_ups"
@@ -123,12 +115,16 @@ def _settle_claim(
 ) -> None:
     now, author, to = deployment.now(), message.payload["author"], message.payload["to"]
     command = f"`vendorwatch claims {{}} {claim.id}{{}}`".format
-    kind, occasion, note = Kind.FILING_PROBLEM, str(message.queued_at), f"Cause: {message.problem}."
+    kind, occasion, note = (
+        AlertKind.FILING_PROBLEM,
+        str(message.queued_at),
+        f"Cause: {message.problem}.",
+    )
     in_doubt = message.state in (outbox.State.SENDING, outbox.State.UNCERTAIN)
     if message.state is outbox.State.SENT:
         filed = replace(claim, state=State.FILED, reference=message.receipt)
         save(connection, filed, Event(now, "filed", author, f"to {to}"))
-        kind, title = Kind.FILED, f"{claim.name} is filed"
+        kind, title = AlertKind.FILED, f"{claim.name} is filed"
         note = f"Sent to {to} as {message.receipt}."
         action = f"When the vendor answers, record it with {command('settle', '')}."
         action = "Nothing to do." if claim.kind is Purpose.NOTICE else action
@@ -178,5 +174,5 @@ def _settle_follow_up(
         title = f"The {what} of claim {claim.id} may not have reached the vendor"
         note = f"Cause: {message.problem or 'the send was interrupted'}."
         action = "Ask the vendor, and tell them yourself if it did not."
-        alert = claim_alert(claim, Kind.FILING_PROBLEM, message.key, title, action, note)
+        alert = claim_alert(claim, AlertKind.FILING_PROBLEM, message.key, title, action, note)
         raise_alert(deployment, alert, connection)

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from vendorwatch.claims.claim import UNFILED, WITH_VENDOR, Claim, State
-from vendorwatch.instants import Instant
+from vendorwatch.util.instants import Instant
 
 _NOTHING = Decimal("0.00")
 

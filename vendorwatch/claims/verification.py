@@ -21,20 +21,20 @@ from vendorwatch.claims.bundle import (
 )
 from vendorwatch.claims.claim import Claim, Purpose
 from vendorwatch.claims.drafts import remainder, whole_claim
-from vendorwatch.claims.letter import figures_to_state
-from vendorwatch.compliance import Assessment, statement_from
-from vendorwatch.errors import InputError
+from vendorwatch.claims.letter.text import figures_to_state
+from vendorwatch.compliance.assessment import Assessment, statement_from
+from vendorwatch.compliance.sources import Source
 from vendorwatch.evidence.observations import Record
 from vendorwatch.evidence.periods import Period
 from vendorwatch.evidence.request_counts import RequestCount
-from vendorwatch.evidence.sources import Source
 from vendorwatch.evidence.tickets import Ticket
-from vendorwatch.files import MEGABYTE, read_bytes
-from vendorwatch.instants import from_iso
 from vendorwatch.sla.spans import Span
 from vendorwatch.sla.terms import Terms
 from vendorwatch.status.incidents import Incident
-from vendorwatch.words import one_line
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.files import MEGABYTE, read_bytes
+from vendorwatch.util.formatting import one_line
+from vendorwatch.util.instants import from_iso
 
 MAX_BUNDLE_BYTES = 2048 * MEGABYTE
 _LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", "desktop.ini"}

@@ -9,10 +9,10 @@ from vendorwatch.cli.common import By, Json, author, check_plot, opened
 from vendorwatch.cli.output import print_json, print_table, warn, write_file
 from vendorwatch.cli.period import From, To, period_from
 from vendorwatch.cli.status import print_sightings, status
-from vendorwatch.instants import MINUTE, date_of
+from vendorwatch.util.instants import MINUTE, date_of
 
 if TYPE_CHECKING:
-    from vendorwatch.diligence.audit import Audit
+    from vendorwatch.diligence.audit.auditing import Audit
 
 commands = typer.Typer()
 
@@ -29,7 +29,7 @@ def audit(
     json: Json = False,
 ) -> None:
     """Judge a vendor by its status page: the last 12 months by default."""
-    from vendorwatch.diligence.audit import audit_of
+    from vendorwatch.diligence.audit.auditing import audit_of
 
     check_plot(plot)
     with opened() as deployment:
@@ -52,14 +52,14 @@ def _nothing_known(audit: "Audit") -> str:
 
 
 def _draw(audit: "Audit", path: Path) -> None:
-    from vendorwatch.diligence.audit_plot import plot
+    from vendorwatch.diligence.audit.plot import plot
 
     write_file(path, plot(audit, path.suffix[1:].lower()))
 
 
 def _show(audit: "Audit", with_quotes: bool) -> None:
-    from vendorwatch.diligence.audit_summary import findings
-    from vendorwatch.diligence.judgements import QUESTIONS
+    from vendorwatch.diligence.audit.judgements import QUESTIONS
+    from vendorwatch.diligence.audit.summary import findings
 
     print(f"{audit.vendor}, {date_of(audit.period.start)} to {date_of(audit.period.end - 1)}\n")
     months = (
@@ -97,8 +97,8 @@ def override(
     json: Json = False,
 ) -> None:
     """Overrule one of the audit's judgements of an incident's text."""
-    from vendorwatch.diligence import overrides
-    from vendorwatch.diligence.judgements import Judgement
+    from vendorwatch.diligence.audit import overrides
+    from vendorwatch.diligence.audit.judgements import Judgement
 
     with opened() as deployment:
         said = Judgement(answer.lower(), deployment.scrubber.clean(reason), author(by))

@@ -9,13 +9,13 @@ import typer
 
 from vendorwatch.cli.common import Json, check_plot, duration_from, opened
 from vendorwatch.cli.output import print_json, print_table, progress_bars, warn, write_file
-from vendorwatch.errors import InputError
+from vendorwatch.util.errors import InputError
 
 if TYPE_CHECKING:
     from probes.bench.settings import BenchSettings
     from vendorwatch.config.model import Config
     from vendorwatch.deployment import Deployment
-    from vendorwatch.diligence.bench_results import BenchResult
+    from vendorwatch.diligence.bench.results import BenchResult
 
 commands = typer.Typer()
 
@@ -43,8 +43,8 @@ def bench(
     json: Json = False,
 ) -> None:
     """Benchmark vendors, then compare all stored results. With no vendor, only compare."""
-    from vendorwatch.diligence.bench_results import latest_results
-    from vendorwatch.diligence.bench_table import comparison
+    from vendorwatch.diligence.bench.results import latest_results
+    from vendorwatch.diligence.bench.table import comparison
 
     check_plot(plot)
     if not vendors and (only or quick or sustain):
@@ -71,7 +71,7 @@ def _plan(
 ) -> "BenchSettings":
     from probes.bench.settings import LONGEST_SUSTAIN, BenchSettings, WorkloadName
     from probes.settings import unknown_name
-    from vendorwatch.diligence.bench import lacking
+    from vendorwatch.diligence.bench.running import lacking
 
     settings = config.vendor(vendor).bench or BenchSettings()
     settings = settings.quick() if quick else settings
@@ -94,7 +94,7 @@ def _plan(
 
 
 def _run(deployment: "Deployment", vendor: str, settings: "BenchSettings") -> "list[BenchResult]":
-    from vendorwatch.diligence.bench import run_bench
+    from vendorwatch.diligence.bench.running import run_bench
 
     results = []
     with progress_bars() as bars:
@@ -116,7 +116,7 @@ def _run(deployment: "Deployment", vendor: str, settings: "BenchSettings") -> "l
 
 
 def _save_plot(results: "Sequence[BenchResult]", path: Path) -> None:
-    from vendorwatch.diligence.bench_plots import plot
+    from vendorwatch.diligence.bench.plots import plot
 
     if picture := results and plot(results, path.suffix.lower()[1:]):
         write_file(path, picture)

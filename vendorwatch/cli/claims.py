@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli import money
+from vendorwatch.cli import claims_money
 from vendorwatch.cli.common import By, Json, Month, author, deliver, month_from, opened, parsed
 from vendorwatch.cli.output import print_json, print_table, warn
-from vendorwatch.errors import InputError
-from vendorwatch.instants import iso
-from vendorwatch.words import moment, one_line
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import moment, one_line
+from vendorwatch.util.instants import iso
 
 if TYPE_CHECKING:
-    from vendorwatch.claims.actions import Desk
+    from vendorwatch.claims.actions import ClaimActions
     from vendorwatch.claims.claim import Claim
 
 commands = typer.Typer(help="Prepare, review, file and settle claims.", no_args_is_help=True)
-commands.add_typer(money.commands)
+commands.add_typer(claims_money.commands)
 
 Note = Annotated[str, typer.Option("--note", "--reason", help="Kept in the claim's history.")]
 
@@ -36,14 +36,16 @@ def _show_all(claims: "list[Claim]", json: bool) -> None:
         print_claims(claims)
 
 
-def _act(action: "Callable[[Desk], Claim]", by: str | None, note: str, json: bool) -> "Claim":
-    from vendorwatch.claims.actions import Desk
+def _act(
+    action: "Callable[[ClaimActions], Claim]", by: str | None, note: str, json: bool
+) -> "Claim":
+    from vendorwatch.claims.actions import ClaimActions
     from vendorwatch.claims.claim import MAY_BE_UNSENT
-    from vendorwatch.claims.rules import next_step
+    from vendorwatch.claims.next_step import next_step
 
     with opened() as deployment:
         try:
-            claim = action(Desk(deployment, author(by), note))
+            claim = action(ClaimActions(deployment, author(by), note))
         finally:
             deliver(deployment)
         step = next_step(deployment, claim) if claim.state in MAY_BE_UNSENT else ""
@@ -57,7 +59,7 @@ def _act(action: "Callable[[Desk], Claim]", by: str | None, note: str, json: boo
 @commands.command()
 def prepare(month: Month = None, json: Json = False) -> None:
     """Draft or revise the claims for a month; by default, for every window with evidence."""
-    from vendorwatch.passes import prepare_contract
+    from vendorwatch.pipeline.passes import prepare_contract
 
     first_day = month_from("--month", month) if month else None
     with opened() as deployment:
@@ -76,7 +78,7 @@ def list_(
     json: Json = False,
 ) -> None:
     """List every claim, supplement and notice."""
-    from vendorwatch.claims.claim import all_claims, claims_and_notices
+    from vendorwatch.claims.store import all_claims, claims_and_notices
 
     with opened() as deployment:
         listing = all_claims if json and not notices else claims_and_notices
@@ -86,9 +88,10 @@ def list_(
 @commands.command()
 def show(id: str, json: Json = False) -> None:
     """Show a claim's letter, and who did what and when."""
-    from vendorwatch.claims.claim import MAY_BE_UNSENT, get_claim, history_of
+    from vendorwatch.claims.claim import MAY_BE_UNSENT
     from vendorwatch.claims.filing import bundle_of
-    from vendorwatch.claims.rules import next_step
+    from vendorwatch.claims.next_step import next_step
+    from vendorwatch.claims.store import get_claim, history_of
 
     with opened() as deployment:
         claim = get_claim(deployment.ledger, id)
@@ -113,13 +116,13 @@ def show(id: str, json: Json = False) -> None:
 @commands.command()
 def approve(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
     """Approve a claim at its present amount. The next pass files it."""
-    _act(lambda desk: desk.approve(id), by, note, json)
+    _act(lambda actions: actions.approve(id), by, note, json)
 
 
 @commands.command()
 def hold(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
     """Keep a claim from being filed until someone approves it."""
-    _act(lambda desk: desk.hold(id), by, note, json)
+    _act(lambda actions: actions.hold(id), by, note, json)
 
 
 @commands.command()
@@ -138,7 +141,7 @@ def file(
     """Send a claim now. With no filing channel, record that you have sent it."""
     ticket = reference and one_line(reference, 200)
     claim = _act(
-        lambda desk: desk.file(id, by_hand=by_hand, reference=ticket, again=again, late=late),
+        lambda actions: actions.file(id, by_hand=by_hand, reference=ticket, again=again, late=late),
         by,
         note,
         json,
@@ -149,19 +152,19 @@ def file(
 @commands.command()
 def withdraw(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
     """Drop a claim. If it was filed, the vendor is sent a retraction that gives the note."""
-    _act(lambda desk: desk.withdraw(id), by, note, json)
+    _act(lambda actions: actions.withdraw(id), by, note, json)
 
 
 @commands.command()
 def chase(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
     """Send the vendor a reminder that gives the note. With no channel, record that you have."""
-    _act(lambda desk: desk.chase(id), by, note, json)
+    _act(lambda actions: actions.chase(id), by, note, json)
 
 
 @commands.command()
 def dispute(id: str, note: Note = "", by: By = None, json: Json = False) -> None:
     """Record that the vendor contests a filed claim."""
-    _act(lambda desk: desk.dispute(id), by, note, json)
+    _act(lambda actions: actions.dispute(id), by, note, json)
 
 
 @commands.command()
@@ -179,7 +182,7 @@ def settle(
     from vendorwatch.sla.money import Money, parse_amount
 
     granted = None if amount is None else parsed("--amount", amount, parse_amount)
-    claim = _act(lambda desk: desk.settle(id, granted, part=part), by, note, json)
+    claim = _act(lambda actions: actions.settle(id, granted, part=part), by, note, json)
     if granted and (asked := claim.money) and granted > asked.amount:
         warn(
             f"{Money(granted, asked.currency)} is more than the {asked} that {id} asked for. "
@@ -192,8 +195,8 @@ def export(
     id: str, folder: Annotated[Path, typer.Argument(metavar="DIR")], json: Json = False
 ) -> None:
     """Write a claim's letter and evidence bundle to a new folder."""
-    from vendorwatch.claims.claim import get_claim
     from vendorwatch.claims.filing import bundle_of
+    from vendorwatch.claims.store import get_claim
 
     with opened() as deployment:
         bundle = bundle_of(deployment, get_claim(deployment.ledger, id))

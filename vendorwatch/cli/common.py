@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from vendorwatch.errors import InputError
+from vendorwatch.util.errors import InputError
 
 if TYPE_CHECKING:
     from vendorwatch.config.contract import Contract
@@ -21,6 +21,20 @@ Value = TypeVar("Value")
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. Default: your login.")]
 Month = Annotated[str | None, typer.Option(metavar="YYYY-MM", help="A month, such as 2026-03.")]
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding: expected one such as windows-1251, not {name!r}") from None
+    return name
+
+
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", parser=_text_encoding, help="Of the text. Default: detected."),
+]
 Zone = Annotated[
     str | None, typer.Option("--timezone", metavar="ZONE", help="For times that name no zone.")
 ]
@@ -61,7 +75,7 @@ def deliver(deployment: "Deployment") -> None:
 
 
 def author(by: str | None) -> str:
-    from vendorwatch.words import one_line
+    from vendorwatch.util.formatting import one_line
 
     if by is not None:
         if not (name := one_line(by, 100)):

@@ -8,8 +8,8 @@ import typer
 
 from vendorwatch.cli.common import Json, chosen_contracts, month_from, opened, parsed
 from vendorwatch.cli.output import print_json, print_table
-from vendorwatch.instants import MINUTE, date_of
-from vendorwatch.words import one_line
+from vendorwatch.util.formatting import one_line
+from vendorwatch.util.instants import MINUTE, date_of
 
 if TYPE_CHECKING:
     from vendorwatch.deployment import Deployment
@@ -42,8 +42,8 @@ def show(vendor: Optional = None, contract: Optional = None, json: Json = False)
 
 
 def _described(deployment: "Deployment", vendor: str, name: str) -> dict[str, Any]:
-    from vendorwatch.compliance import assess
-    from vendorwatch.contracts.record import recent_windows, standings_of
+    from vendorwatch.compliance.assessment import assess
+    from vendorwatch.compliance.termination import recent_windows, standings_of
     from vendorwatch.contracts.restatement import downtime_allowed, restated
     from vendorwatch.contracts.review import review
     from vendorwatch.sla.wording import termination_rule
@@ -96,10 +96,10 @@ def _print_list(heading: str, items: list[str]) -> None:
 @commands.command()
 def catalogue(name: Optional = None, json: Json = False) -> None:
     """List the public SLAs that `extends` can name, or explain one. Needs no config."""
-    from vendorwatch.catalogue import entry_named, entry_names
+    from vendorwatch.config.catalogue import entry_named, entry_names
     from vendorwatch.config.contract import Contract
     from vendorwatch.contracts.restatement import restated
-    from vendorwatch.instants import wall_clock
+    from vendorwatch.util.instants import wall_clock
 
     if name is None:
         entries = list(map(entry_named, entry_names()))
@@ -129,9 +129,10 @@ def fee(
     json: Json = False,
 ) -> None:
     """Look up the fee that a claim for a month would use. Exits with 1 if there is none."""
-    from vendorwatch.compliance import unrecorded
-    from vendorwatch.contracts.window_terms import WindowTerms
-    from vendorwatch.fees.lookup import FoundFee, billed_fee, written_fee
+    from vendorwatch.compliance.assessment import unrecorded
+    from vendorwatch.compliance.window_terms import WindowTerms
+    from vendorwatch.fees.base import FoundFee
+    from vendorwatch.fees.lookup import billed_fee, written_fee
 
     first_day = month_from("--month", month)
     with opened() as deployment:
@@ -156,6 +157,6 @@ def fee(
 @commands.command()
 def template() -> None:
     """Print the template of the claim letter, as a start for your own."""
-    from vendorwatch.claims.letter import TEMPLATES
+    from vendorwatch.claims.letter.text import TEMPLATES
 
     print((TEMPLATES / "claim.txt").read_text(), end="")

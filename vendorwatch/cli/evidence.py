@@ -8,10 +8,10 @@ import typer
 from probes.observation import Outcome
 from vendorwatch.cli.common import By, Json, Zone, author, opened, parsed
 from vendorwatch.cli.output import print_json
-from vendorwatch.errors import InputError
-from vendorwatch.instants import iso
-from vendorwatch.times import TimeReader
-from vendorwatch.words import moment, one_line, plural
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import moment, one_line, plural
+from vendorwatch.util.instants import iso
+from vendorwatch.util.time_parsing import TimeReader
 
 if TYPE_CHECKING:
     from vendorwatch.evidence.observations import Record
@@ -36,8 +36,8 @@ def observation_line(record: "Record") -> str:
 @commands.command()
 def observations(vendor: str, series: str, json: Json = False) -> None:
     """List a series' stored observations, oldest first."""
+    from vendorwatch.compliance.sources import require_series
     from vendorwatch.evidence.observations import scan, streams_of
-    from vendorwatch.evidence.sources import require_series
 
     with opened() as deployment:
         names = require_series(deployment, vendor, series)
@@ -66,8 +66,8 @@ def annotate(
     json: Json = False,
 ) -> None:
     """Correct evidence without changing it."""
+    from vendorwatch.compliance.sources import require_series
     from vendorwatch.evidence import periods
-    from vendorwatch.evidence.sources import require_series
     from vendorwatch.sla.spans import Span
     from vendorwatch.sla.values import zone_named
 
@@ -92,13 +92,13 @@ def annotate(
 @archive.command("verify")
 def verify_archive(json: Json = False) -> None:
     """Check every sealed file against its hash. Exits with 1 if one is missing or altered."""
-    from vendorwatch.evidence import archive
-    from vendorwatch.evidence.pruned import follow_archive
-    from vendorwatch.evidence.stores import store_of
+    from vendorwatch.archive import sealing
+    from vendorwatch.evidence.archive_stores import store_of
+    from vendorwatch.evidence.pruned_days import follow_archive
 
     with opened() as deployment:
         follow_archive(deployment)
-        intact, problems = archive.verify_archive(deployment.ledger, store_of(deployment))
+        intact, problems = sealing.verify_archive(deployment.ledger, store_of(deployment))
     if json:
         print_json({"intact": intact, "problems": problems})
     else:
@@ -109,9 +109,9 @@ def verify_archive(json: Json = False) -> None:
 @archive.command("resume")
 def resume_archive() -> None:
     """Let sealing go on in an archive whose earlier files are lost for good."""
-    from vendorwatch.evidence import archive
-    from vendorwatch.evidence.stores import store_of
+    from vendorwatch.archive import sealing
+    from vendorwatch.evidence.archive_stores import store_of
 
     with opened() as deployment:
-        archive.resume_archive(deployment.ledger, store_of(deployment))
+        sealing.resume_archive(deployment.ledger, store_of(deployment))
     print("Sealing goes on. `vendorwatch archive verify` lists what is missing.")

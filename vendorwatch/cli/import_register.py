@@ -6,8 +6,8 @@ import typer
 
 from vendorwatch.cli.common import By, Json, author, opened
 from vendorwatch.cli.output import print_json, print_table, warn
-from vendorwatch.errors import InputError
-from vendorwatch.instants import iso
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import iso
 
 register = typer.Typer(help="The imports made so far.", no_args_is_help=True)
 
@@ -15,7 +15,7 @@ register = typer.Typer(help="The imports made so far.", no_args_is_help=True)
 @register.command("list")
 def list_imports(json: Json = False) -> None:
     """List every import, withdrawn ones too."""
-    from vendorwatch.evidence.imports.register import all_imports
+    from vendorwatch.importers.register import all_imports
 
     with opened() as deployment:
         made = all_imports(deployment.ledger)
@@ -42,7 +42,7 @@ def withdraw(
     json: Json = False,
 ) -> None:
     """Take an import out of every statement. Its rows stay in the ledger and the archive."""
-    from vendorwatch.evidence.imports.register import withdraw
+    from vendorwatch.importers.register import withdraw
 
     if not reason.strip():
         raise InputError("--reason must say why")

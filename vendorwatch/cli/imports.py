@@ -11,18 +11,28 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vendorwatch.cli.common import By, Json, Zone, author, duration_from, month_from, opened, parsed
+from vendorwatch.cli.common import (
+    By,
+    Encoding,
+    Json,
+    Zone,
+    author,
+    duration_from,
+    month_from,
+    opened,
+    parsed,
+)
 from vendorwatch.cli.evidence import Vendor
 from vendorwatch.cli.import_register import register
 from vendorwatch.cli.output import print_json, print_table, warn
-from vendorwatch.errors import InputError
-from vendorwatch.instants import HOUR, MINUTE, SECOND, millis
-from vendorwatch.times import DateOrder, TimeReader, is_bare_date
-from vendorwatch.words import plural
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import plural
+from vendorwatch.util.instants import HOUR, MINUTE, SECOND, millis
+from vendorwatch.util.time_parsing import DateOrder, TimeReader, is_bare_date
 
 if TYPE_CHECKING:
-    from vendorwatch.evidence.imports.grids import Progress
-    from vendorwatch.evidence.imports.importing import ImportReport
+    from vendorwatch.importers.importing import ImportReport
+    from vendorwatch.importers.tables.grids import Progress
 
 commands = typer.Typer()
 commands.add_typer(register, name="imports")
@@ -72,13 +82,14 @@ def import_(
     step: Annotated[str | None, _option("15s", "Prometheus: the query's resolution.")] = None,
     by: By = None,
     json: Json = False,
+    encoding: Encoding = None,
 ) -> None:
     """Import checks, outages, request counts or support tickets: all of the file, or nothing."""
-    from vendorwatch.evidence.imports.cells import outcome_of
-    from vendorwatch.evidence.imports.importing import begin_import, import_file, import_prometheus
-    from vendorwatch.evidence.imports.monitors.prometheus import Prometheus
-    from vendorwatch.evidence.imports.reading import ImportOptions
-    from vendorwatch.evidence.imports.table import Choices
+    from vendorwatch.importers.importing import begin_import, import_file, import_prometheus
+    from vendorwatch.importers.monitors.prometheus import Prometheus
+    from vendorwatch.importers.shapes.context import ImportOptions
+    from vendorwatch.importers.tables.cells import outcome_of
+    from vendorwatch.importers.tables.table import Choices
     from vendorwatch.sla.spans import Span
     from vendorwatch.sla.values import zone_named
 
@@ -94,7 +105,9 @@ def import_(
         zone=parsed("--timezone", zone, zone_named) if zone else None,
         date_order=date_order,
         complete_for=tuple(month_from("--complete-for", month) for month in complete_for or ()),
-        choices=Choices(_pairs("--column", column), _pairs("--where", where), sheet, shape),
+        choices=Choices(
+            _pairs("--column", column), _pairs("--where", where), sheet, shape, encoding
+        ),
         meanings={
             word.casefold(): parsed("--means", meaning, outcome_of)
             for word, meaning in _pairs("--means", means).items()

@@ -12,23 +12,26 @@ from typing import Annotated
 import typer
 
 from vendorwatch.cli import (
+    alerts,
     audit,
     bench,
-    buying,
     claims,
     contracts,
     drill,
     evidence,
     imports,
-    operating,
+    init_check,
+    now,
     rates,
-    running,
-    setup,
-    statements,
+    report,
+    restore,
+    scorecard,
+    sla,
     status,
-    watching,
+    up,
+    watch,
 )
-from vendorwatch.errors import InputError, Unavailable
+from vendorwatch.util.errors import InputError, Unavailable
 
 app = typer.Typer(
     name="vendorwatch",
@@ -39,19 +42,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
 )
 for module in (
-    setup,
-    running,
-    watching,
+    init_check,
+    up,
+    watch,
+    now,
+    alerts,
     evidence,
     imports,
     status,
     audit,
-    statements,
+    sla,
     bench,
     rates,
     drill,
-    buying,
-    operating,
+    scorecard,
+    report,
+    restore,
 ):
     app.add_typer(module.commands)
 app.add_typer(claims.commands, name="claims")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vendorwatch.errors import InputError
+from vendorwatch.util.errors import InputError
 
 if TYPE_CHECKING:
     from rich.progress import Progress

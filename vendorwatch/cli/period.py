@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from vendorwatch.cli.common import parsed
-from vendorwatch.errors import InputError
-from vendorwatch.instants import Instant, midnight
 from vendorwatch.sla.spans import Span
-from vendorwatch.times import TimeReader
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import Instant, midnight
+from vendorwatch.util.time_parsing import TimeReader
 
 From = Annotated[
     str | None,
@@ -22,7 +22,7 @@ To = Annotated[
 
 
 def period_from(start: str | None, end: str | None, now: Instant) -> Span:
-    from vendorwatch.diligence.audit_figures import year_until
+    from vendorwatch.diligence.audit.figures import year_until
 
     last = parsed("--to", end, lambda text: _span_of(text).end) if end else now
     first = parsed("--from", start, _span_of).start if start else year_until(last).start

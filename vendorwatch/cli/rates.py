@@ -8,7 +8,7 @@ import typer
 
 from vendorwatch.cli.common import Json, deliver, duration_from, opened
 from vendorwatch.cli.output import print_json, print_table, progress_bars
-from vendorwatch.errors import InputError
+from vendorwatch.util.errors import InputError
 
 if TYPE_CHECKING:
     from vendorwatch.deployment import Deployment
@@ -30,8 +30,8 @@ def rates(
 ) -> None:
     """Compare the tunnels' failure rates, and show how often sandboxes die silently."""
     from vendorwatch.diligence.rates import compare, death_rate, is_tunnel, tunnel_rate
-    from vendorwatch.instants import iso, millis
     from vendorwatch.sla.spans import Span
+    from vendorwatch.util.instants import iso, millis
     from vendorwatch.watch.series import series_of
 
     reach = millis(duration_from("--last", last))
@@ -86,7 +86,7 @@ def _interval(name: str, estimate: "Estimate | None") -> dict[str, str | None]:
 
 
 def _print(shown: dict[str, Any]) -> None:
-    from vendorwatch.diligence.bench_table import figure
+    from vendorwatch.diligence.bench.table import figure
 
     if not (shown["tunnels"] or shown["survival"]):
         print("There is no `tunnel` or `survival` probe in the config.")

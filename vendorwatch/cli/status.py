@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli.common import Json, opened
+from vendorwatch.cli.common import Encoding, Json, opened
 from vendorwatch.cli.evidence import Vendor
 from vendorwatch.cli.output import print_json, print_table, warn
 from vendorwatch.cli.period import From, To, period_from
-from vendorwatch.errors import InputError
-from vendorwatch.instants import iso
-from vendorwatch.words import length, moment, plural
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import length, moment, plural
+from vendorwatch.util.instants import iso
 
 if TYPE_CHECKING:
+    from vendorwatch.compliance.status_comparison import Sighting
     from vendorwatch.deployment import Deployment
-    from vendorwatch.status.comparison import Sighting
 
 commands = typer.Typer()
 status = typer.Typer(help="A vendor's status-page history.", no_args_is_help=True)
@@ -24,13 +24,13 @@ commands.add_typer(status, name="status")
 
 
 @status.command("import")
-def import_(file: Path, vendor: Vendor, json: Json = False) -> None:
+def import_(file: Path, vendor: Vendor, json: Json = False, encoding: Encoding = None) -> None:
     """Import a status page's history from a file. The format is told from the content."""
     from vendorwatch.status.history import read_feed, store_feed
 
     with opened() as deployment:
         deployment.config.vendor(vendor)
-        feed = read_feed(file)
+        feed = read_feed(file, encoding)
         added = store_feed(deployment.ledger, vendor, feed, deployment.now())
         for warning in _warnings(deployment, vendor):
             warn(warning)
@@ -148,13 +148,13 @@ def list_incidents(vendor: str, start: From = None, end: To = None, json: Json =
 @status.command()
 def compare(vendor: str, start: From = None, end: To = None, json: Json = False) -> None:
     """Set the outages that we saw beside what the vendor posted."""
-    from vendorwatch.status import comparison
+    from vendorwatch.compliance import status_comparison
     from vendorwatch.status.history import history_of
 
     with opened() as deployment:
         span = period_from(start, end, deployment.now())
         history = history_of(deployment.ledger, vendor)
-        sightings = comparison.compare(deployment, vendor, history, span)
+        sightings = status_comparison.compare(deployment, vendor, history, span)
     if json:
         print_json([each.to_json() for each in sightings])
     else:

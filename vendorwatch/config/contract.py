@@ -17,7 +17,7 @@ from pydantic import (
 
 from probes.durations import parse_duration
 from probes.settings import problem_at
-from vendorwatch.catalogue import entry_named
+from vendorwatch.config.catalogue import entry_named
 from vendorwatch.config.fee import Fee, FeePeriod
 from vendorwatch.config.filing import BY_HAND, AnyFiling
 from vendorwatch.config.names import ONE_OR_MANY, Name, OwnFile

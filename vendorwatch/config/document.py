@@ -14,8 +14,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from vendorwatch.errors import InputError
-from vendorwatch.files import MEGABYTE, read_text
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.files import MEGABYTE
+from vendorwatch.util.text_files import read_text
 
 MAX_BYTES = 2 * MEGABYTE
 _MAX_VALUES = 200_000

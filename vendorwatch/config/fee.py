@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, model_validator
 
-from probes.settings import HttpUrl, Settings, problem_at
+from probes.settings import Settings, problem_at
+from probes.urls import HttpUrl
 from vendorwatch.config.names import ONE_OR_MANY, OwnFile
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.values import Amount, Month

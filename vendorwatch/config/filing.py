@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainValidator, SecretStr, ValidationInfo, model_validator
 
 from probes.durations import Duration
-from probes.settings import HttpUrl, Settings, problem_at, unknown_name, url_with
+from probes.settings import Settings, problem_at, unknown_name
+from probes.urls import HttpUrl, url_with
 from vendorwatch.config.names import ONE_OR_MANY, Address
 
 Addresses = Annotated[tuple[Address, ...], ONE_OR_MANY]

@@ -4,12 +4,13 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from probes.settings import Folders, secrets_in_url
+from probes.settings import Folders
+from probes.urls import secrets_in_url
 from vendorwatch.config.document import Document
 from vendorwatch.config.model import Config
 from vendorwatch.config.scrubber import Scrubber
 from vendorwatch.config.validation import validated
-from vendorwatch.errors import InputError
+from vendorwatch.util.errors import InputError
 
 FILE_NAME = "vendorwatch.yaml"
 CONFIG_VARIABLE = "VENDORWATCH_CONFIG"

@@ -7,16 +7,17 @@ from typing import Annotated, Self
 from pydantic import Field, SecretStr, field_validator, model_validator
 
 from probes.durations import Duration
-from probes.settings import HttpUrl, Settings, problem_at, unknown_name
+from probes.settings import Settings, problem_at, unknown_name
+from probes.urls import HttpUrl
+from vendorwatch.config.alerts import Alerts, Monitoring
 from vendorwatch.config.contract import Contract
 from vendorwatch.config.costs import Costs
 from vendorwatch.config.drills import Drills
 from vendorwatch.config.inventory import Dependency
 from vendorwatch.config.names import DEFAULT_VANTAGE, ONE_OR_MANY, Address, Name, identifier
-from vendorwatch.config.on_call import Alerts, Monitoring
 from vendorwatch.config.scorecard import Report, Scorecard
 from vendorwatch.config.vendor import Vendor
-from vendorwatch.errors import InputError
+from vendorwatch.util.errors import InputError
 
 _DATABASE_SCHEMES = ("sqlite", "postgres", "postgresql")
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from itertools import takewhile
 from urllib.parse import quote, quote_plus, urlsplit
 
-from vendorwatch.words import one_line
+from vendorwatch.util.formatting import one_line
 
 _MASK = "***"
 # Masking anything shorter would garble ordinary words and numbers.

@@ -7,7 +7,8 @@ from pydantic import Field, field_validator, model_validator
 
 from probes.durations import Duration
 from probes.observation import Layer
-from probes.settings import HttpUrl, Settings, problem_at, unknown_name
+from probes.settings import Settings, problem_at, unknown_name
+from probes.urls import HttpUrl
 from vendorwatch.config.names import ONE_OR_MANY
 
 Impact = Literal["none", "minor", "major", "critical", "unrated"]

@@ -8,7 +8,7 @@ from pydantic_core import ErrorDetails
 
 from probes.settings import unknown_name
 from vendorwatch.config.document import Document
-from vendorwatch.errors import InputError
+from vendorwatch.util.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
 

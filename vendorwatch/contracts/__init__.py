@@ -1,1 +1,1 @@
-"""A contract as a whole: restated, reviewed, replayed, and its record of breaches."""
+"""A contract as a whole: restated, reviewed, and replayed under other terms."""

@@ -7,16 +7,16 @@ from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
-from vendorwatch.compliance import Assessment, unrecorded
+from vendorwatch.compliance.assessment import Assessment, unrecorded
+from vendorwatch.compliance.window_terms import WindowTerms
 from vendorwatch.config.contract import Contract, Priced, overlaid
 from vendorwatch.config.document import Document
 from vendorwatch.config.validation import validated
-from vendorwatch.contracts.window_terms import WindowTerms
 from vendorwatch.deployment import Deployment
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.tiers import EarlierCredit
 from vendorwatch.sla.windows import Window
-from vendorwatch.words import percent_digits
+from vendorwatch.util.formatting import percent_digits
 
 # What happened, and what it cost, is the same under any terms.
 _FACTS = ("evidence", "fee", "exclusions", "lifetime", "affected")

@@ -5,7 +5,6 @@ from math import floor
 
 from vendorwatch.config.contract import Contract, Priced
 from vendorwatch.config.fee import FeeSource
-from vendorwatch.instants import millis
 from vendorwatch.sla.maintenance import Maintenance
 from vendorwatch.sla.ratios import fewest_samples
 from vendorwatch.sla.reading import Frame
@@ -22,7 +21,8 @@ from vendorwatch.sla.wording import (
     what_counts,
     written,
 )
-from vendorwatch.words import length, plural
+from vendorwatch.util.formatting import length, plural
+from vendorwatch.util.instants import millis
 
 _FEE_PERIODS = {
     "window": "",

@@ -8,16 +8,16 @@ from itertools import pairwise
 
 from probes.observation import Layer
 from probes.settings import unknown_name
-from vendorwatch.catalogue import entry_names
-from vendorwatch.claims.rules import why_not_from_here
+from vendorwatch.claims.filing_policy import why_not_from_here
+from vendorwatch.config.catalogue import entry_names
 from vendorwatch.config.contract import Contract, Priced
 from vendorwatch.config.filing import EmailFiling
-from vendorwatch.contracts.proof import covered_layers, evidence_gaps
+from vendorwatch.contracts.evidence_gaps import covered_layers, evidence_gaps
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import InputError
-from vendorwatch.instants import date_of
 from vendorwatch.sla.values import ratio
 from vendorwatch.sla.wording import written
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import date_of
 
 
 class Topic(StrEnum):
@@ -149,11 +149,11 @@ def _setup(
 def _letter(contract: Contract) -> Iterator[tuple[str, str]]:
     try:
         if contract.template:
-            from vendorwatch.claims.letter import load_template
+            from vendorwatch.claims.letter.text import load_template
 
             load_template(contract.template)
         if contract.pdf_font:
-            from vendorwatch.claims.pdf import register_font
+            from vendorwatch.claims.letter.pdf import register_font
 
             register_font(contract.pdf_font)
     except InputError as error:

@@ -12,9 +12,9 @@ from string import Template
 from vendorwatch.config.loading import FILE_NAME, load_config
 from vendorwatch.demo.servers import Service
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import InputError
 from vendorwatch.evidence.observations import Stream, latest_of
-from vendorwatch.files import exclusively
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.files import exclusively
 
 _RAM_DISK = Path("/dev/shm")
 _CALM_SECONDS, _OUTAGE_SECONDS, _REPEAT_SECONDS = 20, 60, 600

@@ -11,14 +11,14 @@ from probes.drivers.base import Durability
 from vendorwatch.config.costs import Fleet
 from vendorwatch.config.vendor import Vendor
 from vendorwatch.deployment import Deployment
-from vendorwatch.diligence.bench_results import latest_results
-from vendorwatch.diligence.findings import GRADE_WORDS, storage_of
+from vendorwatch.diligence.bench.results import latest_results
+from vendorwatch.diligence.canary_results import GRADE_WORDS, storage_of
 from vendorwatch.diligence.retention import retention_of
-from vendorwatch.instants import HOUR, millis
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.values import ratio
 from vendorwatch.spend.prices import Rate, rate_of
-from vendorwatch.words import plural
+from vendorwatch.util.formatting import plural
+from vendorwatch.util.instants import HOUR, millis
 
 
 class Figure(NamedTuple):

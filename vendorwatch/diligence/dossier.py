@@ -4,19 +4,19 @@ from functools import cached_property
 
 from sqlalchemy import select
 
-from vendorwatch.compliance import Assessment
+from vendorwatch.compliance.assessment import Assessment
+from vendorwatch.compliance.citations import cited_series, held_against
+from vendorwatch.compliance.sources import Source, source_over
 from vendorwatch.config.names import STATUS_PAGE
-from vendorwatch.contracts.citations import cited_series, held_against
 from vendorwatch.deployment import Deployment
-from vendorwatch.diligence.audit import Audit, audit_of
+from vendorwatch.diligence.audit.auditing import Audit, audit_of
+from vendorwatch.diligence.canary_results import Storage, storage_of
 from vendorwatch.diligence.downtime import past_year, year_of_statements
 from vendorwatch.diligence.drills.results import DrillResult, latest_drills
-from vendorwatch.diligence.findings import Storage, storage_of
 from vendorwatch.diligence.inventory import Line, inventory_at
 from vendorwatch.evidence.observations import streams_of
-from vendorwatch.evidence.schema import imports, tickets
-from vendorwatch.evidence.sources import Source, source_over
 from vendorwatch.evidence.tickets import Ticket, tickets_over
+from vendorwatch.ledger.schema import imports, tickets
 from vendorwatch.sla.timeline import Timeline, down_if_any
 
 

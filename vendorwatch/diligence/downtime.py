@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from vendorwatch.compliance import Assessment, assess
+from vendorwatch.compliance.assessment import Assessment, assess
+from vendorwatch.compliance.sources import windows_with_evidence
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.sources import windows_with_evidence
-from vendorwatch.instants import DAY, HOUR, SECOND
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.spans import Span
-from vendorwatch.words import plural
+from vendorwatch.util.formatting import plural
+from vendorwatch.util.instants import DAY, HOUR, SECOND
 
 YEAR_DAYS = 365
 

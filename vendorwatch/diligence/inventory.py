@@ -10,9 +10,9 @@ from probes.drivers.base import Capability, Durability
 from probes.durations import format_duration
 from vendorwatch.config.inventory import UNLIMITED, Dependency
 from vendorwatch.deployment import Deployment
-from vendorwatch.diligence.findings import measured, storage_of
+from vendorwatch.diligence.canary_results import measured, storage_of
 from vendorwatch.diligence.retention import retention_of, source_of
-from vendorwatch.words import plural
+from vendorwatch.util.formatting import plural
 
 
 class Fate(StrEnum):
@@ -24,7 +24,7 @@ class Fate(StrEnum):
     HOLDS = "holds"
 
 
-class Verdict(NamedTuple):
+class Outlook(NamedTuple):
     fate: Fate
     why: str
 
@@ -34,11 +34,11 @@ class Line:
     vendor: str
     name: str
     dependency: Dependency
-    verdicts: dict[str, Verdict]  # by hazard
+    verdicts: dict[str, Outlook]  # by hazard
     warning: str | None
 
     @property
-    def worst(self) -> Verdict:
+    def worst(self) -> Outlook:
         return _worst(*self.verdicts.values())
 
     @property
@@ -66,7 +66,7 @@ def inventory_at(deployment: Deployment, vendor: str) -> list[Line]:
     ]
 
 
-def _worst(*verdicts: Verdict) -> Verdict:
+def _worst(*verdicts: Outlook) -> Outlook:
     return min(verdicts, key=lambda verdict: list(Fate).index(verdict.fate))
 
 
@@ -89,49 +89,49 @@ class _Keeper:
         self._cookies = measured(deployment, vendor, "cookies", "cookie_survived")
         self._offers = self._driver.capabilities if self._driver else frozenset()
 
-    def judge(self, item: Dependency, hazard: str) -> Verdict:
+    def judge(self, item: Dependency, hazard: str) -> Outlook:
         if item.place == "outside":
-            return Verdict(Fate.HOLDS, "it is kept outside the vendor")
+            return Outlook(Fate.HOLDS, "it is kept outside the vendor")
         if item.place == "volume":
             kept = self._on_a_volume(item)
             return self._stored_crash() if hazard == "crash" and kept.fate != Fate.LOST else kept
         return {"pause": self._pause, "idle": self._idle, "crash": self._crash}[hazard](item)
 
-    def _within(self, item: Dependency, rule: str, what: str) -> Verdict:
+    def _within(self, item: Dependency, rule: str, what: str) -> Outlook:
         limit: timedelta | None = getattr(self._rules, rule)
         if limit is None:
-            return Verdict(Fate.UNKNOWN, f"it is not known how long {what} is kept")
+            return Outlook(Fate.UNKNOWN, f"it is not known how long {what} is kept")
         span = "without limit" if limit == UNLIMITED else f"for {format_duration(limit)}"
         if limit < item.needed_for:
             span = f"{span}, not {format_duration(item.needed_for)}"
         fate = Fate.LOST if limit < item.needed_for else Fate.PROMISED
-        return Verdict(fate, f"{what} is kept {span} ({self._source(rule)})")
+        return Outlook(fate, f"{what} is kept {span} ({self._source(rule)})")
 
-    def _pause(self, item: Dependency) -> Verdict:
+    def _pause(self, item: Dependency) -> Outlook:
         key = "memory_survived" if item.place == "memory" else "files_survived"
         keeps, tried = self._rules.pause_keeps, plural(len(self._pauses), "pause")
         if losses := sum(not each.get(key) for each in self._pauses):
-            return Verdict(Fate.LOST, f"canaries lost {item.place} in {losses} of {tried}")
+            return Outlook(Fate.LOST, f"canaries lost {item.place} in {losses} of {tried}")
         if keeps == "nothing":
-            return Verdict(Fate.LOST, f"a sandbox cannot be paused ({self._source('pause_keeps')})")
+            return Outlook(Fate.LOST, f"a sandbox cannot be paused ({self._source('pause_keeps')})")
         if keeps == "disk" and item.place == "memory":
-            return Verdict(
+            return Outlook(
                 Fate.LOST, f"a pause keeps only the disk ({self._source('pause_keeps')})"
             )
         if keeps is None and not self._pauses:
-            return Verdict(Fate.UNKNOWN, "it is not known what a pause keeps")
+            return Outlook(Fate.UNKNOWN, "it is not known what a pause keeps")
         kept = self._within(item, "pause_limit", "a paused sandbox")
         if kept.fate is Fate.LOST or not self._pauses:
             return kept
         fate = Fate.HOLDS if kept.fate is Fate.PROMISED else kept.fate
-        return Verdict(fate, f"canaries kept {item.place} through {tried}; {kept.why}")
+        return Outlook(fate, f"canaries kept {item.place} through {tried}; {kept.why}")
 
-    def _idle(self, item: Dependency) -> Verdict:
+    def _idle(self, item: Dependency) -> Outlook:
         rules, seconds = self._rules, item.needed_for.total_seconds()
         ended = [each["idle_seconds"] for each in self._idles if each["expired"]]
         if ended and min(ended) <= seconds:
             after = format_duration(timedelta(seconds=min(ended)))
-            return Verdict(Fate.LOST, f"a canary's sandbox was deleted within {after} idle")
+            return Outlook(Fate.LOST, f"a canary's sandbox was deleted within {after} idle")
         if rules.when_idle == "pause" and (rules.idle_limit or UNLIMITED) < item.needed_for:
             paused = self._pause(item)
             return paused._replace(why=f"an idle sandbox is paused, and {paused.why}")
@@ -140,38 +140,38 @@ class _Keeper:
             kept = _worst(kept, self._within(item, "longest_run", "a running sandbox"))
         lasted = any(e["idle_seconds"] >= seconds and not e["expired"] for e in self._idles)
         if lasted and kept.fate is not Fate.LOST and item.place == "disk":
-            return Verdict(Fate.HOLDS, "a canary's file outlasted that long an idle time")
+            return Outlook(Fate.HOLDS, "a canary's file outlasted that long an idle time")
         return kept
 
-    def _crash(self, item: Dependency) -> Verdict:
+    def _crash(self, item: Dependency) -> Outlook:
         if item.place == "memory":
-            return Verdict(Fate.LOST, "no memory outlives a crash")
+            return Outlook(Fate.LOST, "no memory outlives a crash")
         # With no volume to attach, the canary's crash tests the sandbox's own disk.
         if self._storage.crashes and Capability.WORKSPACE not in self._offers:
             return self._stored_crash()
         if self._driver is None:
-            return Verdict(Fate.UNKNOWN, "with no driver, no crash can be tried")
-        return Verdict(Fate.LOST, "a replacement sandbox starts with a new disk")
+            return Outlook(Fate.UNKNOWN, "with no driver, no crash can be tried")
+        return Outlook(Fate.LOST, "a replacement sandbox starts with a new disk")
 
-    def _on_a_volume(self, item: Dependency) -> Verdict:
+    def _on_a_volume(self, item: Dependency) -> Outlook:
         if Capability.BROWSER in self._offers:
             if not all(each["cookie_survived"] for each in self._cookies):
-                return Verdict(Fate.LOST, "a canary's cookie did not reach the next session")
+                return Outlook(Fate.LOST, "a canary's cookie did not reach the next session")
             return self._within(item, "volume_limit", "a profile")
         if self._driver and Capability.WORKSPACE not in self._offers:
-            return Verdict(Fate.LOST, f"this {self._driver.kind} driver offers no volume")
+            return Outlook(Fate.LOST, f"this {self._driver.kind} driver offers no volume")
         return self._within(item, "volume_limit", "a volume")
 
-    def _stored_crash(self) -> Verdict:
+    def _stored_crash(self) -> Outlook:
         storage = self._storage
         counted = f"{storage.lost:,} of {plural(storage.acknowledged, 'checkpoint')}"
         if storage.lost:
-            return Verdict(Fate.LOST, f"crash canaries lost {counted}")
+            return Outlook(Fate.LOST, f"crash canaries lost {counted}")
         if storage.grade is Durability.FAILURE_DURABLE:
-            return Verdict(Fate.HOLDS, f"crash canaries lost {counted}")
+            return Outlook(Fate.HOLDS, f"crash canaries lost {counted}")
         if storage.fsync == "no_op":
-            return Verdict(Fate.LOST, "canaries found that fsync does nothing there")
+            return Outlook(Fate.LOST, "canaries found that fsync does nothing there")
         untried = "no canary's crash has yet cost unsynced data"
         if self._driver and self._driver.storage_promise is Durability.FAILURE_DURABLE:
-            return Verdict(Fate.PROMISED, f"the storage is sold as durable; {untried}")
-        return Verdict(Fate.UNKNOWN, f"it is not promised to outlive its machine, and {untried}")
+            return Outlook(Fate.PROMISED, f"the storage is sold as durable; {untried}")
+        return Outlook(Fate.UNKNOWN, f"it is not promised to outlive its machine, and {untried}")

@@ -1,1 +1,1 @@
-"""What was seen: the ledger, its daily roll-ups, validation and the sealed archive."""
+"""What was seen: observations, their daily roll-ups, and validation."""

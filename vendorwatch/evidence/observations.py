@@ -8,14 +8,23 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, false, or_, select
 
 from probes.observation import Observation, Outcome
-from vendorwatch.evidence.ledger import Ledger, insert_into, insert_new
-from vendorwatch.evidence.pruned import PrunedDay, archived_rows, pruned_days
-from vendorwatch.evidence.schema import days, observations, quarantine, withdrawals
+from vendorwatch.evidence.pruned_days import PrunedDay, archived_rows, pruned_days
 from vendorwatch.evidence.utc_days import span_of_day
-from vendorwatch.hashing import canonical_json
-from vendorwatch.instants import CLOCK_SKEW, DAY, SECOND, Instant, from_iso, instant_of, iso, millis
+from vendorwatch.ledger.database import Ledger, insert_into, insert_new
+from vendorwatch.ledger.schema import days, observations, quarantine, withdrawals
 from vendorwatch.sla.checks import INFLUENCE, Check
 from vendorwatch.sla.spans import Span
+from vendorwatch.util.hashing import canonical_json
+from vendorwatch.util.instants import (
+    CLOCK_SKEW,
+    DAY,
+    SECOND,
+    Instant,
+    from_iso,
+    instant_of,
+    iso,
+    millis,
+)
 
 IMPORT_VANTAGE = "import"
 
@@ -262,3 +271,6 @@ def scan(ledger: Ledger, streams: Iterable[Stream]) -> Iterator[Record]:
         span = span_of_day(row.day)
         records = (record for stream in streams for record in records_of(ledger, stream, span))
         yield from sorted(records, key=lambda record: record.at)
+
+
+CONTROLS = "_controls"  # in place of a vendor's name, which cannot begin like this

@@ -7,10 +7,10 @@ from typing import Any, Self
 from sqlalchemy import Connection, Select, Table, insert, select
 
 from probes.observation import Outcome
-from vendorwatch.evidence.ledger import Ledger, insert_new
-from vendorwatch.evidence.schema import annotations, periods
-from vendorwatch.instants import Instant, from_iso, iso
+from vendorwatch.ledger.database import Ledger, insert_new
+from vendorwatch.ledger.schema import annotations, periods
 from vendorwatch.sla.spans import Span
+from vendorwatch.util.instants import Instant, from_iso, iso
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from vendorwatch.evidence.ledger import Ledger, insert_new
-from vendorwatch.evidence.schema import request_counts
-from vendorwatch.instants import DAY, from_iso, iso
+from vendorwatch.ledger.database import Ledger, insert_new
+from vendorwatch.ledger.schema import request_counts
 from vendorwatch.sla.spans import Span
+from vendorwatch.util.instants import DAY, from_iso, iso
 
 IMPORT_SOURCE = "import"
 LONGEST_COUNT = 31 * DAY

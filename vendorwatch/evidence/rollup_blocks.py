@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from vendorwatch.evidence.ledger import Ledger, insert_new
 from vendorwatch.evidence.observations import Stream
-from vendorwatch.evidence.schema import observations, quarantine, rollup_blocks
 from vendorwatch.evidence.utc_days import span_of_day, with_margins
-from vendorwatch.instants import DAY, Instant
+from vendorwatch.ledger.database import Ledger, insert_new
+from vendorwatch.ledger.schema import observations, quarantine, rollup_blocks
 from vendorwatch.sla.timeline import Timeline
+from vendorwatch.util.instants import DAY, Instant
 
 _table = rollup_blocks.c
 

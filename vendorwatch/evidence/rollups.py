@@ -13,7 +13,6 @@ from pydantic_core import from_json
 from sqlalchemy import Text, cast, select, update
 
 from probes.observation import Outcome
-from vendorwatch.evidence.ledger import Ledger
 from vendorwatch.evidence.observations import (
     IMPORT_VANTAGE,
     Record,
@@ -22,13 +21,14 @@ from vendorwatch.evidence.observations import (
     records_of,
 )
 from vendorwatch.evidence.rollup_blocks import Settled, add_block, load_settled, still_holds
-from vendorwatch.evidence.schema import days
 from vendorwatch.evidence.utc_days import days_over, span_of_day, with_margins
-from vendorwatch.hashing import canonical_json
-from vendorwatch.instants import MINUTE, SECOND, Instant
+from vendorwatch.ledger.database import Ledger
+from vendorwatch.ledger.schema import days
 from vendorwatch.sla.checks import is_decisive, timeline_of
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline
+from vendorwatch.util.hashing import canonical_json
+from vendorwatch.util.instants import MINUTE, SECOND, Instant
 
 # An attempt that hangs is stored after later ones, so the newest rows are left unsettled.
 _UNSETTLED = 5 * MINUTE

@@ -17,7 +17,7 @@ from great_expectations.data_context.types.base import ProgressBarsConfig
 
 from probes.observation import Layer, Outcome
 from vendorwatch.evidence.observations import Record
-from vendorwatch.instants import CLOCK_SKEW, DAY
+from vendorwatch.util.instants import CLOCK_SKEW, DAY
 
 
 def _suites() -> dict[str, list[Any]]:

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, select
 
-from vendorwatch.evidence.ledger import Ledger, insert_new
-from vendorwatch.evidence.schema import tickets
-from vendorwatch.instants import Instant, from_iso, iso
+from vendorwatch.ledger.database import Ledger, insert_new
+from vendorwatch.ledger.schema import tickets
 from vendorwatch.sla.spans import Span
+from vendorwatch.util.instants import Instant, from_iso, iso
 
 
 @dataclass(frozen=True)

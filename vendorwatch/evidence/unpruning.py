@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 from sqlalchemy import ColumnElement, delete, exists, func, select
 
-from vendorwatch.evidence.ledger import Ledger, insert_new
 from vendorwatch.evidence.observations import Stream, archived_records
-from vendorwatch.evidence.pruned import LOCK, PRUNED_DAYS, OutOfReach, PrunedDay, pruned_days
-from vendorwatch.evidence.schema import days, observations, pruned
+from vendorwatch.evidence.pruned_days import LOCK, PRUNED_DAYS, OutOfReach, PrunedDay, pruned_days
 from vendorwatch.evidence.utc_days import span_of_day
+from vendorwatch.ledger.database import Ledger, insert_new
+from vendorwatch.ledger.schema import days, observations, pruned
 from vendorwatch.sla.spans import Span
 
 _IDS_A_STATEMENT = 500

@@ -1,8 +1,8 @@
 """Evidence is validated, rolled up, sealed and pruned by UTC days, which count from 1970."""
 
-from vendorwatch.instants import DAY
 from vendorwatch.sla.checks import INFLUENCE
 from vendorwatch.sla.spans import Span
+from vendorwatch.util.instants import DAY
 
 
 def span_of_day(day: int) -> Span:

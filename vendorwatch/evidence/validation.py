@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Select, bindparam, select, update
 
-from vendorwatch.evidence.ledger import Ledger, insert_new
 from vendorwatch.evidence.observations import Record, Stream, mark_changed, select_records
-from vendorwatch.evidence.schema import days, observations, quarantine
 from vendorwatch.evidence.unpruning import bring_back_where
 from vendorwatch.evidence.utc_days import days_over, span_of_day
+from vendorwatch.ledger.database import Ledger, insert_new
+from vendorwatch.ledger.schema import days, observations, quarantine
 from vendorwatch.sla.spans import Span
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from datetime import timedelta
 from fractions import Fraction
 from typing import Any
 
-from vendorwatch.aws import aws_client
 from vendorwatch.config.fee import FeeSource
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import Unavailable
-from vendorwatch.fees.lookup import Days, FoundFee, remembered, total_of
-from vendorwatch.instants import HOUR
+from vendorwatch.fees.base import Days, FoundFee, remembered, total_of
+from vendorwatch.util.aws import aws_client
+from vendorwatch.util.errors import Unavailable
+from vendorwatch.util.instants import HOUR
 
 _ASK_EVERY = 6 * HOUR
 _DIMENSIONS = {

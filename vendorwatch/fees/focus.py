@@ -9,10 +9,10 @@ from typing import Any
 
 from vendorwatch.config.fee import FeeSource
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import InputError
-from vendorwatch.fees.lookup import Days, FoundFee, remembered, total_of
-from vendorwatch.hashing import digest
-from vendorwatch.instants import midnight
+from vendorwatch.fees.base import Days, FoundFee, remembered, total_of
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import midnight
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl")
 

@@ -9,12 +9,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vendorwatch.errors import InputError
-from vendorwatch.evidence.imports.cells import is_blank, number_of
-from vendorwatch.evidence.imports.layout import Layout, Shape, plain
-from vendorwatch.evidence.imports.table import Table, read_table
-from vendorwatch.instants import HOUR, Instant, date_of
-from vendorwatch.times import TimeReader, date_order_shown_by, with_clock
+from vendorwatch.importers.tables.cells import is_blank, number_of
+from vendorwatch.importers.tables.layout import Layout, Shape, plain
+from vendorwatch.importers.tables.table import Table, read_table
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import HOUR, Instant, date_of
+from vendorwatch.util.time_parsing import TimeReader, date_order_shown_by, with_clock
 
 _TITLES = {
     "cost": "BilledCost",

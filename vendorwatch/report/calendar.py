@@ -8,16 +8,16 @@ from itertools import groupby
 from typing import NamedTuple
 
 from probes.observation import Layer
+from vendorwatch.compliance.sources import Source
 from vendorwatch.config.names import STATUS_PAGE
-from vendorwatch.diligence.audit_summary import layer_word
+from vendorwatch.diligence.audit.summary import layer_word
 from vendorwatch.diligence.dossier import Dossier
-from vendorwatch.evidence.sources import Source
 from vendorwatch.evidence.utc_days import days_over, span_of_day
-from vendorwatch.instants import DAY, MINUTE, date_of
 from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
 from vendorwatch.sla.spans import Span
 from vendorwatch.sla.timeline import down_if_any
-from vendorwatch.words import length, plural, short_percent
+from vendorwatch.util.formatting import length, plural, short_percent
+from vendorwatch.util.instants import DAY, MINUTE, date_of
 
 RANGES = (30, 90, 365)
 

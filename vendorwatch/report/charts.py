@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from vendorwatch.compliance import Assessment
+from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.diligence.dossier import Dossier
 from vendorwatch.evidence.rollups import Rollup
-from vendorwatch.instants import DAY, Instant
 from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.statement import Statement
 from vendorwatch.sla.windows import Window
+from vendorwatch.util.instants import DAY, Instant
 
 TREND_DAYS = 90
 

@@ -7,45 +7,46 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from vendorwatch.claims.claim import UNFILED, WITH_VENDOR, Claim, Purpose, State, claims_and_notices
+from vendorwatch.claims.claim import UNFILED, WITH_VENDOR, Claim, Purpose, State
+from vendorwatch.claims.store import claims_and_notices
 from vendorwatch.claims.totals import totals_of
-from vendorwatch.compliance import Assessment
+from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.deployment import Deployment
+from vendorwatch.diligence.canary_results import lately
 from vendorwatch.diligence.costs import Pausing, costs_at
 from vendorwatch.diligence.dossier import Dossier, dossiers_of
 from vendorwatch.diligence.downtime import downtime_costs, past_year
-from vendorwatch.diligence.findings import lately
 from vendorwatch.diligence.rates import compare, is_tunnel, tunnel_rate
 from vendorwatch.diligence.scorecard.cards import card_of
 from vendorwatch.diligence.scorecard.measuring import uptime_of
 from vendorwatch.diligence.scorecard.ranking import Ranking
-from vendorwatch.instants import date_of
 from vendorwatch.report.calendar import RANGES, rows_of
 from vendorwatch.report.charts import trends_of
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
 from vendorwatch.sla.statement import Verdict
+from vendorwatch.util.instants import date_of
 from vendorwatch.watch.series import series_of
 
 CONFIDENCE = 0.999
 
 
-class Standing(NamedTuple):
+class Badge(NamedTuple):
     tone: str
     word: str
 
 
 _WORST_FIRST = _BREACHED, _AT_RISK, _UNSEEN, _PARTLY_SEEN, _ON_TRACK, _MET = (
-    Standing("bad", "Breached"),
-    Standing("warn", "At risk"),
-    Standing("unknown", "Not seen"),
-    Standing("unknown", "Partly seen"),
-    Standing("good", "On track"),
-    Standing("good", "Met"),
+    Badge("bad", "Breached"),
+    Badge("warn", "At risk"),
+    Badge("unknown", "Not seen"),
+    Badge("unknown", "Partly seen"),
+    Badge("good", "On track"),
+    Badge("good", "Met"),
 )
 
 
-def standing_of(assessment: Assessment) -> Standing:
+def standing_of(assessment: Assessment) -> Badge:
     """At risk: three quarters of what the commitment allows is spent."""
     statement = assessment.statement
     if statement.verdict in (Verdict.BREACHED, Verdict.MET):
@@ -75,7 +76,7 @@ class VendorPart:
         self.breaches_in_a_year = sum(each.verdict is Verdict.BREACHED for each in past)
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> Badge:
         return min(map(standing_of, self.present), key=_WORST_FIRST.index)
 
     @property

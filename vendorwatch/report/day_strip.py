@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from html import escape
 
-from vendorwatch.instants import HOUR
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline
+from vendorwatch.util.instants import HOUR
 
 _LABELS, _WIDTH, _ROW = 130, 576, 26
 _UNKNOWN, _UP, _DOWN = "#dfe3e8", "#3aa675", "#c62828"

@@ -6,16 +6,16 @@ from fractions import Fraction
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from probes.durations import format_duration
-from vendorwatch import words
 from vendorwatch.deployment import Deployment
-from vendorwatch.diligence.bench_table import figure
+from vendorwatch.diligence.bench.table import figure
+from vendorwatch.diligence.canary_results import GRADE_WORDS, LATELY_DAYS
 from vendorwatch.diligence.drills.results import TITLES
-from vendorwatch.diligence.findings import GRADE_WORDS, LATELY_DAYS
 from vendorwatch.diligence.scorecard.cards import CRITERIA
-from vendorwatch.instants import DAY, MINUTE, Instant, date_of
 from vendorwatch.report import charts
 from vendorwatch.report.calendar import RANGES, share_seen
 from vendorwatch.report.contents import Contents, standing_of
+from vendorwatch.util import formatting
+from vendorwatch.util.instants import DAY, MINUTE, Instant, date_of
 
 
 def render(deployment: Deployment, contents: Contents) -> str:
@@ -31,9 +31,9 @@ def render(deployment: Deployment, contents: Contents) -> str:
         duration=format_duration,
         figure=figure,
         span=_rough_length,
-        percent=words.short_percent,
+        percent=formatting.short_percent,
         share_seen=share_seen,
-        plural=words.plural,
+        plural=formatting.plural,
         places=_places,
         latency=_latency,
         outside=deployment.scrubber.clean,
@@ -43,7 +43,7 @@ def render(deployment: Deployment, contents: Contents) -> str:
         burn_down=charts.burn_down,
         standing_of=standing_of,
         verdicts_of=charts.verdicts_of,
-        moment=words.moment,
+        moment=formatting.moment,
         CRITERIA=CRITERIA,
         DAY=DAY,
         DRILLS=TITLES,
@@ -63,7 +63,7 @@ def _day(when: date | Instant, year: bool = True) -> str:
 def _rough_length(milliseconds: float) -> str:
     """Past ten minutes, seconds are noise."""
     whole = int(milliseconds)
-    return words.length(whole - whole % MINUTE if whole >= 10 * MINUTE else whole)
+    return formatting.length(whole - whole % MINUTE if whole >= 10 * MINUTE else whole)
 
 
 def _latency(milliseconds: float) -> str:

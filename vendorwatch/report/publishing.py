@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import InputError, Unavailable
+from vendorwatch.util.errors import InputError, Unavailable
 
 REPORT_VARIABLE = "VENDORWATCH_REPORT_URL"
 

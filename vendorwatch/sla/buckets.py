@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from vendorwatch.instants import millis
 from vendorwatch.sla.checks import SPARSEST_INTERVAL
 from vendorwatch.sla.downtime import read_downtime
 from vendorwatch.sla.reading import Events, Frame, Outage, Reading
@@ -14,6 +13,7 @@ from vendorwatch.sla.tallies import Counts, Tally
 from vendorwatch.sla.terms import Terms
 from vendorwatch.sla.timeline import Timeline, down_if_any
 from vendorwatch.sla.values import ratio
+from vendorwatch.util.instants import millis
 
 # Checks stand for a bucket's error rate if it holds this many, or if this many failed in a row.
 ENOUGH_CHECKS = 100

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from probes.observation import Outcome
-from vendorwatch.instants import HOUR, MINUTE, Instant
 from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.timeline import Timeline
+from vendorwatch.util.instants import HOUR, MINUTE, Instant
 
 SPARSEST_INTERVAL = 5 * MINUTE
 LONE_FAILURE = MINUTE

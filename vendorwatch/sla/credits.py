@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from vendorwatch.instants import HOUR
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.reading import Reading
 from vendorwatch.sla.spans import Spans
@@ -11,6 +10,7 @@ from vendorwatch.sla.terms import Terms
 from vendorwatch.sla.tiers import Tier
 from vendorwatch.sla.values import ratio
 from vendorwatch.sla.windows import Window, month_start
+from vendorwatch.util.instants import HOUR
 
 
 @dataclass(frozen=True)

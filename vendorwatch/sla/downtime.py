@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from vendorwatch.instants import millis
 from vendorwatch.sla.reading import Frame, Outage, Reading
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.terms import Clauses, Terms
 from vendorwatch.sla.timeline import Timeline, down_if_all, down_if_any
+from vendorwatch.util.instants import millis
 
 
 def read_uptime(terms: Terms, frame: Frame, series: Mapping[str, Timeline]) -> Reading:

@@ -9,10 +9,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from probes.durations import Duration
 from probes.settings import Count, Settings, problem_at
-from vendorwatch.instants import instant_of, millis
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.values import Moment
 from vendorwatch.sla.windows import Window
+from vendorwatch.util.instants import instant_of, millis
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKS = ("first", "second", "third", "fourth", "last")

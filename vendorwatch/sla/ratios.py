@@ -4,13 +4,13 @@ import math
 from collections.abc import Mapping
 from fractions import Fraction
 
-from vendorwatch.instants import MINUTE, millis
 from vendorwatch.sla.buckets import in_buckets, runs_of
 from vendorwatch.sla.reading import Events, Frame, Outage, Reading
 from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.tallies import Counts, Tally
 from vendorwatch.sla.terms import Clauses, Terms
 from vendorwatch.sla.values import ratio
+from vendorwatch.util.instants import MINUTE, millis
 
 CONCLUSIVE_COVERAGE = Fraction(95, 100)
 _FEWEST_SAMPLES = {"success_rate": 100, "latency": 100}

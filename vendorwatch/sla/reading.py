@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from vendorwatch.instants import Instant
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.terms import Terms
 from vendorwatch.sla.windows import Window
+from vendorwatch.util.instants import Instant
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from vendorwatch.instants import Instant
+from vendorwatch.util.instants import Instant
 
 
 class Span(NamedTuple):

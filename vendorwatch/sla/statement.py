@@ -10,7 +10,6 @@ from functools import cached_property
 from math import floor
 from typing import Any
 
-from vendorwatch.instants import HOUR, SECOND, Instant, date_of, iso, millis
 from vendorwatch.sla.buckets import read_error_rate
 from vendorwatch.sla.credits import Award, award_for, no_award
 from vendorwatch.sla.deadlines import Step
@@ -24,7 +23,8 @@ from vendorwatch.sla.terms import Terms
 from vendorwatch.sla.timeline import Timeline
 from vendorwatch.sla.values import ratio
 from vendorwatch.sla.windows import Window
-from vendorwatch.words import percent_digits
+from vendorwatch.util.formatting import percent_digits
+from vendorwatch.util.instants import HOUR, SECOND, Instant, date_of, iso, millis
 
 
 class Verdict(StrEnum):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from probes.observation import Outcome
-from vendorwatch.instants import Instant
 from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.util.instants import Instant
 
 
 class Tally(NamedTuple):

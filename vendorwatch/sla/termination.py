@@ -38,7 +38,7 @@ USUAL_RIGHT = Termination.model_construct(breaches=3, within=6)
 
 
 @dataclass(frozen=True)
-class Standing:
+class RightToTerminate:
     rule: Termination
     breached: tuple[Window, ...]  # those that count, oldest first
     earned: bool
@@ -56,7 +56,7 @@ class Standing:
 
 def standing_under(
     rule: Termination, record: Sequence[tuple[Window, bool]], today: date
-) -> Standing:
+) -> RightToTerminate:
     """`record` says of each window, up to the present one, whether it counts against the vendor.
 
     A right stands until its notice runs out, or else while its last breach is within the stretch.
@@ -66,11 +66,11 @@ def standing_under(
         return tuple(window for window, counts in record[max(0, end - count) : end] if counts)
 
     for end in range(len(record), max(0, len(record) - rule.stretch - 1), -1):
-        standing = Standing(rule, breached_among(rule.stretch, end), earned=True)
+        standing = RightToTerminate(rule, breached_among(rule.stretch, end), earned=True)
         is_met = record[end - 1][1] and len(standing.breached) >= rule.breaches
         if is_met and (standing.use_by or today) >= today:
             return standing
     # The next breach can fall in the present window, unless that is breached already.
     end = len(record) - (not record[-1][1])
     recent = breached_among(rule.stretch - 1, end)
-    return Standing(rule, recent[max(0, len(recent) - rule.breaches + 1) :], earned=False)
+    return RightToTerminate(rule, recent[max(0, len(recent) - rule.breaches + 1) :], earned=False)

@@ -10,21 +10,13 @@ from pydantic import BeforeValidator, Field, model_validator
 from probes.durations import Duration
 from probes.observation import Layer
 from probes.settings import Count, Settings, problem_at
-from vendorwatch.instants import midnight
 from vendorwatch.sla.deadlines import DeadlineRule
 from vendorwatch.sla.maintenance import Exclusion, Maintenance, Stretch
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.tiers import Affected, EarlierCredit, RollingCap, Tier
-from vendorwatch.sla.values import (
-    ONE_OR_MANY,
-    Amount,
-    Day,
-    Number,
-    Percent,
-    ZoneName,
-    ratio,
-)
+from vendorwatch.sla.values import ONE_OR_MANY, Amount, Day, Number, Percent, ZoneName, ratio
 from vendorwatch.sla.windows import Window, WindowKind, cycle_start, month_start
+from vendorwatch.util.instants import midnight
 
 Measure = Literal["uptime", "error_rate", "success_rate", "latency", "durability", "response_time"]
 

@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
 
-from vendorwatch.instants import datetime_of, instant_of
 from vendorwatch.sla.money import Money
+from vendorwatch.util.instants import datetime_of, instant_of
 
 
 def zone_named(name: str) -> ZoneInfo:

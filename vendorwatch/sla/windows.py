@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from vendorwatch.instants import Instant, midnight
 from vendorwatch.sla.spans import Span
+from vendorwatch.util.instants import Instant, midnight
 
 WindowKind = Literal["month", "quarter", "billing_cycle"]
 

@@ -4,7 +4,6 @@ from datetime import timedelta
 from decimal import Decimal
 
 from probes.durations import format_duration
-from vendorwatch.instants import millis
 from vendorwatch.sla.deadlines import Step
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.statement import Statement
@@ -12,7 +11,8 @@ from vendorwatch.sla.termination import Termination
 from vendorwatch.sla.terms import Clauses
 from vendorwatch.sla.tiers import Tier
 from vendorwatch.sla.values import digits, ratio
-from vendorwatch.words import length, percent, plural
+from vendorwatch.util.formatting import length, percent, plural
+from vendorwatch.util.instants import millis
 
 _ANCHORS = {
     "window": "the window's last day",

@@ -4,13 +4,14 @@ from sqlalchemy import func, select
 
 from probes.faults import OurFault
 from probes.leases import LeaseKind
-from vendorwatch import asset_keys
-from vendorwatch.alerts.alert import Alert, Kind, raise_alert
+from vendorwatch.alerts.alert import Alert, raise_alert
+from vendorwatch.config.alerts import AlertKind
 from vendorwatch.config.vendor import Vendor
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.schema import leases
-from vendorwatch.instants import DAY
+from vendorwatch.ledger.schema import leases
 from vendorwatch.spend.forecast import sandboxes_per_day
+from vendorwatch.util import asset_keys
+from vendorwatch.util.instants import DAY
 
 _ROOM_FOR_MANUAL_RUNS = 200
 
@@ -37,7 +38,7 @@ def refuse_past_the_cap(deployment: Deployment, vendor: str, vantage: str) -> No
         return
     alert = Alert(
         f"cap/{vendor}/{vantage}/{day}/{cap}",
-        Kind.BLIND,
+        AlertKind.BLIND,
         f"{vendor} has reached its daily cap of {cap:,} sandboxes",
         "No more are created until midnight UTC. Until then, probes that need one say unknown.",
         "Find what created so many, or raise `spend.max_sandboxes_per_day`.",

@@ -9,14 +9,14 @@ from fractions import Fraction
 from probes.bench.catalogue import WORKLOADS
 from probes.bench.settings import BenchSettings, WorkloadName
 from probes.drivers.base import Driver
-from probes.idle_expiry import IdleExpiryProbe
+from probes.kinds.idle_expiry import IdleExpiryProbe
+from probes.kinds.survival import SurvivalProbe
 from probes.probe import Probe
-from probes.survival import SurvivalProbe
 from vendorwatch.config.drills import Drills
 from vendorwatch.config.vendor import Vendor
-from vendorwatch.instants import HOUR, millis
 from vendorwatch.sla.money import Money
 from vendorwatch.spend.prices import Rate
+from vendorwatch.util.instants import HOUR, millis
 
 DAYS_PER_MONTH = 30
 _DAY = timedelta(days=1)

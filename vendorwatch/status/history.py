@@ -11,15 +11,15 @@ from sqlalchemy import select
 from probes.observation import Outcome
 from vendorwatch.config.names import STATUS_PAGE
 from vendorwatch.config.status_page import StatusPage
-from vendorwatch.evidence.ledger import Ledger, insert_new, upsert
 from vendorwatch.evidence.periods import Period, periods_over, store_periods
-from vendorwatch.evidence.schema import incidents, status_polls
-from vendorwatch.files import read_bytes
-from vendorwatch.hashing import digest
-from vendorwatch.instants import Instant
+from vendorwatch.ledger.database import Ledger, insert_new, upsert
+from vendorwatch.ledger.schema import incidents, status_polls
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident
 from vendorwatch.status.versions import Edit, Version, current, edits_in
+from vendorwatch.util.files import read_bytes
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import Instant
 
 _ALL_TIME = Span(0, 2**62)
 
@@ -33,10 +33,10 @@ class History:
     listed_nothing: bool  # the last whole history that was read had no incident at all
 
 
-def read_feed(path: Path) -> Feed:
+def read_feed(path: Path, encoding: str | None = None) -> Feed:
     from vendorwatch.status.formats import MAX_FEED_BYTES, parse_feed
 
-    return parse_feed(read_bytes(path, MAX_FEED_BYTES), path)
+    return parse_feed(read_bytes(path, MAX_FEED_BYTES), path, encoding)
 
 
 def store_feed(ledger: Ledger, vendor: str, feed: Feed, now: Instant) -> int:

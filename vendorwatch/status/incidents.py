@@ -6,9 +6,9 @@ from enum import IntEnum
 from typing import Any, Self
 
 from vendorwatch.config.status_page import StatusPage
-from vendorwatch.instants import Instant, from_iso, iso
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline
+from vendorwatch.util.instants import Instant, from_iso, iso
 
 UNRATED = "unrated"  # the impact, where a feed gives none
 IMPACTS = (UNRATED, "none", "minor", "major", "critical")

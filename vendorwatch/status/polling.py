@@ -7,17 +7,17 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from vendorwatch.deployment import Deployment
-from vendorwatch.downloads import Reply, download
-from vendorwatch.errors import InputError, Unavailable
-from vendorwatch.evidence.ledger import upsert
-from vendorwatch.evidence.schema import status_polls
-from vendorwatch.hashing import digest
-from vendorwatch.instants import DAY, HOUR, MINUTE, SECOND, Instant, instant_of, millis
-from vendorwatch.status.finding import find_feeds
+from vendorwatch.ledger.database import upsert
+from vendorwatch.ledger.schema import status_polls
+from vendorwatch.status.discovery import find_feeds
 from vendorwatch.status.formats import MAX_FEED_BYTES, parse_feed
 from vendorwatch.status.history import page_notes, store_feed
 from vendorwatch.status.incidents import Feed
-from vendorwatch.words import moment
+from vendorwatch.util.downloads import Reply, download
+from vendorwatch.util.errors import InputError, Unavailable
+from vendorwatch.util.formatting import moment
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import DAY, HOUR, MINUTE, SECOND, Instant, instant_of, millis
 
 _LONGEST_BACKOFF = 6 * HOUR
 _FIND_AGAIN_AFTER = 3  # failures in a row

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from vendorwatch.instants import MINUTE, Instant, iso
 from vendorwatch.status.incidents import IMPACTS, UNRATED, Detail, Incident
-from vendorwatch.words import length
+from vendorwatch.util.formatting import length
+from vendorwatch.util.instants import MINUTE, Instant, iso
 
 
 class Version(NamedTuple):

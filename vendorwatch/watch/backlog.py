@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from probes.observation import Observation
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Record
-from vendorwatch.instants import SECOND, instant_of
-from vendorwatch.watch.recorder import record
+from vendorwatch.util.instants import SECOND, instant_of
 from vendorwatch.watch.spool import Spool
+from vendorwatch.watch.writer import record
 
 _HUNG_AFTER_SECONDS = 1.5
 _SETBACK = 10 * SECOND  # more than the controls can delay an observation

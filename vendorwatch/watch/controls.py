@@ -10,10 +10,9 @@ from pydantic import SecretStr
 from probes.attempt import Attempt
 from probes.deadline import Deadline
 from probes.faults import Fault
-from probes.http import HttpProbe
+from probes.kinds.http import HttpProbe
 from probes.observation import Layer
 
-CONTROLS = "_controls"  # in place of a vendor's name, which cannot begin like this
 EVERY = timedelta(seconds=15)
 TIMEOUT = timedelta(seconds=3)
 

@@ -2,7 +2,7 @@
 
 from probes.attempt import Attempt
 from probes.deadline import Deadline
-from probes.http import HttpProbe
+from probes.kinds.http import HttpProbe
 from vendorwatch.deployment import Deployment
 from vendorwatch.watch.own_health import own_health
 

@@ -16,21 +16,20 @@ from sqlalchemy.exc import DBAPIError
 from probes.leases import CLEANUP_SECONDS
 from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_broken_config
-from vendorwatch.clock_steps import SteadyClock
+from vendorwatch.clock import SteadyClock
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import Unavailable
-from vendorwatch.evidence.observations import Record
-from vendorwatch.files import MEGABYTE
-from vendorwatch.instants import SECOND, Instant, millis
+from vendorwatch.evidence.observations import CONTROLS, Record
+from vendorwatch.util.errors import Unavailable
+from vendorwatch.util.files import MEGABYTE
+from vendorwatch.util.instants import SECOND, Instant, millis
 from vendorwatch.watch import heartbeat
 from vendorwatch.watch.backlog import Backlog
-from vendorwatch.watch.chores import Chore
-from vendorwatch.watch.controls import CONTROLS
+from vendorwatch.watch.handover import RESERVE_AHEAD, Shift
 from vendorwatch.watch.once import control_series, is_overdue
+from vendorwatch.watch.periodic import Periodic
 from vendorwatch.watch.reaper import reap
 from vendorwatch.watch.runner import Runner
 from vendorwatch.watch.series import Series, series_of
-from vendorwatch.watch.shifts import RESERVE_AHEAD, Shift
 
 _FOREVER = 2**62
 _STOP_SECONDS = 5
@@ -112,7 +111,7 @@ class Watch:
         if length:
             self._ends = min(self._ends, max(begins.values(), default=0) + millis(length))
         with ExitStack() as stack:
-            rescue = Chore("spool", self._spool_if_hung, 0.5, deployment.scrubber)
+            rescue = Periodic("spool", self._spool_if_hung, 0.5, deployment.scrubber)
             stack.callback(rescue.stop, CLEANUP_SECONDS)
             stack.callback(_if_the_ledger_answers, lambda: deliver_alerts(deployment))
             stack.callback(self._runner.await_cleanup)
@@ -127,11 +126,13 @@ class Watch:
                 ("store observations", self._store, 0.5),
                 ("reserve ticks", self._reserve, RESERVE_AHEAD / SECOND / 3),
             ):
-                stack.callback(Chore(name, work, every, deployment.scrubber).stop, CLEANUP_SECONDS)
+                stack.callback(
+                    Periodic(name, work, every, deployment.scrubber).stop, CLEANUP_SECONDS
+                )
             self._tick(begins)
             self._ends = 0
             self._finish_attempts()
-            self._store_the_rest()  # before the wait for the chores, which a kill may cut short
+            self._store_the_rest()  # before the wait for periodic work, which a kill may cut short
 
     def _finish_attempts(self) -> None:
         """After a handover they run to their end. After a stop they get a moment, and no more."""
@@ -230,6 +231,6 @@ class Watch:
 
 
 def _if_the_ledger_answers(work: Callable[[], object]) -> None:
-    """For what a chore or the next watch makes up for."""
+    """For what periodic work or the next watch makes up for."""
     with suppress(DBAPIError):
         work()

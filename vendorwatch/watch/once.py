@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from probes.observation import Observation
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.observations import Record, Stream, latest_by
-from vendorwatch.watch.controls import CONTROLS, control_probes
+from vendorwatch.evidence.observations import CONTROLS, Record, Stream, latest_by
+from vendorwatch.watch.controls import control_probes
 from vendorwatch.watch.reaper import reap
-from vendorwatch.watch.recorder import record
 from vendorwatch.watch.runner import Runner
 from vendorwatch.watch.series import Series, series_of
+from vendorwatch.watch.writer import record
 
 
 def attempt_all(deployment: Deployment, series: Iterable[Series]) -> list[Observation]:

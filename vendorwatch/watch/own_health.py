@@ -7,15 +7,15 @@ from typing import Any
 from sqlalchemy import func, select
 
 from vendorwatch.alerts.routing import PAGES, POSTS
-from vendorwatch.clock_steps import doubted_step
+from vendorwatch.clock import doubted_step
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.schema import days, leases, shifts
-from vendorwatch.instants import DAY, HOUR, MINUTE
+from vendorwatch.ledger.schema import days, leases, shifts
 from vendorwatch.outbox import unsettled
-from vendorwatch.watch.shifts import unwatched
+from vendorwatch.util.formatting import plural
+from vendorwatch.util.instants import DAY, HOUR, MINUTE
+from vendorwatch.watch.handover import unwatched
 from vendorwatch.watch.spool import Spool
-from vendorwatch.words import plural
 
 _STUCK_AFTER = 5 * MINUTE
 # What a vendor's SDK itself reads to learn that it runs at that vendor.

@@ -12,9 +12,9 @@ from probes.deadline import Deadline
 from probes.leases import CLEANUP_SECONDS, LeaseKind, remove
 from vendorwatch.alerts.monitoring import alert_on_leak
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.schema import leases
-from vendorwatch.instants import HOUR
-from vendorwatch.watch.journal import lease_from, may_be_alive
+from vendorwatch.ledger.schema import leases
+from vendorwatch.util.instants import HOUR
+from vendorwatch.watch.leases import lease_from, may_be_alive
 
 _log = logging.getLogger(__name__)
 _ALERT_AFTER = HOUR

@@ -16,13 +16,13 @@ from probes.faults import Fault, OurFault, Unreachable, VendorFault
 from probes.leases import CLEANUP_SECONDS
 from probes.observation import Measurement, Observation, Outcome
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.observations import Stream
-from vendorwatch.instants import SECOND, Instant, datetime_of
-from vendorwatch.watch.controls import CONTROLS, Controls
-from vendorwatch.watch.crew import Crew
-from vendorwatch.watch.headroom import make_headroom
+from vendorwatch.evidence.observations import CONTROLS, Stream
+from vendorwatch.util.instants import SECOND, Instant, datetime_of
+from vendorwatch.watch.controls import Controls
+from vendorwatch.watch.leases import TimedJournal
+from vendorwatch.watch.process_limits import make_headroom
 from vendorwatch.watch.series import Series
-from vendorwatch.watch.timed_journal import TimedJournal
+from vendorwatch.watch.thread_pool import ThreadPool
 
 _log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Runner:
         self._flights: set[_Flight] = set()
         self._under_way: Counter[Series] = Counter()
         self._finished: SimpleQueue[tuple[_Flight, Observation]] = SimpleQueue()
-        self._crew = Crew()
+        self._crew = ThreadPool()
         self._next_roll_call = 0.0
         self._last_beat = time.monotonic()
         self._last_stall = float("-inf")

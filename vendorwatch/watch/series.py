@@ -8,8 +8,8 @@ from probes.drivers.base import Driver
 from probes.probe import Probe
 from probes.settings import unknown_name
 from vendorwatch.config.model import Config
-from vendorwatch.errors import InputError
-from vendorwatch.instants import Instant, millis
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import Instant, millis
 
 
 @dataclass(frozen=True, eq=False)

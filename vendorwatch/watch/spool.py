@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from vendorwatch.deployment import Deployment
-from vendorwatch.errors import Unavailable
+from vendorwatch.evidence.archive_stores import FolderStore
 from vendorwatch.evidence.observations import Record
-from vendorwatch.evidence.stores import FolderStore
-from vendorwatch.files import exclusively
-from vendorwatch.hashing import canonical_json
+from vendorwatch.util.errors import Unavailable
+from vendorwatch.util.files import exclusively
+from vendorwatch.util.hashing import canonical_json
 
 _log = logging.getLogger(__name__)
 

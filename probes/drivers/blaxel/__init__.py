@@ -3,7 +3,8 @@
 from probes.drivers.base import Capability, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment, reveal
-from probes.settings import Count, HttpUrl
+from probes.settings import Count
+from probes.urls import HttpUrl
 
 
 class BlaxelDriver(HostedDriver):

@@ -7,7 +7,7 @@ from probes.deadline import Deadline
 from probes.drivers.base import Capability, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment
-from probes.settings import HttpUrl
+from probes.urls import HttpUrl
 
 
 class E2BDriver(HostedDriver):

@@ -10,8 +10,7 @@ from pydantic import Field, field_validator
 
 from probes.deadline import Deadline
 from probes.drivers.base import Capability, CrashKind, Durability, Endpoint
-from probes.drivers.command import Arguments
-from probes.drivers.hooks import check_placeholders, hook_problems, run_hook
+from probes.drivers.hooks import Arguments, check_placeholders, hook_problems, run_hook
 from probes.drivers.hosted.driver import HostedDriver
 from probes.settings import matching
 

@@ -9,7 +9,7 @@ from probes.deadline import Deadline
 from probes.drivers.base import Capability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment
-from probes.settings import HttpUrl
+from probes.urls import HttpUrl
 
 
 class OpenAIDriver(HostedDriver):

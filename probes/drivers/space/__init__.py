@@ -5,7 +5,7 @@ from typing import Literal
 from probes.drivers.base import Capability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment
-from probes.settings import HttpUrl
+from probes.urls import HttpUrl
 
 
 class SpaceDriver(HostedDriver):

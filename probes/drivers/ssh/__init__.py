@@ -22,12 +22,11 @@ from probes.drivers.base import (
     ExecResult,
     Sandbox,
     SandboxSpec,
+    gibibytes,
 )
-from probes.drivers.command import Arguments
-from probes.drivers.hooks import check_placeholders, hook_problems, run_hook
+from probes.drivers.hooks import Arguments, check_placeholders, hook_problems, run_hook
 from probes.drivers.ssh import scripts, session
 from probes.faults import OurFault, SandboxGone, Unreachable, VendorFault, excerpt
-from probes.first_command import gibibytes
 from probes.settings import matching
 
 _NAME = re.compile(r"\w[\w.-]*", re.ASCII)

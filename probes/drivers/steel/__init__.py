@@ -8,7 +8,7 @@ from probes.drivers.abilities import Visit
 from probes.drivers.base import Capability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment
-from probes.settings import HttpUrl
+from probes.urls import HttpUrl
 
 _LONGEST_MINUTES = {"launch": 15, "scale": 60, "enterprise": 24 * 60}
 

@@ -5,17 +5,17 @@ from datetime import timedelta
 
 import pytest
 
-from probes.connections import tls_context
 from probes.deadline import Deadline
 from probes.drivers.base import SandboxSpec
 from probes.faults import OurFault
-from probes.lifecycle import LifecycleProbe
-from probes.survival import SurvivalProbe
-from tests.testbed.attempts import MemoryJournal, try_once
-from tests.testbed.drivers import configured, passed_trials
-from tests.testbed.proxies import certificate, relay
-from tests.testbed.vendors import STAND_INS
-from tests.testbed.vendors.cloud import KEY, OTHER_KEY
+from probes.kinds.lifecycle import LifecycleProbe
+from probes.kinds.survival import SurvivalProbe
+from probes.steps.connections import tls_context
+from testbed.attempts import MemoryJournal, try_once
+from testbed.drivers import configured, passed_trials
+from testbed.proxies import certificate, relay
+from testbed.vendors import STAND_INS
+from testbed.vendors.cloud import KEY, OTHER_KEY
 
 TRIALS = {
     "blaxel": "lifecycle commands pause port workspace crash",

@@ -4,17 +4,17 @@ from datetime import timedelta
 
 import pytest
 
-from probes.crash_resume import CrashResumeProbe
 from probes.deadline import Deadline
 from probes.drivers.base import SandboxSpec
 from probes.drivers.kubernetes import diagnosis, manifests
 from probes.faults import OurFault, SandboxGone, VendorFault
-from probes.fsync import FsyncProbe
-from probes.lifecycle import LifecycleProbe
-from tests.testbed.attempts import try_once
-from tests.testbed.cluster import kubeconfig, running_cluster
-from tests.testbed.drivers import configured, passed_trials
-from tests.testbed.web import WebServer
+from probes.kinds.crash_resume import CrashResumeProbe
+from probes.kinds.fsync import FsyncProbe
+from probes.kinds.lifecycle import LifecycleProbe
+from testbed.attempts import try_once
+from testbed.cluster import kubeconfig, running_cluster
+from testbed.drivers import configured, passed_trials
+from testbed.web import WebServer
 
 
 @pytest.fixture(scope="module")

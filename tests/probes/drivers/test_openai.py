@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from probes.control_plane import ControlPlaneProbe
-from probes.files import FilesProbe
-from probes.idle_expiry import IdleExpiryProbe
-from tests.testbed.attempts import MemoryJournal, try_once
-from tests.testbed.drivers import configured
-from tests.testbed.vendors.openai import OpenAI
+from probes.kinds.control_plane import ControlPlaneProbe
+from probes.kinds.files import FilesProbe
+from probes.kinds.idle_expiry import IdleExpiryProbe
+from testbed.attempts import MemoryJournal, try_once
+from testbed.drivers import configured
+from testbed.vendors.openai import OpenAI
 
 
 @pytest.fixture(scope="module")

@@ -5,16 +5,16 @@ import pytest
 from pydantic import ValidationError
 
 from probes.attempt import Attempt
-from probes.crash_resume import CrashResumeProbe
 from probes.deadline import Deadline
 from probes.drivers.base import ExecResult, SandboxSpec
-from probes.exposed_port import reach_exposed_port
 from probes.faults import OurFault
-from probes.lifecycle import LifecycleProbe
-from tests.testbed.attempts import MemoryJournal, try_once
-from tests.testbed.drivers import configured, passed_trials
-from tests.testbed.programs import free_port, wait_for
-from tests.testbed.proxies import sshd
+from probes.kinds.crash_resume import CrashResumeProbe
+from probes.kinds.lifecycle import LifecycleProbe
+from probes.kinds.tunnel.exposed_port import reach_exposed_port
+from testbed.attempts import MemoryJournal, try_once
+from testbed.drivers import configured, passed_trials
+from testbed.programs import free_port, wait_for
+from testbed.proxies import sshd
 
 
 @pytest.fixture(scope="module")

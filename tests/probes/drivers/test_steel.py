@@ -3,17 +3,18 @@ from datetime import timedelta
 import pytest
 from pydantic import ValidationError
 
-from probes.browser import BrowserProbe, CookiesProbe
-from probes.browser_tunnel import BrowserTunnelProbe
 from probes.deadline import Deadline
 from probes.drivers.base import SandboxSpec
 from probes.faults import OurFault, SandboxGone
-from tests.testbed.attempts import try_once
-from tests.testbed.drivers import configured
-from tests.testbed.programs import free_port
-from tests.testbed.proxies import PASSWORD, at_port, certificate, relay, tinyproxy
-from tests.testbed.vendors.steel import Steel
-from tests.testbed.web import WebServer
+from probes.kinds.browser import BrowserProbe
+from probes.kinds.browser_tunnel import BrowserTunnelProbe
+from probes.kinds.cookies import CookiesProbe
+from testbed.attempts import try_once
+from testbed.drivers import configured
+from testbed.programs import free_port
+from testbed.proxies import PASSWORD, at_port, certificate, relay, tinyproxy
+from testbed.vendors.steel import Steel
+from testbed.web import WebServer
 
 
 @pytest.fixture(scope="module")

@@ -6,17 +6,17 @@ from datetime import timedelta
 
 import pytest
 
-from probes.crash_resume import CrashResumeProbe
 from probes.deadline import Deadline
 from probes.drivers.base import SandboxSpec
 from probes.faults import OurFault, SandboxGone, VendorFault
-from probes.pause_resume import PauseResumeProbe
-from tests.testbed.attempts import try_once
-from tests.testbed.drivers import configured
-from tests.testbed.programs import free_port
-from tests.testbed.vendors import STAND_INS
-from tests.testbed.vendors.cloud import KEY
-from tests.testbed.web import WebServer
+from probes.kinds.crash_resume import CrashResumeProbe
+from probes.kinds.pause_resume import PauseResumeProbe
+from testbed.attempts import try_once
+from testbed.drivers import configured
+from testbed.programs import free_port
+from testbed.vendors import STAND_INS
+from testbed.vendors.cloud import KEY
+from testbed.web import WebServer
 
 SPEC = SandboxSpec("vw-00000000000000bb", timedelta(minutes=3))
 

@@ -16,7 +16,7 @@ from probes.drivers.hosted.client import Client
 from probes.drivers.hosted.driver import HostedDriver
 from probes.faults import OurFault, TimedOut
 from probes.registry import DRIVERS, driver_class
-from tests.testbed.programs import wait_for
+from testbed.programs import wait_for
 
 
 class Unruly(Client):

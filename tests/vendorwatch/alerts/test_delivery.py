@@ -2,13 +2,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from vendorwatch.alerts.alert import Alert, Kind, raise_alert
+from vendorwatch.alerts.alert import Alert, raise_alert
 from vendorwatch.alerts.delivery import deliver_alerts
+from vendorwatch.config.alerts import AlertKind
 
 
 def raise_some(deployment, *titles, thread=None):
     for title in titles:
-        raise_alert(deployment, Alert(title, Kind.OUTAGE, title, "What.", "Do.", thread=thread))
+        raise_alert(
+            deployment, Alert(title, AlertKind.OUTAGE, title, "What.", "Do.", thread=thread)
+        )
 
 
 @pytest.mark.parametrize("fault", ["drop", "lose", 429, 500, "internal_error"])

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.testbed.slack import CHANNEL
-from tests.testbed.web import WebServer
+from testbed.slack import CHANNEL
+from testbed.web import WebServer
 from vendorwatch.alerts.delivery import deliver_alerts
 
 

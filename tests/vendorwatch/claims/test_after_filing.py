@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.testbed.helpdesks import Webhook, Zendesk
+from testbed.helpdesks import Webhook, Zendesk
 
 pytestmark = pytest.mark.usefixtures("june_breach")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.testbed.helpdesks import AwsSupport, Webhook, Zendesk
+from testbed.helpdesks import AwsSupport, Webhook, Zendesk
 from vendorwatch import outbox
 from vendorwatch.claims.channels import limits
 

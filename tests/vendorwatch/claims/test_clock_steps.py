@@ -2,18 +2,18 @@
 
 import pytest
 
-from vendorwatch import clock_steps
+from vendorwatch import clock
 from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_clock_step
-from vendorwatch.instants import MINUTE, from_iso
-from vendorwatch.passes import prepare_contract
+from vendorwatch.pipeline.passes import prepare_contract
+from vendorwatch.util.instants import MINUTE, from_iso
 
 
 @pytest.fixture
 def serve(project, monkeypatch):
     """A service runs for some minutes, with the clock at a given time."""
     uptime = [MINUTE]
-    monkeypatch.setattr(clock_steps, "uptime", lambda: uptime[0])
+    monkeypatch.setattr(clock, "uptime", lambda: uptime[0])
 
     def serve(time, minutes=0):
         project.set_clock(time)
@@ -57,7 +57,7 @@ def test_time_that_passed_while_switched_off_is_not_doubted(
 ):
     pass_at("2026-06-11T00:00Z")
     serve("2026-06-11T00:00Z")
-    monkeypatch.setattr(clock_steps, "_boot", lambda: "another")
+    monkeypatch.setattr(clock, "_boot", lambda: "another")
     assert pass_at("2026-07-20T00:00Z") == "filed"
 
 

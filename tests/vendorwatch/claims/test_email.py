@@ -1,7 +1,7 @@
 import pytest
 from aiosmtpd.smtp import AuthResult
 
-from tests.testbed.mail import MailServer
+from testbed.mail import MailServer
 
 pytestmark = pytest.mark.usefixtures("june_breach")
 

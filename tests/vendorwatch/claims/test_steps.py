@@ -9,11 +9,11 @@ from icalendar import Calendar
 from pypdf import PdfReader
 
 from vendorwatch.alerts.delivery import deliver_alerts
-from vendorwatch.claims.claim import claims_and_notices, history_of
 from vendorwatch.claims.filing import file_due_claims
+from vendorwatch.claims.store import claims_and_notices, history_of
 from vendorwatch.claims.verification import read_bundle, verify
-from vendorwatch.instants import date_of
-from vendorwatch.passes import prepare_contract
+from vendorwatch.pipeline.passes import prepare_contract
+from vendorwatch.util.instants import date_of
 
 ID = "acme-uptime-2026-06"
 TWO_STEPS = {"notice": {"business_days_after_incident": 5}, "months_after_window": 1}

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.testbed.programs import free_port
+from testbed.programs import free_port
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["sla"]])

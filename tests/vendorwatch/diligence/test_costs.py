@@ -5,7 +5,7 @@ import json
 import pytest
 from ruamel.yaml import YAML
 
-from tests.testbed.project import ROOT
+from testbed.project import ROOT
 
 
 @pytest.fixture

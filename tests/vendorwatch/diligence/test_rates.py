@@ -1,4 +1,4 @@
-from tests.testbed.console import Console
+from testbed.console import Console
 from vendorwatch.deployment import Deployment
 from vendorwatch.diligence.rates import compare, tunnel_rate
 from vendorwatch.evidence.observations import Record, store

@@ -3,14 +3,15 @@ import random
 import pytest
 from sqlalchemy import func, select
 
-from vendorwatch.evidence import rollups, schema
-from vendorwatch.evidence.ledger import insert_new
+from vendorwatch.evidence import rollups
 from vendorwatch.evidence.observations import Record, Stream, mark_changed, records_of, store
 from vendorwatch.evidence.rollup_blocks import drop_old_blocks
 from vendorwatch.evidence.rollups import roll_up_all, rollups_over
-from vendorwatch.hashing import digest
-from vendorwatch.instants import DAY, MINUTE, from_iso
+from vendorwatch.ledger import schema
+from vendorwatch.ledger.database import insert_new
 from vendorwatch.sla.spans import Span
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import DAY, MINUTE, from_iso
 
 API = Stream("acme", "api", "main")
 START = from_iso("2026-06-10T19:00Z")

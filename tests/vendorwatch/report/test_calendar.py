@@ -1,7 +1,7 @@
 import pytest
 
-from vendorwatch.instants import DAY, HOUR, MINUTE
 from vendorwatch.report.calendar import Day, Row
+from vendorwatch.util.instants import DAY, HOUR, MINUTE
 
 
 def day(up=0, down=0):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.testbed.browser import browser_page
-from tests.testbed.year import simulate
+from testbed.browser import browser_page
+from testbed.year import simulate
 
 SECTIONS = "summary health contracts claims scorecard costs durability inventory drills latency"
 MARKUP = "<img src=x onerror=\"document.title='run'\"><script>alert(1)</script></style>{{ 7*7 }}"

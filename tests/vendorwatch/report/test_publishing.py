@@ -10,7 +10,7 @@ from moto import mock_aws
 from assets import names
 from dagster_project.build import build_definitions
 from vendorwatch.report.publishing import REPORT_VARIABLE, latest_report, publish
-from vendorwatch.report.serving import serving
+from vendorwatch.server.report_server import serving
 
 
 def test_the_asset_links_to_a_page_that_is_served(project, monkeypatch):

@@ -4,11 +4,11 @@ from fractions import Fraction
 
 import pytest
 
-from vendorwatch.instants import HOUR
 from vendorwatch.sla.deadlines import DeadlineRule
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.terms import Terms
-from vendorwatch.words import percent, percent_digits
+from vendorwatch.util.formatting import percent, percent_digits
+from vendorwatch.util.instants import HOUR
 
 
 @pytest.mark.parametrize(

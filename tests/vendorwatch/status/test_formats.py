@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from tests.testbed.project import real_feed
-from tests.testbed.status_pages import atom, import_feed, incident, statuspage
-from vendorwatch.instants import iso
+from testbed.project import real_feed
+from testbed.status_pages import atom, import_feed, incident, statuspage
 from vendorwatch.status.formats import MAX_FEED_BYTES, parse_feed
+from vendorwatch.util.instants import iso
 
 GOOGLE = "google-cloud/incidents-2025-09-30.json"
 BOMB = '<?xml version="1.0"?><!DOCTYPE rss [<!ENTITY a0 "ha">{}]><rss>&a9;</rss>'.format(

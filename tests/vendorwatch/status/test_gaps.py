@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.testbed.status_pages import atom, import_feed, incident, statuspage
+from testbed.status_pages import atom, import_feed, incident, statuspage
 
 START, END = "2026-06-02T00:00:00Z", "2026-06-02T01:00:00Z"
 OLD = incident("old", "2026-05-01T00:00:00Z", "2026-05-01T00:10:00Z")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.testbed.status_pages import atom, import_feed, incident, statuspage
+from testbed.status_pages import atom, import_feed, incident, statuspage
 
 OLD = incident("old", "2026-05-01T00:00:00Z", "2026-05-01T00:10:00Z")
 LONG = incident("a", "2026-06-01T00:00:00Z", "2026-06-01T03:00:00Z")

@@ -5,8 +5,8 @@ import pytest
 
 from assets import names
 from dagster_project.build import build_definitions
-from tests.testbed.status_pages import StatusPage, atom, incident, statuspage
-from tests.testbed.web import WebServer
+from testbed.status_pages import StatusPage, atom, incident, statuspage
+from testbed.web import WebServer
 from vendorwatch.status.polling import is_due
 
 FEED = "/api/v2/incidents.json"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.testbed.project import real_feed
+from testbed.project import real_feed
 
 
 @pytest.fixture(autouse=True)

@@ -12,23 +12,23 @@ import pytest
 from sqlalchemy import event, insert
 
 from probes.observation import Observation, Outcome
-from tests.testbed.programs import wait_for
+from testbed.programs import wait_for
 from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_silence
-from vendorwatch.errors import Unavailable
 from vendorwatch.evidence.observations import Record, Stream, latest_of
-from vendorwatch.evidence.schema import leases
-from vendorwatch.instants import DAY, HOUR, MINUTE, datetime_of, from_iso, wall_clock
+from vendorwatch.ledger.schema import leases
+from vendorwatch.util.errors import Unavailable
+from vendorwatch.util.instants import DAY, HOUR, MINUTE, datetime_of, from_iso, wall_clock
 from vendorwatch.watch import backlog, loop
 from vendorwatch.watch.backlog import Backlog
-from vendorwatch.watch.journal import LedgerJournal
+from vendorwatch.watch.current_state import state_of
+from vendorwatch.watch.handover import Shift, unwatched
+from vendorwatch.watch.leases import LedgerJournal
 from vendorwatch.watch.loop import Watch
 from vendorwatch.watch.once import is_overdue
-from vendorwatch.watch.present import reading_of
-from vendorwatch.watch.recorder import record
 from vendorwatch.watch.series import series_of
-from vendorwatch.watch.shifts import Shift, unwatched
 from vendorwatch.watch.spool import Spool
+from vendorwatch.watch.writer import record
 
 START = from_iso("2026-06-10T08:00Z")
 
@@ -227,7 +227,7 @@ def test_rows_from_a_clock_that_was_ahead_do_not_speak_for_now(project, api):
     record(project.open(), checks("..", START + DAY) + checks("xx"))
     deployment = project.open()
     [series] = series_of(deployment.config)
-    assert reading_of(deployment, series).outcome == "failed"
+    assert state_of(deployment, series).outcome == "failed"
     assert is_overdue(deployment, series)
 
 

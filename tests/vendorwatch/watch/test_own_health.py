@@ -1,10 +1,11 @@
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.testbed.programs import wait_for
-from tests.testbed.web import WebServer
-from vendorwatch.alerts.alert import Alert, Kind, raise_alert
-from vendorwatch.instants import HOUR, wall_clock
+from testbed.programs import wait_for
+from testbed.web import WebServer
+from vendorwatch.alerts.alert import Alert, raise_alert
+from vendorwatch.config.alerts import AlertKind
+from vendorwatch.util.instants import HOUR, wall_clock
 
 
 def test_now_says_when_nobody_is_watching(project, api):
@@ -21,7 +22,7 @@ def test_the_heartbeat_stops_when_alerts_cannot_get_through(
         slack.stop()
         deployment = project.open()
         deployment.now = lambda: wall_clock() - HOUR
-        raise_alert(deployment, Alert("a", Kind.OUTAGE, "a", "What.", "Do."))
+        raise_alert(deployment, Alert("a", AlertKind.OUTAGE, "a", "What.", "Do."))
     with WebServer() as switch:
         project.config["monitoring"] = {"heartbeat_url": switch.url}
         project.json("watch", "--for", "1s")

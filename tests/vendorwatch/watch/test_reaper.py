@@ -10,8 +10,8 @@ from probes.deadline import Deadline
 from probes.drivers.base import SandboxSpec
 from probes.leases import Leases
 from vendorwatch.evidence.observations import Stream
-from vendorwatch.evidence.schema import leases
-from vendorwatch.watch.journal import LedgerJournal
+from vendorwatch.ledger.schema import leases
+from vendorwatch.watch.leases import LedgerJournal
 from vendorwatch.watch.reaper import reap
 
 STREAM = Stream("acme", "lifecycle", "main")

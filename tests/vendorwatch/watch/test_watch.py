@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import pytest
 
-from probes.http import HttpProbe
-from tests.testbed.programs import free_port, wait_for
-from tests.testbed.web import WebServer
-from vendorwatch.instants import from_iso
+from probes.kinds.http import HttpProbe
+from testbed.programs import free_port, wait_for
+from testbed.web import WebServer
+from vendorwatch.util.instants import from_iso
 from vendorwatch.watch.loop import Watch
 
 

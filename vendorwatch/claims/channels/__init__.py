@@ -8,8 +8,8 @@ from typing import Any, Protocol
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.config.filing import Filing
 from vendorwatch.deployment import Deployment
-from vendorwatch.instants import MINUTE
 from vendorwatch.outbox import CannotLook, Message, Refused, Sender, Throttled
+from vendorwatch.util.instants import MINUTE
 
 CHANNELS = {
     "aws_support": "vendorwatch.claims.channels.aws_support:AwsSupportChannel",

@@ -8,14 +8,14 @@ from typing import Any
 
 from botocore import exceptions as aws
 
-from vendorwatch.aws import aws_client
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.channels import LOOK_EVERY, Letter, found_or_missing
 from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
 from vendorwatch.config.filing import AwsSupportFiling
 from vendorwatch.deployment import Deployment
-from vendorwatch.instants import DAY, iso
 from vendorwatch.outbox import CannotLook, Message, NotSent, ReplyLost, Throttled
+from vendorwatch.util.aws import aws_client
+from vendorwatch.util.instants import DAY, iso
 
 _LIMITS = Limits(subject=250, text=8000, file_bytes=5_000_000)
 _REQUIRED_WORDS = "SLA Credit Request"

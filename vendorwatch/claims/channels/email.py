@@ -12,17 +12,18 @@ from email.utils import format_datetime, make_msgid
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from vendorwatch.alerts.alert import Kind, raise_alert
+from vendorwatch.alerts.alert import raise_alert
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.channels import Letter
 from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
-from vendorwatch.claims.claim import get_claim
 from vendorwatch.claims.reminders import claim_alert
+from vendorwatch.claims.store import get_claim
+from vendorwatch.config.alerts import AlertKind
 from vendorwatch.config.filing import EmailFiling
 from vendorwatch.deployment import Deployment
-from vendorwatch.files import MEGABYTE
-from vendorwatch.instants import datetime_of
 from vendorwatch.outbox import CannotLook, Message, NotSent, ReplyLost
+from vendorwatch.util.files import MEGABYTE
+from vendorwatch.util.instants import datetime_of
 
 # Under the common limit of 10 MB once it is encoded. The letter is the mail's own text.
 _LIMITS = Limits(subject=200, text=200_000, file_bytes=7 * MEGABYTE, letter_beside_bundle=False)
@@ -88,7 +89,7 @@ class EmailChannel:
         title = f"{claim.name}: {copy} gets no copy"
         action = "Correct `filing.cc`, and pass the letter on. The vendor's mail is not held up."
         note = f"Cause: {self._deployment.scrubber.clean(refusal)}."
-        alert = claim_alert(claim, Kind.FILING_PROBLEM, f"copy/{copy}", title, action, note)
+        alert = claim_alert(claim, AlertKind.FILING_PROBLEM, f"copy/{copy}", title, action, note)
         raise_alert(self._deployment, alert)
 
     def _compose(self, message: Message) -> EmailMessage:

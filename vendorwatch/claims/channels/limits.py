@@ -8,9 +8,9 @@ from sqlalchemy import select
 from vendorwatch.claims.bundle import OUTAGES, PDF, Bundle
 from vendorwatch.claims.channels import Letter
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.schema import bundles
+from vendorwatch.ledger.schema import bundles
 from vendorwatch.outbox import Message
-from vendorwatch.words import one_line
+from vendorwatch.util.formatting import one_line
 
 _ZIP = "bundle.zip"
 _MEDIA_TYPES = {_ZIP: "application/zip", PDF: "application/pdf", OUTAGES: "text/csv"}

@@ -7,7 +7,7 @@ import requests
 from urllib3.exceptions import ConnectTimeoutError, MaxRetryError
 
 from vendorwatch.outbox import NotSent, ReplyLost
-from vendorwatch.words import one_line
+from vendorwatch.util.formatting import one_line
 
 _TIMEOUTS = (10, 120)
 _MAY_HAVE_BEEN_TAKEN = (302, 303, 408, 409)

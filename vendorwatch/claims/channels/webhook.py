@@ -10,11 +10,11 @@ from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.channels import Letter
 from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
 from vendorwatch.claims.channels.web import call
-from vendorwatch.claims.claim import get_claim
+from vendorwatch.claims.store import get_claim
 from vendorwatch.config.filing import WebhookFiling
 from vendorwatch.deployment import Deployment
-from vendorwatch.files import MEGABYTE
 from vendorwatch.outbox import CannotLook, Message
+from vendorwatch.util.files import MEGABYTE
 
 
 class WebhookChannel:

@@ -10,8 +10,8 @@ from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
 from vendorwatch.claims.channels.web import Rejected, call
 from vendorwatch.config.filing import ZendeskFiling
 from vendorwatch.deployment import Deployment
-from vendorwatch.files import MEGABYTE
 from vendorwatch.outbox import CannotLook, Message, NotSent, ReplyLost, Throttled
+from vendorwatch.util.files import MEGABYTE
 
 # A comment may have 64 KB, and a character up to four bytes.
 _LIMITS = Limits(subject=255, text=16_000, file_bytes=20 * MEGABYTE)

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Sequence
 from itertools import dropwhile, takewhile
 
-from probes.crashes import Victim
 from probes.drivers.base import Capability
 from probes.faults import OurFault, SandboxGone
 from probes.guest.stand_ins import Event
-from probes.guests import Guest, workspace_if_offered
 from probes.observation import Layer
+from probes.steps.crashes import Victim
+from probes.steps.guest_calls import Guest, workspace_if_offered
 from vendorwatch.diligence.drills.stage import Stage
 
 

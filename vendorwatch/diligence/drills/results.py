@@ -9,9 +9,9 @@ from probes.drivers.base import Capability
 from probes.observation import Measurement
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
-from vendorwatch.evidence.schema import drills
-from vendorwatch.instants import DAY, HOUR, SECOND, Instant, iso
-from vendorwatch.words import length, plural
+from vendorwatch.ledger.schema import drills
+from vendorwatch.util.formatting import length, plural
+from vendorwatch.util.instants import DAY, HOUR, SECOND, Instant, iso
 
 TITLES = {
     "worker": "Worker replaced",

@@ -16,8 +16,8 @@ from vendorwatch.diligence.drills.results import DrillResult, drillable
 from vendorwatch.diligence.drills.stage import Stage
 from vendorwatch.diligence.drills.workflow import Workflow, workflow_of
 from vendorwatch.diligence.trials import observe
-from vendorwatch.errors import InputError, Unavailable
-from vendorwatch.evidence.schema import drills
+from vendorwatch.ledger.schema import drills
+from vendorwatch.util.errors import InputError, Unavailable
 from vendorwatch.watch.reaper import reap
 
 _SERIES = "_drill"  # names its leases; no probe's name can begin like this

@@ -8,8 +8,8 @@ from probes.attempt import Attempt
 from probes.faults import Fault, OurFault, SandboxGone, excerpt
 from probes.guest import drill_orders, drill_supervisor
 from probes.guest.stand_ins import Event
-from probes.guests import LONGEST_CALL_SECONDS, Guest, new_folder_name
 from probes.observation import Layer
+from probes.steps.guest_calls import LONGEST_CALL_SECONDS, Guest, new_folder_name
 from vendorwatch.config.drills import Drills
 from vendorwatch.config.scrubber import Scrubber
 from vendorwatch.diligence.drills.workflow import Workflow

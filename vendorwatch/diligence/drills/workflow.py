@@ -8,8 +8,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from vendorwatch.config.drills import Agent
-from vendorwatch.errors import InputError
-from vendorwatch.files import MEGABYTE, read_bytes
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.files import MEGABYTE, read_bytes
 
 MAX_BYTES = 2 * MEGABYTE
 MAX_FILES = 1000

@@ -6,11 +6,11 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from vendorwatch.config.scorecard import TOP_SCORE, Criterion
+from vendorwatch.diligence.canary_results import LATELY_DAYS
 from vendorwatch.diligence.dossier import Dossier
 from vendorwatch.diligence.drills.results import TITLES
-from vendorwatch.diligence.findings import LATELY_DAYS
 from vendorwatch.diligence.scorecard.measuring import MEASURES
-from vendorwatch.words import one_line, plural
+from vendorwatch.util.formatting import one_line, plural
 
 Weights = Mapping[Criterion, Fraction]
 

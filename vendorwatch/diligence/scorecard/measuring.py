@@ -9,15 +9,15 @@ from typing import NamedTuple
 from probes.drivers.base import Durability
 from vendorwatch.config.names import STATUS_PAGE
 from vendorwatch.config.scorecard import TOP_SCORE, Criterion
-from vendorwatch.diligence.audit_summary import layer_word
+from vendorwatch.diligence.audit.summary import layer_word
+from vendorwatch.diligence.canary_results import GRADE_WORDS
 from vendorwatch.diligence.dossier import Dossier
-from vendorwatch.diligence.findings import GRADE_WORDS
 from vendorwatch.diligence.scorecard.terms import points_for_terms
 from vendorwatch.evidence.tickets import severity_key
 from vendorwatch.evidence.utc_days import days_over, span_of_day
-from vendorwatch.instants import DAY, MINUTE
 from vendorwatch.sla.timeline import Timeline, down_if_any
-from vendorwatch.words import length, plural, short_percent
+from vendorwatch.util.formatting import length, plural, short_percent
+from vendorwatch.util.instants import DAY, MINUTE
 
 _UPTIME_FOR_EACH_POINT = [Fraction(p) / 100 for p in ("98", "99", "99.5", "99.9", "99.95", "99.99")]
 _PROMPT = 15 * MINUTE

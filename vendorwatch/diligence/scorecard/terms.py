@@ -4,9 +4,9 @@ from fractions import Fraction
 
 from vendorwatch.contracts.review import Topic, review
 from vendorwatch.diligence.dossier import Dossier
-from vendorwatch.instants import date_of
 from vendorwatch.sla.values import ratio
 from vendorwatch.sla.wording import written
+from vendorwatch.util.instants import date_of
 
 _THREE_NINES = Fraction(999, 1000)
 # Each point is lost to any one of these findings, most of them from the contract's review.

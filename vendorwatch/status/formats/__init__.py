@@ -5,12 +5,14 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-from vendorwatch.errors import InputError
-from vendorwatch.files import MEGABYTE, decode, is_web_page, parse_json
 from vendorwatch.status.formats import aws, better_stack, google, incident_io, instatus, statuspage
 from vendorwatch.status.formats.syndication import Channel, parse_channel
 from vendorwatch.status.formats.update_log import read_update_logs
 from vendorwatch.status.incidents import Feed
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.files import MEGABYTE
+from vendorwatch.util.json_shapes import parse_json
+from vendorwatch.util.text_files import decode, is_web_page
 
 MAX_FEED_BYTES = 20 * MEGABYTE
 
@@ -32,8 +34,8 @@ _XML_READERS: tuple[Callable[[Channel], Feed | None], ...] = (
 )
 
 
-def parse_feed(content: bytes, place: object) -> Feed:
-    text = decode(_unpacked(content, place), place).strip()
+def parse_feed(content: bytes, place: object, encoding: str | None = None) -> Feed:
+    text = decode(_unpacked(content, place), place, encoding).strip()
     if not text:
         raise InputError(f"{place}: the file is empty")
     if is_web_page(text):

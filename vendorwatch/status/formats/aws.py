@@ -5,13 +5,13 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from vendorwatch.documents import Time, shaped
-from vendorwatch.errors import InputError
-from vendorwatch.instants import DAY, HOUR, MINUTE, SECOND, Instant
-from vendorwatch.status.formats.building import Posted, component, incident, text_of, update
+from vendorwatch.status.formats.common import Posted, component, incident, text_of, update
 from vendorwatch.status.formats.syndication import Channel, Entry, nearest_year
 from vendorwatch.status.incidents import Component, Detail, Feed, Incident, Update, worst
-from vendorwatch.times import ZONE_HOURS
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import DAY, HOUR, MINUTE, SECOND, Instant
+from vendorwatch.util.json_shapes import Time, shaped
+from vendorwatch.util.time_parsing import ZONE_HOURS
 
 _FORMAT = "AWS Health"
 _IMPACTS = {"1": "minor", "2": "major", "3": "critical"}

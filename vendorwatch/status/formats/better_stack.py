@@ -4,9 +4,9 @@ from typing import Any, TypeVar
 
 from pydantic import AliasPath, Field
 
-from vendorwatch.documents import Time, shaped
-from vendorwatch.status.formats.building import Posted, component, impact_of, incident, update
+from vendorwatch.status.formats.common import Posted, component, impact_of, incident, update
 from vendorwatch.status.incidents import Feed, Incident, worst
+from vendorwatch.util.json_shapes import Time, shaped
 
 Part = TypeVar("Part")
 

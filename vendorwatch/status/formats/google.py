@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from vendorwatch.documents import Time, plausible_instant, shaped
-from vendorwatch.status.formats.building import Posted, component, incident, text_of, update
+from vendorwatch.status.formats.common import Posted, component, incident, text_of, update
 from vendorwatch.status.formats.syndication import Channel, Entry
 from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident
+from vendorwatch.util.json_shapes import Time, plausible_instant, shaped
 
 _IMPACTS = {
     "SERVICE_INFORMATION": "none",

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasPath, BeforeValidator, Field
 
-from vendorwatch.documents import Time, shaped
-from vendorwatch.status.formats.building import (
+from vendorwatch.status.formats.common import (
     Posted,
     component,
     impact_of,
@@ -17,6 +16,7 @@ from vendorwatch.status.formats.building import (
 )
 from vendorwatch.status.formats.syndication import Channel, Entry
 from vendorwatch.status.incidents import Detail, Feed, Incident, worst
+from vendorwatch.util.json_shapes import Time, shaped
 
 _STATUS = re.compile(r"\s*<b>Status: ([^<]*)</b>")
 _MaybeTime = Annotated[Time | None, BeforeValidator(lambda at: None if at == "$undefined" else at)]

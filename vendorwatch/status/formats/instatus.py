@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic import AliasChoices, Field
 
-from vendorwatch.documents import Time, shaped
-from vendorwatch.instants import MINUTE
-from vendorwatch.status.formats.building import Posted, component, impact_of, incident, update
+from vendorwatch.status.formats.common import Posted, component, impact_of, incident, update
 from vendorwatch.status.incidents import Detail, Feed, Incident
+from vendorwatch.util.instants import MINUTE
+from vendorwatch.util.json_shapes import Time, shaped
 
 
 class _Update(Posted):

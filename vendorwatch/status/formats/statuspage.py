@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from vendorwatch.documents import Time, shaped
-from vendorwatch.status.formats.building import Posted, component, incident, update
+from vendorwatch.status.formats.common import Posted, component, incident, update
 from vendorwatch.status.incidents import UNRATED, Feed, Incident
+from vendorwatch.util.json_shapes import Time, shaped
 
 _MOST_SERVED = 50
 _CLOSED = ("resolved", "postmortem", "completed")

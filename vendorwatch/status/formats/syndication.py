@@ -10,10 +10,10 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from vendorwatch.documents import plausible_instant
-from vendorwatch.errors import InputError
-from vendorwatch.instants import Instant, date_of, instant_of, millis
-from vendorwatch.words import one_line
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import one_line
+from vendorwatch.util.instants import Instant, date_of, instant_of, millis
+from vendorwatch.util.json_shapes import plausible_instant
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 

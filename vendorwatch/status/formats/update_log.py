@@ -8,11 +8,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from vendorwatch.instants import HOUR, MINUTE, SECOND, Instant
-from vendorwatch.status.formats.building import component, incident, text_of, update
+from vendorwatch.status.formats.common import component, incident, text_of, update
 from vendorwatch.status.formats.syndication import Channel, Entry, nearest_year
 from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident, Update
-from vendorwatch.times import ZONE_HOURS
+from vendorwatch.util.instants import HOUR, MINUTE, SECOND, Instant
+from vendorwatch.util.time_parsing import ZONE_HOURS
 
 _HEADING = re.compile(
     r"<small>(.{1,200}?)</small>\s*<br ?/?>\s*<strong>([^<]*)</strong>\s*-?", re.S

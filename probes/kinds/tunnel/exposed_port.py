@@ -1,0 +1,34 @@
+"""A request from here to a server inside a sandbox, through the vendor's ingress."""
+
+import secrets
+import time
+from contextlib import ExitStack
+
+from pydantic import ValidationError
+
+from probes.attempt import Attempt
+from probes.faults import OurFault
+from probes.guest.port_server import serve_token
+from probes.kinds.http import HttpProbe
+from probes.observation import Layer
+from probes.steps.guest_calls import Guest
+
+
+def reach_exposed_port(attempt: Attempt) -> None:
+    driver, token = attempt.driver, secrets.token_hex(16)
+    guest = Guest.create(attempt, None, ports=(driver.guest_port,))
+    with attempt.stage("listen", Layer.COMPUTE):
+        port = guest.call(serve_token, token, driver.guest_port, attempt.deadline.remaining())
+    with ExitStack() as stack:
+        with attempt.stage("setup", Layer.NETWORK):
+            endpoint = stack.enter_context(driver.expose(guest.sandbox.id, port, attempt.deadline))
+        settings = {"url": endpoint.url, "headers": dict(endpoint.headers), "layer": Layer.NETWORK}
+        try:
+            request = HttpProbe.model_validate(
+                settings | {"expect_text": token, "expect_status": [200]}
+            )
+        except ValidationError:
+            raise OurFault("the driver gave no valid URL for the port") from None
+        started = time.monotonic()
+        request.run(attempt)
+        attempt.measurements["reply_ms"] = round((time.monotonic() - started) * 1000, 1)

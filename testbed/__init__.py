@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: real systems on loopback, stand-ins, and whole trials."""

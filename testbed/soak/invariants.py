@@ -1,0 +1,152 @@
+"""What must hold after any faults. Each check yields one line for each violation."""
+
+from collections import Counter
+from itertools import pairwise
+
+from testbed.soak.secret_search import layers, spellings
+from testbed.soak.vendors import EVERY, HEALTHY, SHAKY
+
+UNSAVED_SECONDS = 5  # of observations, which a watcher may hold in memory alone
+RECOVERY_SECONDS = 180  # from the last fault until a watcher is on duty again
+_LEDGER_FAULTS = ("stop_postgres", "freeze_postgres", "fill_disk")
+_RESERVED_SECONDS = 8  # a reservation's length, and the 2 s until it is renewed
+_DYING_SECONDS = 1  # in which a request that was on its way may still arrive
+
+
+def observations_are_kept_once(facts):
+    for row in facts.once_stored - set(facts.stored):
+        yield f"stored and then lost: {row}"
+    copies = Counter(row.request_id for row in facts.stored)
+    for request in facts.requests:
+        if copies[request.id] > 1:
+            yield f"stored {copies[request.id]} times: {request}"
+        elif not copies[request.id] and not _died_with_its_watcher(facts, request):
+            yield f"answered and never stored: {request}"
+    yield from facts.archive_problems
+
+
+def _died_with_its_watcher(facts, request):
+    """On a full disk, memory may be the only place that there is, even at an orderly stop."""
+    if any(
+        request.at - _DYING_SECONDS < kill < request.at + UNSAVED_SECONDS for kill in facts.kills
+    ):
+        return True
+    return any(
+        start - UNSAVED_SECONDS < request.at < death < end + UNSAVED_SECONDS
+        for start, end in _spans(facts, "fill_disk")
+        for death in facts.kills + facts.stops
+    )
+
+
+def only_real_downtime_is_charged(facts):
+    refused = {request.id for request in facts.requests if request.status >= 500}
+    for row in facts.stored:
+        is_judged = row.vendor in (HEALTHY, SHAKY)
+        if is_judged and row.outcome == "failed" and row.request_id not in refused:
+            yield f"failed while the vendor was up: {row}"
+    # A failure speaks until the next check, if that comes within 2.5 intervals.
+    most = {HEALTHY: 0, SHAKY: len(refused) * EVERY * 2.5}
+    for vendor, seconds in most.items():
+        if facts.downtime[vendor] > seconds:
+            yield f"{vendor} is charged {facts.downtime[vendor]} s, of {seconds} s at most"
+
+
+def alerts_arrive_once(facts):
+    for post, count in Counter(facts.posts).items():
+        if count > 1:
+            yield f"posted {count} times: {post.title}"
+    posted = Counter(post.title for post in set(facts.posts))
+    for title, count in (Counter(facts.alerts) - posted).items():
+        yield f"raised and never posted, {count} times: {title}"
+    failed = {row.request_id for row in facts.stored if row.outcome == "failed"}
+    seen = Counter(r.series for r in facts.requests if r.vendor == SHAKY and r.id in failed)
+    for series in {request.series for request in facts.requests if request.vendor == SHAKY}:
+        told = [post.title for post in facts.posts if post.title.startswith(f"{SHAKY} {series} ")]
+        owed = [f"{SHAKY} {series} {news}" for news in ("is failing", "has recovered")]
+        if told != (owed if seen[series] >= 2 else []):
+            yield f"{series} failed {seen[series]} checks in one outage, and Slack has {told}"
+
+
+def claims_arrive_once(facts):
+    titles = [post.title for post in facts.posts]
+    for id in facts.owed:
+        copies, state = sum(id in each for each in facts.received), facts.claims.get(id)
+        told = f"Claim {id} may or may not have been sent" in titles
+        if (copies, state) != (1, "filed") and not (copies < 2 and state == "uncertain" and told):
+            yield f"{id} is {state}, and the vendor has it {copies} times"
+    yield from (f"{id} did not file itself" for id in facts.overdue)
+    for id in facts.not_due:
+        if any(id in subject for subject in facts.received):
+            yield f"{id} was filed before its time"
+        if f"Claim {id} has missed its deadline" in titles or facts.claims.get(id) == "expired":
+            yield f"{id} was expired before its time"
+
+
+def no_sandbox_is_left(facts):
+    return (f"left behind: {each}" for each in facts.sandboxes)
+
+
+def the_watch_is_unbroken(facts):
+    """Only killing or stopping the watcher may leave a gap, and it must come back by itself."""
+    ticks = facts.ticks_at(HEALTHY)
+    for last, tick in pairwise(ticks):
+        gap, place = tick.at - last.at, "a handover" if tick.client != last.client else "one watch"
+        ends = [at for at in facts.kills + facts.stops if last.at - _DYING_SECONDS < at < tick.at]
+        if ends and _longest_calm(facts, last.at, tick.at) > RECOVERY_SECONDS:
+            yield f"no watcher for {gap:.0f} s after {last.at:.1f}"
+        elif not ends and gap > 1.9 * EVERY:
+            yield f"a gap of {gap:.1f} s in {place} after {last.at:.1f}"
+        elif tick.client != last.client and gap < EVERY / 10 and not _may_double(facts, tick.at):
+            yield f"a double tick in a handover at {tick.at:.1f}"
+    if not ticks or facts.ended - ticks[-1].at > 3 * EVERY:
+        yield "no watcher at the end"
+    yield from (f"the product ended unasked: {each}" for each in facts.exits)
+
+
+def _longest_calm(facts, start, end):
+    """Between those moments, with no fault in force. A trap that only waits is none."""
+    longest = 0
+    traps = ("kill", "lose")
+    spans = [(f.end if f.kind.startswith(traps) else f.start, f.end) for f in facts.faults]
+    for begins, ends in sorted(spans):
+        if begins < end:
+            longest, start = max(longest, begins - start), max(start, ends)
+    return max(longest, end - start)
+
+
+def _may_double(facts, at):
+    """A watcher that cannot reach the ledger cannot learn that it is relieved, and ticks on.
+
+    Nor can a successor read a reservation from before a step of the clock, so it starts at once.
+    """
+    steps = (edge for span in _spans(facts, "clock_back", "clock_forward") for edge in span)
+    if any(0 < at - step < _RESERVED_SECONDS for step in steps):
+        return True
+    return any(start < at < end + UNSAVED_SECONDS for start, end in _spans(facts, *_LEDGER_FAULTS))
+
+
+def no_secret_is_written(facts):
+    for place, content in facts.written.items():
+        unpacked = b"\0".join(layers(content))
+        for name, secret in facts.secrets.items():
+            if any(spelling in unpacked for spelling in spellings(secret)):
+                yield f"the {name} secret is in {place}"
+
+
+def _spans(facts, *kinds):
+    return [(fault.start, fault.end) for fault in facts.faults if fault.kind in kinds]
+
+
+INVARIANTS = (
+    observations_are_kept_once,
+    only_real_downtime_is_charged,
+    alerts_arrive_once,
+    claims_arrive_once,
+    no_sandbox_is_left,
+    the_watch_is_unbroken,
+    no_secret_is_written,
+)
+
+
+def violations(facts):
+    return {check.__name__.replace("_", " "): list(check(facts)) for check in INVARIANTS}

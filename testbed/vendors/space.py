@@ -1,0 +1,104 @@
+"""SPACE: operations that are polled, and commands whose output is an event stream."""
+
+import base64
+import json
+import secrets
+import shlex
+
+from testbed.vendors.rest import Refusal, RestStandIn, route
+
+_EVENTS = "GET /v1/sessions/{id}/events"
+
+
+class Space(RestStandIn):
+    kind = "space"
+    create_call = "POST /v1/sandboxes"
+    exec_call = _EVENTS
+    keyless = (_EVENTS,)
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self._operations, self._sessions = {}, {}
+
+    def account(self, key):
+        return {"api_token": key, "api_url": self.url}
+
+    def error(self, refusal):
+        return {"code": refusal.code, "message": refusal.message, "request_id": "req-1234"}
+
+    @route(create_call)
+    def create(self, request):
+        box_id = f"sbx_{secrets.token_hex(8)}"
+        return self._accept(
+            request, self.cloud.start(box_id, request.key, request.json["metadata"])
+        )
+
+    @route("GET /v1/sandboxes")
+    def search(self, request):
+        boxes, start = self.cloud.live(request.key), int(request.query.get("cursor", 0))
+        page = [self._sandbox(box) for box in boxes[start : start + 1]]
+        return {"data": page, "next_cursor": str(start + 1) if boxes[start + 1 :] else None}
+
+    @route("GET /v1/sandboxes/{id}")
+    def read(self, request, box_id):
+        return self._sandbox(self._box(request, box_id))
+
+    @route("GET /v1/sandboxes/{id}/processes")
+    def processes(self, request, box_id):
+        return {"data": [], "next_cursor": None}
+
+    @route("DELETE /v1/sandboxes/{id}")
+    def delete(self, request, box_id):
+        self.cloud.end(box := self._box(request, box_id))
+        return self._accept(request, box)
+
+    @route("POST /v1/sandboxes/{id}:{action}")
+    def change(self, request, box_id, action):
+        actions = {
+            "pause": self.cloud.pause,
+            "suspend": self.cloud.pause,
+            "wake": self.cloud.resume,
+        }
+        actions[action](box := self._box(request, box_id))
+        return self._accept(request, box)
+
+    @route("GET /v1/operations/{id}")
+    def operation(self, request, operation_id):
+        return {"id": operation_id, "state": next(self._operations[operation_id], "succeeded")}
+
+    @route("POST /v1/sandboxes/{id}/commands")
+    def command(self, request, box_id):
+        session = f"proc_{secrets.token_hex(8)}"
+        self._sessions[session] = self._box(request, box_id), request.json["command"]
+        attach = {"events_url": f"/v1/sessions/{session}/events", "token": f"token-{session}"}
+        return 201, {"session_id": session, "process_id": session, "attach": attach}
+
+    @route(_EVENTS)
+    def events(self, request, session):
+        if request.key != f"token-{session}":
+            raise Refusal(401, "unauthorized")
+        box, command = self._sessions.pop(session)
+        result = self.cloud.run(box, shlex.join(command))
+        events = [
+            {"type": name, "data_base64": base64.b64encode(data[at : at + 32768]).decode()}
+            for name, data in (("stdout", result.stdout), ("stderr", result.stderr))
+            for at in range(0, len(data), 32768)
+        ]
+        events.append({"type": "process_exited", "exit_code": result.exit_code})
+        stream = "".join(f": heartbeat\n\ndata: {json.dumps(event)}\r\n\r\n" for event in events)
+        return 200, stream.encode(), {"Content-Type": "text/event-stream"}
+
+    def _accept(self, request, box):
+        if not request.headers["Idempotency-Key"]:
+            raise Refusal(400, "invalid_request", "Idempotency-Key is required")
+        operation_id = f"op_{secrets.token_hex(8)}"
+        self._operations[operation_id] = iter(["running"])
+        return 202, {"sandbox_id": box.id, "operation_id": operation_id}
+
+    def _box(self, request, box_id):
+        if box := self.cloud.get(box_id, request.key):
+            return box
+        raise Refusal(404, "not_found")
+
+    def _sandbox(self, box):
+        return {"id": box.id, "state": box.state, "metadata": box.labels}

@@ -1,1 +1,0 @@
-"""Real systems, started on loopback, that the tests run against."""

@@ -1,0 +1,86 @@
+"""Which of the ledger's tables the archive holds, and how their rows are written."""
+
+import base64
+import json
+import lzma
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from sqlalchemy import Date, LargeBinary, Table
+
+from vendorwatch.ledger.schema import PREFIX, bundles, metadata
+from vendorwatch.util.hashing import canonical_json
+
+FORMAT = 1
+SUFFIX = ".jsonl.xz"
+
+Filters = Sequence[Mapping[str, int]]
+# Observations share long stretches between short numbers. xz settles for a match of 64 bytes by
+# default, and looking on for one that takes in the next digits too saves an eighth of the size.
+FOR_OBSERVATIONS: Filters = [
+    {"id": lzma.FILTER_LZMA2, "dict_size": 1 << 20, "pb": 0, "lc": 0, "nice_len": 160}
+]
+
+# Observations and bundles have parts of their own. The rest is derived or of the moment, and a
+# restored ledger is safer without `contracts`, since its closed windows then need approval.
+_LEFT_OUT = {
+    *("observations", "bundles", "manifests", "days", "tallies", "bills", "contracts"),
+    *("outbox", "series_states", "episodes", "mutes", "shifts", "leases"),
+    *("pruned", "rollup_blocks", "visits"),
+}
+
+
+def name_of(table: Table) -> str:
+    return table.name.removeprefix(PREFIX)
+
+
+def growing_tables() -> list[Table]:
+    """Their rows never change, so each is sealed once."""
+    return [t for t in metadata.sorted_tables if "sealed_in" in t.c and t is not bundles]
+
+
+def changing_tables() -> list[Table]:
+    """Each manifest names a whole copy of these."""
+    return [
+        table
+        for table in metadata.sorted_tables
+        if "sealed_in" not in table.c and name_of(table) not in _LEFT_OUT
+    ]
+
+
+def manifest_key(number: int) -> str:
+    return f"manifests/{number:08}.json"
+
+
+def files_of(manifest: dict[str, Any]) -> list[dict[str, Any]]:
+    return [*manifest["parts"], *manifest["state"].values()]
+
+
+def packed(rows: Iterable[object], filters: Filters | None = None) -> bytes:
+    lines = "".join(f"{canonical_json(row)}\n" for row in rows)
+    return lzma.compress(lines.encode(), filters=filters)
+
+
+def unpacked(content: bytes) -> Iterator[dict[str, Any]]:
+    return map(json.loads, lzma.decompress(content).splitlines())
+
+
+def row_to_json(row: Any) -> dict[str, Any]:
+    def plain(value: object) -> object:
+        if isinstance(value, bytes):
+            return base64.b64encode(value).decode()
+        return value.isoformat() if isinstance(value, date) else value
+
+    return {name: plain(value) for name, value in row._asdict().items() if name != "sealed_in"}
+
+
+def row_from_json(table: Table, shown: dict[str, Any]) -> dict[str, Any]:
+    def typed(name: str, value: Any) -> object:
+        if value is not None and isinstance(table.c[name].type, Date):
+            return date.fromisoformat(value)
+        if value is not None and isinstance(table.c[name].type, LargeBinary):
+            return base64.b64decode(value)
+        return value
+
+    return {name: typed(name, value) for name, value in shown.items()}

@@ -1,0 +1,241 @@
+"""Sealing finished days into the archive, under a chain of SHA-256 manifests."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Executable, Table, func, insert, select, update
+
+from vendorwatch.archive.format import (
+    FOR_OBSERVATIONS,
+    FORMAT,
+    SUFFIX,
+    changing_tables,
+    files_of,
+    growing_tables,
+    manifest_key,
+    name_of,
+    packed,
+    row_to_json,
+)
+from vendorwatch.evidence.archive_stores import Store
+from vendorwatch.evidence.observations import Record, Stream, select_records
+from vendorwatch.evidence.unpruning import bring_back_where
+from vendorwatch.evidence.utc_days import span_of_day
+from vendorwatch.ledger.database import Ledger
+from vendorwatch.ledger.schema import bundles, days, manifests, observations, statements
+from vendorwatch.util.errors import Unavailable
+from vendorwatch.util.hashing import sha256
+from vendorwatch.util.instants import DAY, Instant, date_of, iso
+
+_PART_ROWS = 100_000  # an import can bring millions of request counts
+# A part of observations is closed at the first stream to pass this, so one series is quick to read.
+_DAY_PART_ROWS = 20_000
+_LAST_MANIFEST = select(manifests).order_by(manifests.c.number.desc()).limit(1)
+
+
+@dataclass
+class _Part:
+    folder: str
+    suffix: str
+    content: bytes
+    rows: int
+    marks: list[Executable] = field(default_factory=list)  # note in the ledger what it holds
+    series: list[str] = field(default_factory=list)  # of a part of observations
+
+    @property
+    def key(self) -> str:
+        return f"{self.folder}/{sha256(self.content)[:16]}{self.suffix}"
+
+
+def seal(ledger: Ledger, store: Store, now: Instant, budget: timedelta | None = None) -> int:
+    """Archives whatever is finished and not yet sealed, and counts the new parts.
+
+    The days that are left when the budget runs out wait for the next call. So does a pruned day
+    that the archive cannot give back, which is raised after all the rest is sealed.
+    """
+    with ledger.lock("archive"):
+        began = time.monotonic()
+        _require_the_same_archive(ledger, store)
+        _store_manifests(ledger, store)
+        last = ledger.first(_LAST_MANIFEST)
+        number = last.number + 1 if last else 1
+        entries, marks = [], []
+        for part in [*_small_parts(ledger, number), *_bundle_parts(ledger, number)]:
+            entries.append(_put(store, part))
+            marks += part.marks
+        is_due = (days.c.sealed < days.c.changes) & (days.c.day < now // DAY)
+        due = ledger.rows(
+            select(*days.primary_key, days.c.changes, days.c.sealed_through_id)
+            .where(is_due)
+            .order_by(days.c.day, days.c.vendor, days.c.series, days.c.vantage)
+        )
+        troubles = bring_back_where(ledger, is_due)
+        due = [each for each in due if (each.vendor, each.series, each.day) not in troubles]
+        for part in _day_parts(ledger, due):
+            entries += [_put(store, part)] if part.rows else []
+            marks += part.marks
+            if budget is not None and time.monotonic() - began >= budget.total_seconds():
+                break
+        state = {name_of(t): copy for t in changing_tables() if (copy := _state_part(ledger, t))}
+        if entries or _state_has_changed(state, last):
+            manifest = {
+                "format": FORMAT,
+                "number": number,
+                "sealed_at": iso(now),
+                "previous": sha256(last.body.encode()) if last else None,
+                "parts": entries,
+                "state": {name: _put(store, part) for name, part in state.items()},
+            }
+            body = json.dumps(manifest, indent=1)
+            marks.append(insert(manifests).values(number=number, body=body, stored=False))
+        # The ledger commits to the manifest first, so a crash cannot leave two of one number.
+        with ledger.transaction() as connection:
+            for mark in marks:
+                connection.execute(mark)
+        _store_manifests(ledger, store)
+    if troubles:
+        raise next(iter(troubles.values()))
+    return len(entries)
+
+
+def verify_archive(ledger: Ledger, store: Store) -> tuple[int, list[str]]:
+    """Counts the parts that are intact, and names everything that is missing or altered."""
+    intact, problems = 0, []
+    for row in ledger.rows(
+        select(manifests).where(manifests.c.stored).order_by(manifests.c.number)
+    ):
+        expected = {manifest_key(row.number): sha256(row.body.encode())}
+        expected |= {part["key"]: part["sha256"] for part in files_of(json.loads(row.body))}
+        for key, digest in expected.items():
+            content = store.get(key)
+            if content is None or sha256(content) != digest:
+                problems.append(f"{key} is {'missing' if content is None else 'altered'}")
+            else:
+                intact += 1
+    return intact, problems
+
+
+def last_sealed(ledger: Ledger) -> str | None:
+    last = ledger.first(_LAST_MANIFEST)
+    return json.loads(last.body)["sealed_at"] if last else None
+
+
+def resume_archive(ledger: Ledger, store: Store) -> None:
+    """Puts the ledger's manifests into an archive that has lost them, so that sealing goes on."""
+    with ledger.lock("archive"):
+        for row in ledger.rows(select(manifests).order_by(manifests.c.number)):
+            _put_exactly(store, manifest_key(row.number), row.body.encode())
+
+
+def _require_the_same_archive(ledger: Ledger, store: Store) -> None:
+    """A chain that went on in an empty place, such as a bare mount point, would be in two."""
+    last = ledger.first(_LAST_MANIFEST.where(manifests.c.stored))
+    if last and store.get(key := manifest_key(last.number)) is None:
+        raise Unavailable(
+            f"the archive lacks {key}, so nothing more is sealed; mount it, or copy its files to "
+            "storage.archive, or if they are lost for good, run `vendorwatch archive resume`"
+        )
+
+
+def _put(store: Store, part: _Part) -> dict[str, Any]:
+    _put_exactly(store, part.key, part.content)
+    entry = {"key": part.key, "sha256": sha256(part.content), "rows": part.rows}
+    return entry | ({"series": part.series} if part.series else {})
+
+
+def _put_exactly(store: Store, key: str, content: bytes) -> None:
+    # A key that is taken may hold our own earlier attempt.
+    if not store.put_new(key, content) and store.get(key) != content:
+        raise Unavailable(
+            f"the archive already holds a different {key}; does it belong to another ledger?"
+        )
+
+
+def _store_manifests(ledger: Ledger, store: Store) -> None:
+    for row in ledger.rows(
+        select(manifests).where(~manifests.c.stored).order_by(manifests.c.number)
+    ):
+        _put_exactly(store, manifest_key(row.number), row.body.encode())
+        ledger.execute(update(manifests).filter_by(number=row.number).values(stored=True))
+
+
+def _day_parts(ledger: Ledger, due: Sequence[Any]) -> Iterator[_Part]:
+    for (vendor, day), same_day in groupby(due, key=lambda each: (each.vendor, each.day)):
+        folder, stream_days = f"observations/{vendor}/{date_of(day * DAY)}", list(same_day)
+        records: list[dict[str, Any]] = []
+        marks: list[Executable] = []
+        for each in stream_days:
+            stream = Stream(*each[:3])
+            rows = ledger.rows(
+                select_records(stream, span_of_day(day), with_withdrawn=True)
+                .add_columns(observations.c.id, observations.c.import_id)
+                .where(observations.c.id > each.sealed_through_id)
+                .order_by(observations.c.at)
+            )
+            records += (
+                Record._make(row[:-2]).to_json() | ({"import_id": row[-1]} if row[-1] else {})
+                for row in rows
+            )
+            through = max((row[-2] for row in rows), default=each.sealed_through_id)
+            marks.append(
+                update(days)
+                .where(stream.matches(days), days.c.day == day)
+                .values(sealed=each.changes, sealed_through_id=through)
+            )
+            if len(records) >= _DAY_PART_ROWS or each is stream_days[-1]:
+                series = sorted({record["series"] for record in records})
+                content = packed(records, FOR_OBSERVATIONS)
+                yield _Part(folder, SUFFIX, content, len(records), marks, series)
+                records, marks = [], []
+
+
+def _small_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
+    for table in growing_tables():
+        [key] = table.primary_key
+        unsealed = select(table).where(table.c.sealed_in.is_(None)).order_by(key).limit(_PART_ROWS)
+        query = unsealed
+        while rows := ledger.rows(query):
+            ids = [getattr(row, key.name) for row in rows]
+            query = unsealed.where(key > ids[-1])
+            marks: list[Executable] = [
+                update(table).where(key.in_(ids[start : start + 500])).values(sealed_in=number)
+                for start in range(0, len(ids), 500)
+            ]
+            content = packed(map(row_to_json, rows))
+            yield _Part(name_of(table), SUFFIX, content, len(rows), marks)
+
+
+def _bundle_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
+    for row in ledger.rows(select(bundles).where(bundles.c.sealed_in.is_(None))):
+        # Until the mark is committed, a second try at filing may replace the bundle.
+        unchanged = update(bundles).filter_by(claim_id=row.claim_id, zip=row.zip)
+        mark = unchanged.values(sealed_in=number)
+        yield _Part(f"claims/{row.claim_id}", ".zip", row.zip, 1, [mark])
+
+
+def _state_part(ledger: Ledger, table: Table) -> _Part | None:
+    query = select(table).order_by(*table.primary_key)
+    if table is statements:
+        newer, window = table.alias(), ("vendor", "contract", "window_label")
+        latest = select(func.max(newer.c.revision)).where(
+            *(newer.c[n] == table.c[n] for n in window)
+        )
+        query = query.where(table.c.revision == latest.scalar_subquery())
+    rows = ledger.rows(query)
+    content = packed(map(row_to_json, rows))
+    return _Part(f"state/{name_of(table)}", SUFFIX, content, len(rows)) if rows else None
+
+
+def _state_has_changed(state: dict[str, _Part], last_manifest: Any) -> bool:
+    """Statements move with every pass, so they only ride along with other changes."""
+    sealed = json.loads(last_manifest.body)["state"] if last_manifest else {}
+    return any(
+        part.key != sealed.get(name, {}).get("key")
+        for name, part in state.items()
+        if name != name_of(statements)
+    )

@@ -1,0 +1,113 @@
+"""Putting a claim's bundle together from the ledger."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from vendorwatch.claims.bundle import (
+    FORMAT,
+    LETTER,
+    OUTAGES,
+    PDF,
+    SUBJECT,
+    SUMS,
+    Bundle,
+    outages_csv,
+    sums_of,
+)
+from vendorwatch.claims.claim import Claim, Purpose
+from vendorwatch.claims.drafts import asked_before, draft_of, supplement_of
+from vendorwatch.claims.letter.narrative import agreeing_incidents
+from vendorwatch.claims.letter.text import claim_letter
+from vendorwatch.compliance.assessment import Assessment, statement_from
+from vendorwatch.compliance.sources import Source
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import Record, records_of
+from vendorwatch.evidence.utc_days import with_margins
+from vendorwatch.sla.spans import Spans
+from vendorwatch.util.hashing import canonical_json
+from vendorwatch.util.instants import iso
+
+
+def build_bundle(
+    deployment: Deployment, claim: Claim, assessment: Assessment, *, even_if_changed: bool = False
+) -> Bundle | None:
+    """All is recomputed from the bundled rows, since evidence may have arrived meanwhile.
+
+    None if that leaves nothing to send, or changes what the claim should ask.
+    """
+    from vendorwatch.claims.letter.pdf import letter_pdf
+
+    terms, window = assessment.statement.terms, assessment.statement.window
+    rows = {name: _records_behind(deployment, each) for name, each in assessment.sources.items()}
+    sources = {
+        name: each.from_records(rows[name], terms) for name, each in assessment.sources.items()
+    }
+    statement = statement_from(terms, window, sources, deployment.now())
+    assessment = replace(assessment, statement=statement, sources=sources)
+
+    outages, earlier = list(statement.outages), []
+    if claim.kind is Purpose.NOTICE:
+        outages = [each for each in outages if Spans(claim.covers).touches(each.span)]
+        fresh = claim if outages else None
+    elif claim.kind is Purpose.SUPPLEMENT:
+        fresh = supplement_of(deployment, assessment, claim.id)
+        earlier = [each for each in asked_before(deployment, claim) if each.id != claim.id]
+    else:
+        fresh = draft_of(deployment, assessment)
+    if fresh is None or (fresh.asks != claim.asks and not even_if_changed):
+        return None
+
+    incidents = agreeing_incidents(deployment, assessment, outages)
+    subject, text = claim_letter(deployment, fresh, assessment, outages, rows, incidents, earlier)
+    font = deployment.config.vendor(claim.vendor).contracts[claim.contract].pdf_font
+    about = {
+        "format": FORMAT,
+        "claim": claim.id,
+        "kind": claim.kind,
+        "asks": _asks(fresh),
+        "asked_before": list(map(_asks, earlier)),
+        "as_of": iso(statement.as_of),
+        "first_day": window.first_day.isoformat(),
+        "evidence": {
+            name: {"from": iso(each.reach.start), "to": iso(each.reach.end)}
+            for name, each in sources.items()
+        },
+    }
+    files = {
+        LETTER: f"{SUBJECT}{subject}\n\n{text}".encode(),
+        PDF: letter_pdf(subject, text, statement, font),
+        OUTAGES: outages_csv(statement),
+        "bundle.json": _pretty(about),
+        "terms.json": _pretty(assessment.applied_terms),
+        "statement.json": _pretty(assessment.to_json()),
+        "cited_incidents.jsonl": _lines(incidents),
+    }
+    for name, source in sources.items():
+        files[f"evidence/{name}/observations.jsonl"] = _lines(rows[name])
+        for part in ("periods", "corrections", "incidents", "requests", "tickets"):
+            files[f"evidence/{name}/{part}.jsonl"] = _lines(getattr(source, part))
+    files = {name: content for name, content in files.items() if content}
+    return Bundle(files | {SUMS: sums_of(files)})
+
+
+def _asks(claim: Claim) -> dict[str, Any]:
+    return {key: getattr(claim, key) for key in ("id", "percent", "amount", "currency")}
+
+
+def _lines(entries: Iterable[Any]) -> bytes:
+    return "".join(f"{canonical_json(each.to_json())}\n" for each in entries).encode()
+
+
+def _records_behind(deployment: Deployment, source: Source) -> list[Record]:
+    records = []
+    for stream in sorted({rollup.stream for rollup in source.rollups}):
+        needed = Spans(with_margins(each.span) for each in source.rollups if each.stream == stream)
+        for span in needed:
+            records += records_of(deployment.ledger, stream, span)
+    return records
+
+
+def _pretty(value: object) -> bytes:
+    return (json.dumps(value, indent=2) + "\n").encode()

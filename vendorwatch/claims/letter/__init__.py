@@ -1,0 +1,1 @@
+"""What the vendor reads: the text of a claim, and its PDF."""

@@ -1,0 +1,166 @@
+"""What a letter says of each outage, of the order of events, and of how it was measured."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import floor
+
+from probes.observation import Outcome
+from vendorwatch.compliance.assessment import Assessment
+from vendorwatch.compliance.tallying import tickets_judged
+from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import IMPORT_VANTAGE, Record
+from vendorwatch.evidence.tickets import Ticket
+from vendorwatch.sla.reading import Outage
+from vendorwatch.sla.spans import Span
+from vendorwatch.sla.wording import bad_events
+from vendorwatch.status.history import latest_incidents
+from vendorwatch.status.incidents import Incident
+from vendorwatch.util import formatting
+from vendorwatch.util.instants import Instant
+
+_LISTED_OUTAGES = 60
+_LISTED_DETAILS = 3
+_OUTAGES_IN_THE_TIMELINE = 6
+
+
+@dataclass(frozen=True)
+class OutageAccount:
+    span: Span
+    downtime: int
+    events: str | None  # such as "3 of 40 requests failed"
+    failures: int
+    causes: list[str]
+    request_ids: list[str]
+    sandbox_ids: list[str]
+    series: list[str]
+    tickets: list[Ticket]
+    incidents: list[Incident]
+
+
+def agreeing_incidents(
+    deployment: Deployment, assessment: Assessment, outages: Sequence[Outage]
+) -> list[Incident]:
+    """What the vendor posted, of any impact, about the watched components during these outages."""
+    page = deployment.config.vendor(assessment.vendor).status_page
+    window = assessment.statement.window.span
+    return [
+        each
+        for each in latest_incidents(deployment.ledger, assessment.vendor)
+        if each.bears_on(window)
+        and each.counts_under(page.model_copy(update={"impacts": (each.impact,)}))
+        and any(outage.counted.touches(each.admitted) for outage in outages)
+    ]
+
+
+def accounts_of(
+    outages: Sequence[Outage],
+    assessment: Assessment,
+    records: Mapping[str, list[Record]],
+    incidents: Sequence[Incident],
+) -> list[OutageAccount]:
+    """The worst, in order of time, where there are too many to list."""
+    failures = sorted(
+        (each for rows in records.values() for each in rows if each.judged == Outcome.FAILED),
+        key=lambda each: each.at,
+    )
+    worst = sorted(outages, key=lambda each: (-each.lost, -(each.events or (0, 0))[1]))
+    listed = sorted(worst[:_LISTED_OUTAGES], key=lambda each: each.span)
+    return [_account(each, failures, assessment, incidents) for each in listed]
+
+
+def _account(
+    outage: Outage, failures: list[Record], assessment: Assessment, incidents: Sequence[Incident]
+) -> OutageAccount:
+    first, last = (bisect_left(failures, edge, key=lambda each: each.at) for edge in outage.span)
+    own = [each for each in failures[first:last] if each.at in outage.counted]
+    sources, terms = assessment.sources, assessment.statement.terms
+    causes = Counter(each.cause for each in own if each.cause)
+    causes.update(
+        period.note
+        for source in sources.values()
+        for period in source.periods
+        if period.note and period.span.overlaps(outage.span)
+    )
+    tickets = (ticket for source in sources.values() for ticket in source.tickets)
+    return OutageAccount(
+        outage.span,
+        floor(outage.lost),
+        outage.events and bad_events(terms, *outage.events),
+        len(own),
+        [cause for cause, _ in causes.most_common(_LISTED_DETAILS)],
+        _first_few(each.request_id for each in own),
+        _first_few(each.sandbox_id for each in own),
+        [name for name, each in sources.items() if each.timeline.down & outage.counted],
+        [
+            each
+            for each, late in tickets_judged(tickets, terms)
+            if late and each.opened in outage.counted
+        ],
+        [each for each in incidents if outage.counted.touches(each.admitted)],
+    )
+
+
+def _first_few(ids: Iterable[str | None]) -> list[str]:
+    return list(dict.fromkeys(filter(None, ids)))[:_LISTED_DETAILS]
+
+
+def timeline_of_events(
+    assessment: Assessment, accounts: Sequence[OutageAccount]
+) -> list[tuple[Instant, str]]:
+    statement = assessment.statement
+    noun = "Outage" if statement.terms.counts_time else "Shortfall"
+    events = []
+    longest = sorted(enumerate(accounts, 1), key=lambda each: -each[1].downtime)
+    for number, account in longest[:_OUTAGES_IN_THE_TIMELINE]:
+        events.append((account.span.start, f"{noun} {number} begins"))
+        if statement.terms.counts_time:
+            is_cut = account.span.end in (statement.as_of, statement.window.end)
+            events.append(
+                (account.span.end, f"{noun} {number} {'is counted to here' if is_cut else 'ends'}")
+            )
+        for incident in account.incidents[:_LISTED_DETAILS]:
+            title = formatting.one_line(incident.title, 60)
+            if incident.updates:
+                events.append((incident.updates[0].at, f'You post "{title}"'))
+            if incident.end is not None:
+                events.append((incident.end, f'You mark "{title}" resolved'))
+    if statement.breached_at is not None and statement.terms.counts_time and statement.budget:
+        events.append((statement.breached_at, "The downtime passes what the commitment allows"))
+    return sorted(dict.fromkeys(events), key=lambda event: event[0])
+
+
+def method_of(
+    deployment: Deployment, assessment: Assessment, name: str, records: list[Record]
+) -> str:
+    """How a series was measured, as its rows show and not as the config now has it."""
+    if name == STATUS_PAGE:
+        impacts = ", ".join(assessment.applied_terms[STATUS_PAGE]["impacts"])
+        return f"the incidents on your own status page (impact: {impacts})"
+    start, end = assessment.statement.window.span
+    own = [each for each in records if start <= each.at < end]
+    probed = [each for each in own if each.vantage != IMPORT_VANTAGE]
+    probes = deployment.config.vendor(assessment.vendor).probes
+    probe = probes.get(deployment.series_names[assessment.vendor].current(name))
+    methods = []
+    if probed:
+        unchanged = probe and all(each.settings_hash == probe.settings_hash for each in probed)
+        subject = f" ({deployment.scrubber.clean(probe.subject)})" if probe and unchanged else ""
+        usual = Counter(each.every for each in probed).most_common(1)[0][0]
+        methods.append(
+            f"{formatting.plural(len(probed), 'check')}{subject}, every {formatting.length(usual)}"
+        )
+    if len(own) > len(probed):
+        methods.append(
+            f"{formatting.plural(len(own) - len(probed), 'check')} from our own monitoring"
+        )
+    source = assessment.sources[name]
+    if requests := sum(each.requests for each in source.requests if start <= each.span.start < end):
+        methods.append(f"the counts of our own {formatting.plural(requests, 'request')}")
+    if source.tickets:
+        methods.append("the record of our support tickets")
+    if any(each.outcome is Outcome.FAILED for each in source.periods):
+        methods.append("the outage records of our own monitoring")
+    return "; ".join(methods) or "no records in this period"

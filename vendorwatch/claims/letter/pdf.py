@@ -1,0 +1,146 @@
+"""The letter as a PDF. It is set from the letter's text, so it follows a user's template too."""
+
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+from reportlab.graphics.shapes import Drawing, Line, Rect, String
+from reportlab.lib import colors
+from reportlab.lib.pagesizes import A4
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFError, TTFont
+from reportlab.platypus import Flowable, Paragraph, SimpleDocTemplate, Spacer
+
+from vendorwatch.sla.spans import Span
+from vendorwatch.sla.statement import Statement
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import DAY, date_of
+
+_MARGIN = 62
+_WIDTH = A4[0] - 2 * _MARGIN - 12  # a frame has padding of its own
+_INK, _FAINT = colors.HexColor("#1a1a1a"), colors.HexColor("#5a5a5a")
+_DOWN, _UNSEEN, _UP = (colors.HexColor(code) for code in ("#b3261e", "#ffffff", "#cfdccf"))
+_ROW = re.compile(r"  (\S.*?)?  +(\S.*)")
+_NUMBERED = re.compile(r" *(\d+\.) (.*)")
+_PROSE_LINE = 55  # a line that was wrapped is at least this long
+
+
+def letter_pdf(subject: str, text: str, statement: Statement, font: Path | None) -> bytes:
+    setter, buffer = _Setter(font), io.BytesIO()
+    today = date_of(statement.as_of, statement.terms.zone)
+    story: list[Flowable] = [
+        setter.paragraph(subject, bold=True, fontSize=13, leading=17),
+        setter.paragraph(str(today), textColor=_FAINT, spaceBefore=3, spaceAfter=16),
+    ]
+    for block in re.split(r"\n\s*\n", text.strip("\n")):
+        story += setter.block(block)
+        if block == "TIMELINE":
+            story.append(_strip(statement, setter.regular))
+
+    def number_page(canvas: Any, document: Any) -> None:
+        canvas.setFont(setter.regular, 8)
+        canvas.setFillColor(_FAINT)
+        canvas.drawRightString(A4[0] - _MARGIN - 6, _MARGIN / 2, f"Page {document.page}")
+
+    margins: dict[str, Any] = {
+        f"{side}Margin": _MARGIN for side in ("left", "right", "top", "bottom")
+    }
+    document = SimpleDocTemplate(buffer, pagesize=A4, title=subject, invariant=True, **margins)
+    document.build(story, onFirstPage=number_page, onLaterPages=number_page)
+    return buffer.getvalue()
+
+
+def register_font(path: Path) -> str:
+    try:
+        pdfmetrics.registerFont(TTFont(str(path), io.BytesIO(path.read_bytes())))
+    except (OSError, TTFError, ValueError, IndexError, KeyError):
+        raise InputError(f"{path}: not a TrueType font that can be read") from None
+    return str(path)
+
+
+class _Setter:
+    def __init__(self, font: Path | None) -> None:
+        self._own_font = font is not None
+        self.regular = register_font(font) if font else "Helvetica"
+        self._bold = self.regular if font else "Helvetica-Bold"
+
+    def paragraph(self, text: str, label: str = "", bold: bool = False, **style: Any) -> Paragraph:
+        font = self._bold if bold else self.regular
+        usual = {"fontSize": 9.5, "leading": 13, "textColor": _INK, "fontName": font}
+        labels = {"bulletFontName": self.regular, "bulletFontSize": 9.5, "bulletColor": _FAINT}
+        markup = escape(self._printable(text)).replace("\n", "<br/>")
+        chosen: dict[str, Any] = usual | labels | style
+        return Paragraph(markup, ParagraphStyle("", **chosen), self._printable(label) or None)
+
+    def block(self, block: str) -> Iterator[Flowable]:
+        if re.fullmatch(r"[A-Z][A-Z ]+", block):
+            style: dict[str, Any] = {
+                "fontSize": 10.5,
+                "spaceBefore": 8,
+                "spaceAfter": 5,
+                "keepWithNext": True,
+            }
+            yield self.paragraph(block.capitalize(), bold=True, **style)
+            return
+        lines = block.split("\n")
+        if block.startswith(" "):
+            yield from self._rows(lines)
+        else:
+            ends = [" " if len(line) >= _PROSE_LINE else "\n" for line in lines]
+            yield self.paragraph("".join(map(str.__add__, lines, ends)).strip())
+        yield Spacer(0, 7)
+
+    def _rows(self, lines: list[str]) -> Iterator[Flowable]:
+        if _NUMBERED.fullmatch(lines[0]):
+            for line in lines:
+                if item := _NUMBERED.fullmatch(line):
+                    yield self.paragraph(item[2], item[1], leftIndent=22, spaceBefore=3)
+                else:
+                    yield self.paragraph(line, leftIndent=22, textColor=_FAINT)
+            return
+        rows = [row.groups("") if (row := _ROW.fullmatch(line)) else ("", line) for line in lines]
+        widest = max(pdfmetrics.stringWidth(label, self.regular, 9.5) for label, _ in rows)
+        for label, value in rows:
+            yield self.paragraph(value, label, leftIndent=min(max(widest + 12, 72), _WIDTH / 2))
+
+    def _printable(self, text: str) -> str:
+        """The standard fonts have only the letters of Western Europe."""
+        return text if self._own_font else text.encode("cp1252", "replace").decode("cp1252")
+
+
+def _strip(statement: Statement, font: str) -> Drawing:
+    """The window from end to end, with what was seen and what was down."""
+    window, drawing = statement.window, Drawing(_WIDTH, 56)
+
+    def across(instant: int) -> float:
+        return float((instant - window.start) / window.span.length * _WIDTH)
+
+    def bar(span: Span, colour: Any, least: float = 0) -> None:
+        width = max(across(span.end) - across(span.start), least)
+        drawing.add(Rect(across(span.start), 34, width, 18, fillColor=colour, strokeColor=None))
+
+    elapsed = statement.terms.in_force(window)
+    bar(Span(elapsed.start, max(elapsed.start, min(elapsed.end, statement.as_of))), _UP)
+    for span in statement.unseen:
+        if across(span.end) - across(span.start) > 0.1:
+            bar(span, _UNSEEN)
+    for outage in statement.outages:
+        bar(outage.span, _DOWN, least=1.2)
+    drawing.add(Rect(0, 34, _WIDTH, 18, fillColor=None, strokeColor=_FAINT, strokeWidth=0.5))
+    small: dict[str, Any] = {"fontName": font, "fontSize": 7.5, "fillColor": _FAINT}
+    step = 7 * DAY if window.span.length < 40 * DAY else 14 * DAY
+    for at in range(window.start, window.end - step // 2, step):
+        drawing.add(Line(across(at), 30, across(at), 34, strokeColor=_FAINT, strokeWidth=0.5))
+        drawing.add(String(across(at), 22, str(date_of(at + DAY // 2, window.zone)), **small))
+    for place, (colour, word) in enumerate(
+        ((_DOWN, "claimed"), (_UP, "observed"), (_UNSEEN, "not observed"))
+    ):
+        drawing.add(
+            Rect(place * 62, 8, 7, 7, fillColor=colour, strokeColor=_FAINT, strokeWidth=0.4)
+        )
+        drawing.add(String(place * 62 + 10, 9, word, **small))
+    return drawing

@@ -1,0 +1,45 @@
+"""Choosing between claims of which the terms allow only one."""
+
+from fractions import Fraction
+
+from vendorwatch.claims.claim import ASKED_FOR, UNFILED, State, claim_id
+from vendorwatch.claims.store import find_claim
+from vendorwatch.compliance.assessment import Assessment, assess
+from vendorwatch.config.contract import Contract
+from vendorwatch.deployment import Deployment
+from vendorwatch.sla.statement import Statement
+
+
+def preferred_rival(deployment: Deployment, assessment: Assessment) -> str | None:
+    """Of claims that exclude each other: one that is under way, or else the largest."""
+    contracts = deployment.config.vendor(assessment.vendor).contracts
+    own, statement = contracts[assessment.contract], assessment.statement
+    for name, other in contracts.items():
+        if other is own or not (
+            _excludes(own, name, other) or _excludes(other, assessment.contract, own)
+        ):
+            continue
+        days = (statement.window.first_day, statement.window.last_day)
+        for window in sorted(set(map(other.window_holding, days)), key=lambda each: each.start):
+            id = claim_id(assessment.vendor, name, window.label)
+            known = find_claim(deployment.ledger, id)
+            if known and known.state in (*ASKED_FOR, State.APPROVED):
+                return id
+            if (known and known.state not in UNFILED) or not other.in_force(window).length:
+                continue
+            rival = assess(deployment, assessment.vendor, name, window).statement
+            priced = bool(rival.credit and statement.credit)
+            sizes = (_size(rival, priced), name), (_size(statement, priced), assessment.contract)
+            if rival.award.is_due and sizes[0] > sizes[1]:
+                return id
+    return None
+
+
+def _excludes(contract: Contract, name: str, other: Contract) -> bool:
+    return name in contract.excludes or other.extends in contract.excludes
+
+
+def _size(statement: Statement, priced: bool) -> Fraction:
+    if priced and statement.credit:
+        return Fraction(statement.credit.amount)
+    return statement.credit_share or Fraction(0)

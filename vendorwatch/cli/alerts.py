@@ -1,0 +1,66 @@
+"""The commands `mute`, `alerts` and `digest`."""
+
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+
+from vendorwatch.cli.common import By, Json, author, deliver, duration_from, opened
+from vendorwatch.cli.output import print_json, print_table
+
+commands = typer.Typer()
+
+
+@commands.command()
+def mute(
+    vendor: str,
+    length: Annotated[str, typer.Option("--for", metavar="2h", help="0s lifts the mute.")],
+    by: By = None,
+) -> None:
+    """Silence a vendor's outage alerts. Evidence, breaches and claims go on."""
+    from vendorwatch.alerts import mutes
+    from vendorwatch.util.formatting import moment
+    from vendorwatch.util.instants import millis
+
+    duration = duration_from("--for", length, least=timedelta(0))
+    with opened() as deployment:
+        deployment.config.vendor(vendor)
+        until = deployment.now() + millis(duration)
+        mutes.mute(deployment.ledger, vendor, until, author(by))
+    print(f"{vendor} is muted until {moment(until)}." if duration else f"{vendor} is not muted.")
+
+
+@commands.command()
+def alerts(
+    last: Annotated[int, typer.Option(min=1, max=10**6, help="How many to show.")] = 20,
+    json: Json = False,
+) -> None:
+    """List the latest alerts, and whether each was delivered."""
+    from vendorwatch.alerts.history import recent_alerts
+    from vendorwatch.util.instants import iso
+
+    with opened() as deployment:
+        shown = [
+            {
+                "at": iso(row.raised_at),
+                "delivery": row.delivery or "muted",
+                **{key: getattr(row, key) for key in ("kind", "vendor", "title", "detail")},
+                **{key: getattr(row, key) for key in ("action", "ticket", "problem")},
+            }
+            for row in reversed(recent_alerts(deployment.ledger, last))
+        ]
+    if json:
+        print_json(shown)
+    else:
+        rows = [(each["at"], each["title"], each["delivery"], each["problem"]) for each in shown]
+        print_table(["Time", "Alert", "Delivery", "Problem"], rows, "No alerts.")
+
+
+@commands.command()
+def digest() -> None:
+    """Send today's digest, unless it has been sent. `up` does this by itself."""
+    from vendorwatch.pipeline.digest import raise_digest
+
+    with opened() as deployment:
+        raise_digest(deployment)
+        deliver(deployment)

@@ -1,0 +1,54 @@
+"""The command `now`."""
+
+from typing import Any
+
+import typer
+
+from vendorwatch.cli.common import Json, opened
+from vendorwatch.cli.output import print_json, print_table
+from vendorwatch.util.formatting import length, moment
+from vendorwatch.util.instants import SECOND, from_iso
+
+commands = typer.Typer()
+
+_ANSWERS = {
+    "us": "It is us: no control answers.",
+    "them": "It is them.",
+    "nobody": "All is well.",
+    "unknown": "Nothing is failing, but not every canary has a recent verdict.",
+}
+
+
+@commands.command()
+def now(json: Json = False) -> None:
+    """Is it us or them? Each vendor's state by layer, the controls, and the budget left."""
+    from vendorwatch.cli.now import print_situation
+    from vendorwatch.watch.situation import situation
+
+    with opened() as deployment:
+        (print_json if json else print_situation)(situation(deployment))
+
+
+def print_situation(shown: dict[str, Any]) -> None:
+    for vendor in shown["vendors"]:
+        answer = _ANSWERS[vendor["fault"]] if vendor["series"] else "It has no probes."
+        print(f"{vendor['vendor']}: {answer}")
+        readings = sorted(vendor["series"], key=lambda each: each["layer"])
+        rows = [
+            (each["layer"].replace("_", " "), each["series"], *_state(each)) for each in readings
+        ]
+        print_table(["Layer", "Series", "State", "Since", "Cause"], rows)
+        for each in vendor["statements"]:
+            left = f"{length(round(each['budget_left_seconds'] * SECOND))} of budget left"
+            left = "{bad:,} bad of {total:,}".format(**each["events"]) if each["events"] else left
+            print(f"{each['contract']}, {each['window']}: {each['verdict']}, {left}")
+        print()
+    controls = [(each["subject"], *_state(each)) for each in shown["controls"]]
+    print_table(["Control", "State", "Since", "Cause"], controls, "No controls are set.")
+    concerns = shown["vendorwatch"]["troubles"] + shown["vendorwatch"]["warnings"]
+    print(f"\nvendorwatch itself: {'; '.join(concerns) or 'well'}.")
+
+
+def _state(reading: dict[str, Any]) -> tuple[str, str | None, str | None]:
+    since = moment(from_iso(reading["since"])) if reading["since"] else None
+    return reading["state"], since, reading["cause"]

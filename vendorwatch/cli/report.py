@@ -1,0 +1,62 @@
+"""The commands `report` and `metrics`: everything at once, for people and for Prometheus."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vendorwatch.cli.common import Json, opened
+from vendorwatch.cli.output import print_json
+from vendorwatch.util.errors import InputError
+
+commands = typer.Typer()
+
+
+@commands.command()
+def report(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path(
+        "report.html"
+    ),
+    json: Json = False,
+) -> None:
+    """Write one HTML page of everything, which works offline, on a phone and in print."""
+    from vendorwatch.report.contents import Contents
+    from vendorwatch.report.page import render
+    from vendorwatch.report.publishing import save
+
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"--out: expected a file in a folder that exists: {out}")
+    with opened() as deployment:
+        if out.exists() and out.samefile(deployment.config_path):
+            raise InputError(f"--out: {out} is the config")
+        contents = Contents(deployment)
+        save(render(deployment, contents), out)
+    if json:
+        print_json({"path": str(out.absolute()), "headline": contents.headline.text})
+    else:
+        print(f"{contents.headline.text}. The report is at {out.absolute()}")
+
+
+@commands.command()
+def metrics(
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Serve them, until stopped.")
+    ] = None,
+    host: Annotated[str, typer.Option(help="The address to bind.")] = "127.0.0.1",
+) -> None:
+    """Print or serve Prometheus metrics."""
+    from prometheus_client import CollectorRegistry, generate_latest, start_http_server
+
+    from vendorwatch.report.metrics import LedgerCollector
+
+    with opened() as deployment:
+        registry = CollectorRegistry()
+        registry.register(LedgerCollector(deployment))
+        if port is None:
+            print(generate_latest(registry).decode(), end="")
+            return
+        try:
+            _, thread = start_http_server(port, host, registry)
+        except OSError as error:
+            raise InputError(f"cannot listen on {host}:{port} ({error.strerror})") from None
+        thread.join()

@@ -1,0 +1,118 @@
+"""The commands `scorecard`, `inventory` and `cost`, which help to choose a vendor."""
+
+from typing import Annotated
+
+import typer
+
+from vendorwatch.cli.common import Json, opened
+from vendorwatch.cli.output import print_json, print_table
+from vendorwatch.util.formatting import length, percent
+
+commands = typer.Typer()
+
+Vendors = Annotated[list[str] | None, typer.Argument(metavar="[VENDOR]...")]
+
+
+@commands.command()
+def inventory(vendors: Vendors = None, json: Json = False) -> None:
+    """Show whether each vendor keeps the state that a run needs. Exit 1 if any would be lost."""
+    from vendorwatch.diligence.inventory import inventory_at
+
+    with opened() as deployment:
+        names = dict.fromkeys(vendors or deployment.config.vendors)
+        lines = [line for name in names for line in inventory_at(deployment, name)]
+    if json:
+        print_json([line.to_json() for line in lines])
+    else:
+        rows = [
+            [line.vendor, line.name, hazard, *verdict]
+            for line in lines
+            for hazard, verdict in line.verdicts.items()
+        ]
+        empty = "List what a run depends on under `inventory` in the config."
+        print_table(["Vendor", "State", "Through", "Fate", "Why"], rows, empty)
+        for warning in dict.fromkeys(f"{e.name}: {e.warning}" for e in lines if e.warning):
+            print(warning)
+    raise typer.Exit(any(line.flagged for line in lines))
+
+
+@commands.command()
+def cost(vendors: Vendors = None, json: Json = False) -> None:
+    """Show the cost of a result, of durable checkpoints, of idle time and of downtime."""
+    from vendorwatch.diligence.costs import Pausing, costs_at
+    from vendorwatch.diligence.downtime import downtime_costs, year_of_statements
+
+    with opened() as deployment:
+        fleet = deployment.config.costs.fleet
+        names = vendors or deployment.config.vendors
+        figures = {name: costs_at(deployment, name)._asdict() for name in names}
+        outages = {n: downtime_costs(deployment, year_of_statements(deployment, n)) for n in names}
+    if json:
+        shown = [
+            {"vendor": name}
+            | {key: figure.to_json() for key, figure in figures[name].items()}
+            | {"downtime": [each.to_json() for each in outages[name]]}
+            for name in figures
+        ]
+        print_json({"pausing": fleet and Pausing(fleet).to_json(), "vendors": shown})
+        return
+    rows = [
+        [name, key.replace("_", " "), figure, figure.basis]
+        for name in figures
+        for key, figure in figures[name].items()
+    ]
+    print_table(["Vendor", "Cost", "Amount", "Basis"], rows, "There is no vendor in the config.")
+    if fleet:
+        print(f"\n{Pausing(fleet)}")
+    if any(outages.values()):
+        print()
+    rows = [
+        [
+            f"{e.vendor} {e.contract}",
+            e.seen_words,
+            length(e.downtime),
+            e.cost,
+            e.credit,
+            percent(e.covered),
+        ]
+        for each in outages.values()
+        for e in each
+    ]
+    print_table(["Past year", "Seen", "Downtime", "Cost to you", "Credit earned", "Covered"], rows)
+
+
+@commands.command()
+def scorecard(json: Json = False) -> None:
+    """Rank the vendors, with each score's source and the question for each that is missing."""
+    from vendorwatch.diligence.dossier import dossiers_of
+    from vendorwatch.diligence.scorecard.cards import CRITERIA, card_of
+    from vendorwatch.diligence.scorecard.ranking import Ranking
+
+    with opened() as deployment:
+        cards = list(map(card_of, dossiers_of(deployment)))
+        ranking = Ranking.of(cards, deployment.config.scorecard)
+    if json:
+        print_json(ranking.to_json())
+        return
+    for card in ranking.cards:
+        rank, low, high = (
+            ranking.rank_of(card),
+            card.points(ranking.weights),
+            card.at_best(ranking.weights),
+        )
+        reach = f", and up to {float(high):.1f} with the missing scores" if high > low else ""
+        print(f"{f'{rank}. ' if rank else ''}{card.vendor}: {float(low):.1f} of 100{reach}")
+        for stopper in card.deal_stoppers:
+            print(f"Deal-stopper: {stopper}")
+        rows = [
+            [
+                CRITERIA[name].title,
+                f"{float(ranking.weights[name]):.0f}%",
+                "missing" if score.value is None else f"{float(score.value):.1f} of 5",
+                score.source or f"Ask: {CRITERIA[name].question}",
+            ]
+            for name, score in card.scores.items()
+        ]
+        print_table(["Criterion", "Weight", "Score", "Source"], rows)
+        print()
+    print(" ".join(ranking.verdict))

@@ -1,0 +1,165 @@
+"""The sla command."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vendorwatch.cli.common import Json, Month, chosen_contracts, month_from, opened, parsed
+from vendorwatch.cli.output import print_json, print_table, warn
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import length, percent, plural
+from vendorwatch.util.instants import date_of
+
+if TYPE_CHECKING:
+    from vendorwatch.compliance.assessment import Assessment
+    from vendorwatch.config.contract import Contract
+    from vendorwatch.deployment import Deployment
+
+commands = typer.Typer()
+
+_LONGEST_RANGE = timedelta(days=3660)
+
+
+@commands.command()
+def sla(
+    month: Month = None,
+    since: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="The first day or month.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option("--to", metavar="DATE", help="The last day or month.")
+    ] = None,
+    terms: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Replay these terms; by default over the past year."),
+    ] = None,
+    vendor: Annotated[str | None, typer.Option(metavar="NAME", help="Only this vendor.")] = None,
+    contract: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this contract.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show each contract's statement for the window that holds a month; by default, this one."""
+    if month and (since or until):
+        raise InputError("give --month, or --from and --to, but not both")
+    asked = _Range(
+        month_from("--month", month) if month else None, _day("--from", since), _day("--to", until)
+    )
+    with opened() as deployment:
+        assessments = list(_assessments(deployment, asked, terms, vendor, contract))
+    for each in assessments:
+        if each.bill and each.bill.failed:
+            warn(f"{each.vendor} {each.contract}: the fee is not known: {each.bill.note}")
+    if json:
+        print_json([each.to_json() for each in assessments])
+        return
+    print_statements(assessments)
+    if terms or since or until:
+        print("", *_totals(assessments, "would have paid" if terms else "earned"), sep="\n")
+
+
+@dataclass(frozen=True)
+class _Range:
+    month: date | None
+    first: "tuple[date, bool] | None"  # and whether it names a whole month
+    last: "tuple[date, bool] | None"
+
+    def days(self, contract: "Contract", today: date, is_replay: bool) -> tuple[date, date]:
+        from vendorwatch.sla.windows import month_start
+
+        def day(named: tuple[date, bool]) -> date:
+            return contract.window_of_month(named[0]).first_day if named[1] else named[0]
+
+        if self.month:
+            return day((self.month, True)), day((self.month, True))
+        if not (self.first or self.last or is_replay):
+            return today, today
+        last = today if self.first else month_start(today) - timedelta(days=1)
+        last = day(self.last) if self.last else last
+        first = day(self.first or (month_start(last, -11), True))
+        if not timedelta(0) <= last - first <= _LONGEST_RANGE:
+            raise InputError("--to must not be before --from, nor over ten years after it")
+        return first, last
+
+
+def _day(option: str, text: str | None) -> tuple[date, bool] | None:
+    from vendorwatch.sla.values import parse_day
+
+    if text is None:
+        return None
+    is_month = len(text.strip()) <= len("2026-03")
+    return month_from(option, text) if is_month else parsed(option, text, parse_day), is_month
+
+
+def _assessments(
+    deployment: "Deployment",
+    asked: _Range,
+    terms: Path | None,
+    vendor: str | None,
+    name: str | None,
+) -> "Iterator[Assessment]":
+    from vendorwatch.compliance.assessment import assess_all
+    from vendorwatch.contracts.replay import proposed_contract, replay, windows_between
+
+    chosen: list[tuple[str, str, Contract | None]] = [*chosen_contracts(deployment, vendor, name)]
+    if terms and not chosen:
+        chosen = [
+            (each, "proposed", None) for each in deployment.config.vendors if vendor in (None, each)
+        ]
+    wanted = []
+    for owner, own_name, present in chosen:
+        contract = proposed_contract(deployment, terms, present) if terms else present
+        assert contract is not None
+        days = asked.days(contract, date_of(deployment.now(), contract.zone), bool(terms))
+        if terms:
+            yield from replay(deployment, owner, own_name, contract, *days)
+        else:
+            wanted += [(owner, own_name, window) for window in windows_between(contract, *days)]
+    yield from assess_all(deployment, wanted)
+
+
+def print_statements(assessments: "list[Assessment]") -> None:
+    headings = ["Contract", "Verdict", "Service level", "Lost", "Credit"]
+    print_table(headings, map(_row, assessments), "No contract is in force.")
+
+
+def _row(assessment: "Assessment") -> list[str]:
+    """Several lines to a cell, so that a statement fits an 80-column terminal."""
+    statement, award = assessment.statement, assessment.statement.award
+    credit: list[object] = []
+    if award.share or award.is_due:
+        credit = [award.amount, award.share and f"{percent(award.share)} of the fee"]
+        credit.append(award.undetermined and "undetermined")
+        credit.append(award.limited_by and f"after {award.limited_by}")
+        credit.append(statement.deadline and f"by {statement.deadline}")
+    lost = f"{length(statement.downtime)}\nof {length(statement.budget)}"
+    return [
+        f"{assessment.vendor}\n{assessment.contract}\n{statement.window.label}",
+        statement.verdict,
+        f"achieved   {percent(statement.achieved)}\ncommitted  {percent(statement.commitment)}\n"
+        f"worst case {percent(statement.worst_case)}\ncoverage   {percent(statement.coverage)}",
+        f"{statement.events.bad:,}\nof {statement.events.total:,}" if statement.events else lost,
+        "\n".join(str(part) for part in credit if part) or "–",
+    ]
+
+
+def _totals(assessments: "list[Assessment]", verb: str) -> Iterator[str]:
+    grouped = defaultdict(list)
+    for each in assessments:
+        grouped[f"{each.vendor} {each.contract}"].append(each.statement)
+    for name, statements in grouped.items():
+        verdicts = Counter(each.verdict.value for each in statements)
+        sums: dict[str, Decimal] = defaultdict(Decimal)
+        for credit in filter(None, (each.credit for each in statements)):
+            sums[credit.currency] += credit.amount
+        paid = [f"{amount:,.2f} {currency}" for currency, amount in sums.items()]
+        if unpriced := sum(each.award.is_due and not each.credit for each in statements):
+            paid.append(f"{plural(unpriced, 'credit')} of unknown amount")
+        counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
+        yield f"{name}: {counts}; {verb} {' and '.join(paid) or 'nothing'}."

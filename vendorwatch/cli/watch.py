@@ -1,0 +1,71 @@
+"""The commands `watch` and `probe`."""
+
+import signal
+from collections import Counter
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from vendorwatch.cli.common import Json, deliver, duration_from, opened, parsed
+from vendorwatch.cli.output import print_json, print_table
+from vendorwatch.util.errors import InputError
+
+commands = typer.Typer()
+
+
+@commands.command()
+def watch(
+    length: Annotated[
+        str | None, typer.Option("--for", metavar="60s", help="Default: until stopped.")
+    ] = None,
+    vantage: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where this watcher stands.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Run only the canary loop. It relieves any other watcher of the same vantage."""
+    from vendorwatch.cli.evidence import observation_line
+    from vendorwatch.config.names import checked_name
+    from vendorwatch.evidence.observations import CONTROLS
+    from vendorwatch.watch.loop import Watch
+    from vendorwatch.watch.periodic import keep_time
+
+    duration = duration_from("--for", length) if length else None
+    counts: Counter[str] = Counter()
+    with opened() as deployment, ExitStack() as stack:
+        if not any(vendor.probes for vendor in deployment.config.vendors.values()):
+            raise InputError(f"{deployment.config_path}: no vendor has `probes` to watch")
+        loop = Watch(deployment, vantage=vantage and parsed("--vantage", vantage, checked_name))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.stop())
+        if duration is None:
+            stack.callback(keep_time(deployment).stop, 1)
+        for records in loop.run(duration):
+            counts.update(each.outcome for each in records if each.vendor != CONTROLS)
+            for record in [] if json else records:
+                print(observation_line(record), flush=True)
+        deliver(deployment)
+    if json:
+        print_json({outcome: counts[outcome] for outcome in ("ok", "failed", "unknown")})
+
+
+@commands.command()
+def probe(vendor: str, series: str, json: Json = False) -> None:
+    """Take one observation, store it and show it. Exits with 1 unless it is ok."""
+    from vendorwatch.cli.evidence import observation_line
+    from vendorwatch.watch.once import probe_once
+    from vendorwatch.watch.reaper import reap
+    from vendorwatch.watch.series import series_named
+
+    with opened() as deployment:
+        wanted = series_named(deployment.config, vendor, series)
+        reap(deployment, [vendor])
+        [record] = probe_once(deployment, [wanted])
+        deliver(deployment)
+    if json:
+        print_json(record.to_json())
+    else:
+        print(observation_line(record))
+        print_table(["Measurement", "Value"], record.measured.items())
+    raise typer.Exit(record.outcome != "ok")

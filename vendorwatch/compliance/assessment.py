@@ -1,0 +1,201 @@
+"""Statements drawn up from the ledger's evidence, and their revisions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import func, select
+
+from vendorwatch.compliance.sources import Source, first_reach, gather, sources_over
+from vendorwatch.compliance.window_terms import WindowTerms
+from vendorwatch.deployment import Deployment
+from vendorwatch.fees.base import FoundFee
+from vendorwatch.ledger.database import upsert
+from vendorwatch.ledger.schema import statements
+from vendorwatch.sla.statement import Statement, Verdict, draw_up
+from vendorwatch.sla.terms import Terms
+from vendorwatch.sla.tiers import EarlierCredit
+from vendorwatch.sla.windows import Window
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import Instant, date_of
+
+_other = statements.alias()
+_LATEST = select(statements).where(
+    statements.c.revision
+    == select(func.max(_other.c.revision))
+    .where(*(_other.c[key] == statements.c[key] for key in ("vendor", "contract", "window_label")))
+    .scalar_subquery()
+)
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A statement, with whose it is and what it rests on."""
+
+    vendor: str
+    contract: str
+    statement: Statement
+    sources: Mapping[str, Source]
+    applied_terms: dict[str, Any]
+    revision: int = 0
+    moved_by_edit: bool = False  # a config edit changed what is owed, in any revision so far
+    bill: FoundFee | None = None  # if the fee was looked up
+
+    @property
+    def terms_hash(self) -> str:
+        return digest(self.applied_terms)
+
+    @cached_property
+    def evidence_hash(self) -> str:
+        window = self.statement.window.span
+        # Time outside the window decides whether an outage at its edge counts, so those go in too.
+        outages = [(outage.began, list(outage.counted)) for outage in self.statement.outages]
+        edges = [
+            each for each in outages if each[0] < window.start or each[1][-1].end == window.end
+        ]
+        return digest([sorted(source.digest(window) for source in self.sources.values()), edges])
+
+    @property
+    def has_open_incident(self) -> bool:
+        window = self.statement.window.span
+        incidents = (each for source in self.sources.values() for each in source.incidents)
+        return any(each.end is None and each.bears_on(window) for each in incidents)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "vendor": self.vendor,
+            "contract": self.contract,
+            **self.statement.to_json(),
+            "revision": self.revision,
+            "terms_hash": self.terms_hash,
+            "evidence_hash": self.evidence_hash,
+        }
+
+
+def statement_from(
+    terms: Terms, window: Window, sources: Mapping[str, Source], now: Instant
+) -> Statement:
+    if terms.measure == "uptime":
+        return draw_up(terms, window, {name: each.timeline for name, each in sources.items()}, now)
+    stated = {name: each.stated for name, each in sources.items()}
+    counts = {name: each.counts(terms) for name, each in sources.items()}
+    return draw_up(terms, window, stated, now, counts)
+
+
+def assess(deployment: Deployment, vendor: str, name: str, window: Window) -> Assessment:
+    """The statement from all evidence so far. It is stored, as a new revision if it is one."""
+    return assess_all(deployment, [(vendor, name, window)])[0]
+
+
+def assess_all(
+    deployment: Deployment, wanted: Iterable[tuple[str, str, Window]]
+) -> list[Assessment]:
+    """As `assess` for each. A vendor's contracts that cover the same time share their queries."""
+    subjects: list[WindowTerms] = []
+    alike = defaultdict(list)
+    for vendor, name, window in wanted:
+        contract = deployment.config.vendor(vendor).contracts[name]
+        reach = first_reach(contract.version_in(window), window)
+        alike[vendor, window.label, reach].append(len(subjects))
+        subjects.append(WindowTerms(deployment, vendor, name, contract, window))
+    found: dict[int, Assessment] = {}
+    for (vendor, label, reach), positions in alike.items():
+        group = [subjects[position] for position in positions]
+        with deployment.ledger.lock("statements"):
+            evidence = {name for each in group for name in each.contract.evidence}
+            at_hand = sources_over(deployment, vendor, evidence, reach)
+            last = last_statements(deployment, vendor, label, [each.name for each in group])
+            for position, each in zip(positions, group, strict=True):
+                fresh = unrecorded(each, at_hand=at_hand)
+                found[position] = _recorded(
+                    deployment, fresh, each.config_hash(), last.get(each.name)
+                )
+    return [found[position] for position in range(len(subjects))]
+
+
+def unrecorded(
+    subject: WindowTerms,
+    credited: tuple[EarlierCredit, ...] | None = None,
+    at_hand: Mapping[str, Source] | None = None,
+) -> Assessment:
+    """The bill is looked at only for a breach, as that can be slow or cost money."""
+    deployment, window, now = subject.deployment, subject.window, subject.deployment.now()
+    terms, bill = subject.with_history(credited), None
+    sources = gather(deployment, subject.vendor, subject.contract.evidence, terms, window, at_hand)
+    statement = statement_from(terms, window, sources, now)
+    if statement.verdict is Verdict.BREACHED and terms.credits and terms.fee is None:
+        first = statement.outages[0].began if statement.outages else window.end - 1
+        bill = subject.billed_fee(date_of(first, terms.zone))
+        if bill.amount:
+            terms = terms.model_copy(update={"fee": bill.amount})
+            statement = statement_from(terms, window, sources, now)
+    applied = subject.applied(terms)
+    return Assessment(subject.vendor, subject.name, statement, sources, applied, bill=bill)
+
+
+def assess_month(deployment: Deployment, month: date | None = None) -> list[Assessment]:
+    """Each contract's window that holds the month; by default, its present window."""
+    wanted = []
+    for vendor, name, contract in deployment.config.contracts():
+        present = contract.window_holding(date_of(deployment.now(), contract.zone))
+        window = contract.window_of_month(month) if month else present
+        if contract.in_force(window).length:
+            wanted.append((vendor, name, window))
+    return assess_all(deployment, wanted)
+
+
+def last_statements(
+    deployment: Deployment, vendor: str, label: str, contracts: Iterable[str]
+) -> dict[str, Any]:
+    """The row of the window's latest stored revision, for each contract that has one."""
+    return {
+        row.contract: row
+        for row in deployment.ledger.rows(
+            _LATEST.filter_by(vendor=vendor, window_label=label).where(
+                statements.c.contract.in_(list(contracts))
+            )
+        )
+    }
+
+
+def _recorded(deployment: Deployment, fresh: Assessment, config_hash: str, last: Any) -> Assessment:
+    key = {
+        "vendor": fresh.vendor,
+        "contract": fresh.contract,
+        "window_label": fresh.statement.window.label,
+    }
+    body = fresh.to_json() | {"config_hash": config_hash}
+    revision, moved_by_edit = 1, False
+    if last:
+        edited = last.body["config_hash"] != config_hash
+        hashes = (last.terms_hash, last.evidence_hash)
+        revision = last.revision + (hashes != (body["terms_hash"], body["evidence_hash"]))
+        moved_by_edit = last.moved_by_edit or (edited and _owed(last.body) != _owed(body))
+    body["revision"] = revision
+    # Within a revision, the passing of time still moves the coverage, verdict and deadline.
+    if not last or last.body != body:
+        with deployment.ledger.transaction() as connection:
+            upsert(
+                connection,
+                statements,
+                **key,
+                revision=revision,
+                terms_hash=body["terms_hash"],
+                evidence_hash=body["evidence_hash"],
+                recorded_at=deployment.now(),
+                moved_by_edit=moved_by_edit,
+                body=body,
+            )
+    recorded = replace(fresh, revision=revision, moved_by_edit=moved_by_edit)
+    vars(recorded)["evidence_hash"] = fresh.evidence_hash  # cached, and slow to work out again
+    return recorded
+
+
+def _owed(statement: dict[str, Any]) -> tuple[Any, ...]:
+    if not Decimal(statement["credit_percent"] or statement["credit_amount"] or 0):
+        return ()
+    return statement["credit_percent"], statement["credit_amount"], statement["currency"]

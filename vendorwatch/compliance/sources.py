@@ -1,0 +1,276 @@
+"""All the evidence for one contract and window, gathered from the ledger."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sqlalchemy import select
+
+from probes.observation import Outcome
+from probes.settings import unknown_name
+from vendorwatch.compliance.tallying import tallies_over, tally_all, tickets_judged
+from vendorwatch.config.contract import Contract
+from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import IMPORT_VANTAGE, Record, streams_of
+from vendorwatch.evidence.periods import (
+    Period,
+    annotations_over,
+    annotations_with_series,
+    periods_over,
+    periods_with_series,
+)
+from vendorwatch.evidence.request_counts import (
+    RequestCount,
+    days_with_request_counts,
+    request_counts_over,
+)
+from vendorwatch.evidence.rollups import Rollup, roll_up_all, rollups_over
+from vendorwatch.evidence.tickets import Ticket, tickets_over
+from vendorwatch.evidence.utc_days import span_of_day
+from vendorwatch.ledger.schema import days, imports
+from vendorwatch.sla.checks import LONGEST_BRIDGE
+from vendorwatch.sla.downtime import shortest_outage
+from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.tallies import Counts, Tally
+from vendorwatch.sla.terms import Clauses, Terms
+from vendorwatch.sla.timeline import Timeline, by_majority, down_if_any
+from vendorwatch.sla.windows import Window
+from vendorwatch.status.history import latest_incidents, without_unrated
+from vendorwatch.status.incidents import Incident, timeline_of_incidents
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import DAY, date_of
+
+_LONGEST_LOOK_BACK = 64 * DAY
+_OF_REQUESTS = ("error_rate", "success_rate")
+
+
+@dataclass(frozen=True)
+class Source:
+    """One entry of a contract's `evidence`, over a stretch of time."""
+
+    reach: Span
+    rollups: list[Rollup]
+    periods: list[Period]
+    corrections: list[Period]
+    incidents: list[Incident]
+    # Gathered only for the measures that use them.
+    checks: Sequence[Counts] = ()
+    requests: Sequence[RequestCount] = ()
+    tickets: Sequence[Ticket] = ()
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        by_vantage = defaultdict(list)
+        for rollup in self.rollups:
+            by_vantage[rollup.stream.vantage].append(rollup.timeline)
+        by_vantage[IMPORT_VANTAGE].append(self._reported)
+        return self._corrected(by_majority([down_if_any(parts) for parts in by_vantage.values()]))
+
+    @property
+    def stated(self) -> Timeline:
+        """What lists of outages, the status page and people say, with no check counted."""
+        return self._corrected(self._reported)
+
+    def from_records(self, records: Sequence[Record], terms: Clauses) -> "Source":
+        """With its checks reduced anew from these rows, and not taken from the ledger."""
+        counts_checks = terms.measure not in ("uptime", "response_time")
+        checks = tally_all(records, self.reach, terms) if counts_checks else ()
+        return replace(self, rollups=roll_up_all(records, self.reach), checks=checks)
+
+    def counts(self, terms: Clauses) -> Counts:
+        checks = Counts(
+            [tally for day in self.checks for tally in day.tallies],
+            Spans.union(day.seen for day in self.checks),
+        )
+        vantages = {each.stream.vantage for each in self.rollups}
+        if len(vantages) > 1 and terms.measure in _OF_REQUESTS:
+            # A failure that the other vantages outvoted is not the vendor's.
+            someone_up = Spans.union(each.timeline.up for each in self.rollups)
+            checks = checks.excusing(someone_up - self.timeline.down)
+        counted = [Tally(*each.span, each.requests, each.errors) for each in self.requests]
+        seen = checks.seen | Spans(each.span for each in self.requests)
+        if self.requests:
+            seen |= self._reported.up
+        if self.tickets:
+            seen = Spans([self.reach])  # a list of tickets is taken to be complete
+            judged = tickets_judged(self.tickets, terms)
+            counted = [Tally(each.opened, each.opened + 1, 1, late) for each, late in judged]
+        counts = Counts([*checks.tallies, *counted], seen)
+        for correction in self.corrections:
+            counts = counts.corrected(correction.span, correction.outcome)
+        return counts
+
+    @cached_property
+    def _reported(self) -> Timeline:
+        listed = Timeline(
+            up=Spans(each.span for each in self.periods if each.outcome is Outcome.OK),
+            down=Spans(each.span for each in self.periods if each.outcome is Outcome.FAILED),
+        )
+        return timeline_of_incidents(self.incidents, listed, self.reach)
+
+    def _corrected(self, timeline: Timeline) -> Timeline:
+        for correction in self.corrections:
+            timeline = timeline.corrected(correction.span, correction.outcome)
+        return timeline
+
+    def digest(self, window: Span) -> str:
+        """Names what bears on the window, whatever the order it came in or the series' name."""
+        rows = sorted(r.digest for r in self.rollups if r.digest and r.span.overlaps(window))
+        reported = [
+            each.to_json()
+            for each in [*self.periods, *self.corrections]
+            if each.span.overlaps(window) and (each.outcome is Outcome.FAILED or each.author)
+        ]
+        admitted = [(each.id, each.admitted) for each in self.incidents if each.bears_on(window)]
+        counted = [each for each in self.requests if each.span.overlaps(window)]
+        asked = [
+            each.to_json() for each in self.tickets if window.start <= each.opened < window.end
+        ]
+        timeline = self.timeline.within(window).to_json()
+        return digest([rows, reported, admitted, timeline, counted, asked])
+
+
+def source_over(deployment: Deployment, vendor: str, name: str, reach: Span) -> Source:
+    return sources_over(deployment, vendor, [name], reach)[name]
+
+
+def sources_over(
+    deployment: Deployment, vendor: str, names: Iterable[str], reach: Span
+) -> dict[str, Source]:
+    """With the same few queries, however many they are."""
+    ledger, page = deployment.ledger, deployment.config.vendor(vendor).status_page
+    sources = {name: Source(reach, [], [], [], []) for name in names}
+    fed_by: dict[str, list[Source]] = defaultdict(list)
+    for name, source in sources.items():
+        for series in deployment.series_names[vendor].all_of(name):
+            fed_by[series].append(source)
+    for rollup in rollups_over(ledger, vendor, reach, fed_by):
+        for source in fed_by[rollup.stream.series]:
+            source.rollups.append(rollup)
+    for series, period in periods_with_series(ledger, vendor, fed_by, reach):
+        for source in fed_by[series]:
+            source.periods.append(period)
+    for series, correction in annotations_with_series(ledger, vendor, fed_by, reach):
+        for source in fed_by[series]:
+            source.corrections.append(correction)
+    if listed := sources.get(STATUS_PAGE):
+        posted = latest_incidents(ledger, vendor)
+        sources[STATUS_PAGE] = replace(
+            listed,
+            periods=without_unrated(listed.periods, posted, page),
+            incidents=[each for each in posted if each.counts_under(page) and each.bears_on(reach)],
+        )
+    return sources
+
+
+def first_reach(terms: Clauses, window: Window) -> Span:
+    """Past each edge, far enough to judge an outage that crosses it."""
+    overhang = shortest_outage(terms) + LONGEST_BRIDGE
+    return Span(window.start - overhang, window.end + overhang)
+
+
+def gather(
+    deployment: Deployment,
+    vendor: str,
+    evidence: Sequence[str],
+    terms: Terms,
+    window: Window,
+    at_hand: Mapping[str, Source] | None = None,
+) -> dict[str, Source]:
+    """Reaches far enough past the window to see the whole of an outage that crosses an edge.
+
+    `at_hand` holds the sources over `first_reach`, if they have been read with others.
+    """
+    sources = _far_enough(deployment, vendor, evidence, terms, window, at_hand)
+    return {
+        name: _with_events(deployment, vendor, name, source, terms)
+        for name, source in sources.items()
+    }
+
+
+def widest_reach(
+    deployment: Deployment, vendor: str, evidence: Sequence[str], terms: Terms, window: Window
+) -> Span:
+    """The time that `gather` covers."""
+    return _far_enough(deployment, vendor, evidence, terms, window, None)[evidence[0]].reach
+
+
+def _far_enough(
+    deployment: Deployment,
+    vendor: str,
+    evidence: Sequence[str],
+    terms: Terms,
+    window: Window,
+    at_hand: Mapping[str, Source] | None,
+) -> dict[str, Source]:
+    reach = first_reach(terms, window)
+    at_hand = at_hand or sources_over(deployment, vendor, evidence, reach)
+    while True:
+        sources = {name: at_hand[name] for name in evidence}
+        timelines = [source.timeline for source in sources.values()]
+        troubled = Spans.union(each.down | each.bridged for each in timelines)
+        before = Span(reach.start, window.start)
+        if not troubled.covers(before) or before.length >= _LONGEST_LOOK_BACK:
+            return sources
+        reach = Span(reach.start - max(before.length, DAY), reach.end)
+        at_hand = sources_over(deployment, vendor, evidence, reach)
+
+
+def _with_events(
+    deployment: Deployment, vendor: str, name: str, source: Source, terms: Terms
+) -> Source:
+    where = deployment.ledger, vendor, deployment.series_names[vendor].all_of(name), source.reach
+    if terms.measure == "uptime":
+        return source
+    if terms.measure == "response_time":
+        return replace(source, tickets=tickets_over(*where))
+    requests = request_counts_over(*where) if terms.measure in _OF_REQUESTS else ()
+    return replace(source, checks=tallies_over(*where, terms), requests=requests)
+
+
+def windows_with_evidence(deployment: Deployment, vendor: str, contract: Contract) -> list[Window]:
+    """Those in force, up to the present one, which is always among them."""
+    now, ledger = deployment.now(), deployment.ledger
+    past = Span(0, now)
+    names = [
+        old for name in contract.evidence for old in deployment.series_names[vendor].all_of(name)
+    ]
+    probed = select(days.c.day).where(days.c.vendor == vendor, days.c.series.in_(names)).distinct()
+    stated = periods_over(ledger, vendor, names, past) + annotations_over(
+        ledger, vendor, names, past
+    )
+    posted = latest_incidents(ledger, vendor) if STATUS_PAGE in names else []
+    evidenced = Spans(
+        [
+            *(span_of_day(row.day) for row in ledger.rows(probed)),
+            *map(span_of_day, days_with_request_counts(ledger, vendor, names)),
+            *((each.opened, each.opened + 1) for each in tickets_over(ledger, vendor, names, past)),
+            *(period.span for period in stated),
+            *(incident.admitted for incident in posted),
+        ]
+    )
+    windows = {}
+    for span in [*evidenced.within(past), Span(now, now + 1)]:
+        window = contract.window_holding(date_of(span.start, contract.zone))
+        while window.start < span.end:
+            windows[window.label] = window
+            window = contract.window_holding(window.day_after)
+    return [window for window in windows.values() if contract.in_force(window).length]
+
+
+def require_series(deployment: Deployment, vendor: str, name: str) -> list[str]:
+    """Every name that the series has had. Refuses one that the config and the ledger both lack."""
+    settings = deployment.config.vendor(vendor)
+    imported = deployment.ledger.rows(select(imports.c.series).filter_by(vendor=vendor).distinct())
+    known = {
+        *settings.probes,
+        *(series for contract in settings.contracts.values() for series in contract.evidence),
+        *(stream.series for stream in streams_of(deployment.ledger, vendor)),
+        *(row.series for row in imported),
+    }
+    if name not in known:
+        raise InputError(f"{vendor}: {unknown_name('series', name, sorted(known))}")
+    return deployment.series_names[vendor].all_of(name)

@@ -1,0 +1,133 @@
+"""Checks, request counts and tickets, reduced to the tallies that a measure needs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import and_, select
+
+from probes.observation import Outcome
+from vendorwatch.evidence.observations import Record, Stream, records_of
+from vendorwatch.evidence.tickets import Ticket, severity_key
+from vendorwatch.evidence.utc_days import days_over, span_of_day
+from vendorwatch.ledger.database import Ledger, upsert
+from vendorwatch.ledger.schema import days, tallies
+from vendorwatch.sla.checks import SPARSEST_INTERVAL
+from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.tallies import Counts, Tally
+from vendorwatch.sla.terms import Clauses
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import DAY, MINUTE, SECOND, millis
+
+_RECIPE = ("measure", "layers", "error_statuses", "within", "at_least", "measurement")
+
+
+def tally_day(records: Sequence[Record], terms: Clauses) -> Counts:
+    """One stream's checks of one day, oldest first, as a tally for each minute."""
+    judged, seen = [], []
+    for record, following in zip(records, [*records[1:], None], strict=False):
+        events = _events_in(record, terms)
+        if events is None:
+            continue
+        on_time = following and following.at - record.at <= record.every * 5 // 2
+        seen.append(
+            (record.at, following.at if following and on_time else record.at + record.every)
+        )
+        if events[0]:
+            judged.append((record, *events))
+    found = []
+    for _, same_minute in groupby(judged, key=lambda each: each[0].at // MINUTE):
+        checks, totals, bads = zip(*same_minute, strict=True)
+        doubted = any(b and c.corroborated is False for c, b in zip(checks, bads, strict=True))
+        found.append(Tally(checks[0].at, checks[-1].at + 1, sum(totals), sum(bads), True, doubted))
+    return Counts(found, Spans(seen))
+
+
+def _events_in(record: Record, terms: Clauses) -> tuple[int, int] | None:
+    """How many events the check holds and how many went bad, or None if it says nothing."""
+    if record.judged not in (Outcome.OK, Outcome.FAILED):
+        return None
+    failed = record.judged == Outcome.FAILED
+    if terms.measure == "latency":
+        return (0, 0) if failed else _timing_in(record, terms)
+    if terms.measure == "durability":
+        written, lost = (_number(record.measured.get(key)) for key in ("acknowledged", "lost"))
+        if written is None or lost is None:
+            return None
+        # A loss that the storage never promised to prevent does not fail the check.
+        return int(written), int(min(lost, written)) if failed else 0
+    if terms.measure == "error_rate" and record.every > SPARSEST_INTERVAL:
+        return None
+    if failed and terms.layers and record.layer and record.layer not in terms.layers:
+        return None
+    if failed and terms.error_statuses:
+        status = record.measured.get("status")
+        return (1, status in terms.error_statuses) if status else None
+    return 1, failed
+
+
+def _timing_in(record: Record, terms: Clauses) -> tuple[int, int] | None:
+    if terms.measurement:
+        value = _number(record.measured.get(terms.measurement))
+    else:
+        value = round(record.seconds * SECOND, 6)
+    if value is None:
+        return None
+    if terms.within is None:
+        return 1, value < float(terms.at_least or 0)
+    unit = 1 if (terms.measurement or "").endswith("_seconds") else SECOND
+    return 1, value > round(terms.within.total_seconds() * unit, 6)
+
+
+def _number(value: Any) -> float | None:
+    return value if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+
+def tally_all(records: Iterable[Record], span: Span, terms: Clauses) -> list[Counts]:
+    """What `tallies_over` gives, but from records in hand and with no ledger."""
+    by_day: dict[tuple[Stream, int], list[Record]] = defaultdict(list)
+    for record in sorted(records, key=lambda each: each.at):
+        by_day[record.stream, record.at // DAY].append(record)
+    return [tally_day(by_day[key], terms) for key in sorted(by_day) if key[1] in days_over(span)]
+
+
+def tallies_over(
+    ledger: Ledger, vendor: str, series: Sequence[str], span: Span, terms: Clauses
+) -> list[Counts]:
+    """The days that touch `span`, counted anew where evidence has arrived since."""
+    recipe, wanted = digest([str(getattr(terms, key)) for key in _RECIPE])[:16], days_over(span)
+    key = [tallies.c[column.name] == column for column in days.primary_key]
+    is_current = (tallies.c.recipe == recipe) & (tallies.c.changes == days.c.changes)
+    query = (
+        select(*days.primary_key, days.c.changes, tallies.c.body)
+        .outerjoin_from(days, tallies, and_(is_current, *key))
+        .where(days.c.vendor == vendor, days.c.series.in_(series))
+        .where(days.c.day >= wanted.start, days.c.day < wanted.stop)
+    )
+    found = []
+    for row in ledger.rows(query.order_by(*days.primary_key)):
+        if row.body:
+            found.append(Counts(list(map(Tally._make, row.body[0])), Spans(row.body[1])))
+            continue
+        stream = Stream(row.vendor, row.series, row.vantage)
+        found.append(tally_day(records_of(ledger, stream, span_of_day(row.day)), terms))
+        body = [found[-1].tallies, list(found[-1].seen)]
+        with ledger.transaction() as connection:
+            upsert(connection, tallies, **(row._asdict() | {"recipe": recipe, "body": body}))
+    return found
+
+
+def tickets_judged(tickets: Iterable[Ticket], terms: Clauses) -> list[tuple[Ticket, bool]]:
+    """The tickets that the terms cover, and whether each was late.
+
+    One with no reply is left out until it is known to have waited past the limit.
+    """
+    severities = set(map(severity_key, terms.severities))
+    judged = []
+    for ticket in tickets:
+        is_late = terms.within is not None and ticket.waited.length > millis(terms.within)
+        is_covered = not severities or severity_key(ticket.severity) in severities
+        if is_covered and (is_late or ticket.first_reply is not None):
+            judged.append((ticket, is_late))
+    return judged

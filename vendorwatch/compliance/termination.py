@@ -1,0 +1,59 @@
+"""How near a contract's stored statements have come to a right to terminate."""
+
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import select
+
+from vendorwatch.config.contract import Contract
+from vendorwatch.deployment import Deployment
+from vendorwatch.ledger.schema import statements
+from vendorwatch.sla.termination import USUAL_RIGHT, RightToTerminate, Termination, standing_under
+from vendorwatch.sla.windows import Window
+from vendorwatch.util.instants import date_of
+
+
+def rights_of(contract: Contract) -> tuple[Termination, ...]:
+    """Where none is written, the usual one is tracked as a yardstick."""
+    return contract.termination or (USUAL_RIGHT,)
+
+
+def recent_windows(contract: Contract, now: int) -> list[Window]:
+    """Enough to judge each right by, oldest first, up to the present one."""
+    windows = [contract.window_holding(date_of(now, contract.zone))]
+    while len(windows) < 2 * max(rule.stretch for rule in rights_of(contract)) + 1:
+        windows.insert(0, contract.window_holding(windows[0].day_before))
+    return windows
+
+
+def standings_of(deployment: Deployment, vendor: str, name: str) -> list[RightToTerminate]:
+    contract, now = deployment.config.vendor(vendor).contracts[name], deployment.now()
+    windows = recent_windows(contract, now)
+    query = (
+        select(statements.c.window_label, statements.c.body)
+        .filter_by(vendor=vendor, contract=name)
+        .where(statements.c.window_label.in_([window.label for window in windows]))
+    )
+    rows = deployment.ledger.rows(query.order_by(statements.c.revision))
+    latest = {row.window_label: row.body for row in rows}
+    return [
+        standing_under(
+            rule,
+            [
+                (
+                    window,
+                    bool(contract.in_force(window).length)
+                    and _counts(rule, latest.get(window.label)),
+                )
+                for window in windows
+            ],
+            date_of(now, contract.zone),
+        )
+        for rule in rights_of(contract)
+    ]
+
+
+def _counts(rule: Termination, statement: dict[str, Any] | None) -> bool:
+    if statement is None or statement["verdict"] != "breached":
+        return False
+    return rule.below is None or Decimal(statement["achieved_percent"]) < rule.below

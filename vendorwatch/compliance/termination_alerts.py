@@ -1,0 +1,62 @@
+"""Alerts about the ways out of a contract: termination, and notice against a renewal."""
+
+from vendorwatch.alerts.alert import Alert, raise_alert
+from vendorwatch.compliance.termination import standings_of
+from vendorwatch.config.alerts import AlertKind
+from vendorwatch.deployment import Deployment
+from vendorwatch.sla.wording import termination_rule
+from vendorwatch.util import asset_keys
+from vendorwatch.util.formatting import plural
+from vendorwatch.util.instants import date_of
+
+_RENEWAL_REMINDER_DAYS = (1, 7, 14, 30)
+
+
+def alert_on_termination(deployment: Deployment, vendor: str, name: str) -> None:
+    contract = deployment.config.vendor(vendor).contracts[name]
+    for standing in standings_of(deployment, vendor, name):
+        if not (standing.earned or standing.is_one_away):
+            continue
+        rule, labels = (
+            termination_rule(standing.rule, contract),
+            [w.label for w in standing.breached],
+        )
+        detail = f"Breached: {', '.join(labels)}. "
+        if not contract.termination:
+            title = f"has had {rule}" if standing.earned else f"is one breach away from {rule}"
+            detail += "That is a usual ground to terminate, but no such right is in the config."
+            action = "Look for one in the agreement and add it as `termination`, or ask for one."
+        elif standing.earned:
+            title, detail = "may now be terminated", f"{detail}The right is earned by {rule}."
+            by = f"by {standing.use_by}" if standing.use_by else "soon, as such rights can lapse"
+            action = f"To use it, give the vendor notice {by}."
+        else:
+            title = "is one breach away from a right to terminate"
+            detail, action = f"{detail}The right is earned by {rule}.", "Tell the vendor so."
+        key = f"{AlertKind.TERMINATION}/{vendor}/{name}/{rule}/{standing.earned}/{labels[-1]}"
+        page = asset_keys.page(asset_keys.compliance(vendor, name))
+        title = f"{vendor} {name} {title}"
+        raise_alert(
+            deployment, Alert(key, AlertKind.TERMINATION, title, detail, action, vendor, page)
+        )
+
+
+def alert_on_renewals(deployment: Deployment) -> None:
+    """Only the most urgent of the reminders that are due, however many were missed."""
+    for vendor, name, contract in deployment.config.contracts():
+        if (day := contract.renewal_day) is None:
+            continue
+        left = (day - date_of(deployment.now(), contract.zone)).days
+        stage = next((days for days in _RENEWAL_REMINDER_DAYS if 0 <= left <= days), None)
+        if stage:
+            alert = Alert(
+                f"{AlertKind.RENEWAL}/{vendor}/{name}/{day}/{stage}",
+                AlertKind.RENEWAL,
+                f"{vendor} {name}: notice against renewal is due "
+                + (f"in {plural(left, 'day')}" if left else "today"),
+                f"After {day} the contract renews.",
+                f"Decide with `vendorwatch contracts show {vendor} {name}`.",
+                vendor,
+                asset_keys.page(asset_keys.compliance(vendor, name)),
+            )
+            raise_alert(deployment, alert)

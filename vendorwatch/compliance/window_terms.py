@@ -1,0 +1,122 @@
+"""A contract's terms for one window, with what only the ledger or a bill can add to them."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import select
+
+from vendorwatch.config.contract import Contract
+from vendorwatch.config.fee import FeeSource
+from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.deployment import Deployment
+from vendorwatch.fees.base import FoundFee
+from vendorwatch.fees.lookup import billed_fee, written_fee
+from vendorwatch.ledger.schema import claims
+from vendorwatch.sla.maintenance import Exclusion
+from vendorwatch.sla.money import Money
+from vendorwatch.sla.terms import Terms
+from vendorwatch.sla.tiers import EarlierCredit
+from vendorwatch.sla.windows import Window
+from vendorwatch.status.history import latest_incidents
+from vendorwatch.util.errors import InputError, Unavailable
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import datetime_of
+
+_NOT_CREDITED = ("denied", "expired", "withdrawn")
+
+
+@dataclass(frozen=True)
+class WindowTerms:
+    deployment: Deployment
+    vendor: str
+    name: str
+    contract: Contract
+    window: Window
+
+    def written(self) -> Terms:
+        terms = self.contract.terms_in(self.window)
+        return terms.model_copy(update={"fee": written_fee(self.contract, self.window)})
+
+    def with_history(self, credited: tuple[EarlierCredit, ...] | None = None) -> Terms:
+        """`credited` stands in for the ledger's claims, in a replay."""
+        terms = self.written()
+        found: dict[str, Any] = {}
+        if terms.maintenance and terms.maintenance.notice is not None:
+            found["posted_maintenance"] = self._posted_maintenance()
+        if terms.rolling_cap:
+            stated = {each.month for each in terms.earlier_credits}
+            claimed = self._claimed() if credited is None else credited
+            found["earlier_credits"] = (
+                *terms.earlier_credits,
+                *(each for each in claimed if each.month not in stated),
+            )
+        return terms.model_copy(update=found)
+
+    def billed_fee(self, incident: date | None) -> FoundFee:
+        """A bill that cannot be read must not cost a deadline: the claim asks for a share."""
+        try:
+            return billed_fee(self.deployment, self.contract, self.window, incident)
+        except (InputError, Unavailable) as error:
+            return FoundFee(None, self.deployment.scrubber.clean(error), failed=True)
+
+    def applied(self, terms: Terms) -> dict[str, Any]:
+        names = self.deployment.series_names[self.vendor]
+        applied = {
+            "terms": terms.as_applied_to(self.window),
+            "evidence": sorted({names.all_of(name)[0] for name in self.contract.evidence}),
+        }
+        if STATUS_PAGE in self.contract.evidence:
+            page = self.deployment.config.vendor(self.vendor).status_page
+            applied[STATUS_PAGE] = {
+                "impacts": sorted(page.impacts),
+                "components": sorted(page.components),
+                # Like any default, none is left out of the hash.
+                **({"regions": sorted(page.regions)} if page.regions else {}),
+            }
+        return applied
+
+    def config_hash(self) -> str:
+        """Changes with an edit to the config, and not with a new bill or posted maintenance."""
+        version = self.contract.version_in(self.window)
+        fee = version.fee
+        bill = [fee.focus and fee.focus.name, fee.scope] if isinstance(fee, FeeSource) else None
+        return digest([self.applied(self.written()), bill, version.fee_period])
+
+    def _posted_maintenance(self) -> tuple[Exclusion, ...]:
+        """Where the page leaves the components or the notice in doubt, the vendor is favoured."""
+        page = self.deployment.config.vendor(self.vendor).status_page
+        posted = []
+        for each in latest_incidents(self.deployment.ledger, self.vendor):
+            span = each.admitted
+            is_in_window = span.length and span.overlaps(self.window.span)
+            if each.maintenance and is_in_window and each.may_concern(page):
+                posted.append(
+                    Exclusion.model_construct(
+                        start=datetime_of(span.start),
+                        end=datetime_of(span.end),
+                        announced=None if each.announced is None else datetime_of(each.announced),
+                        reason=f"{each.title} ({each.url or each.id})",
+                    )
+                )
+        return tuple(posted)
+
+    def _claimed(self) -> tuple[EarlierCredit, ...]:
+        query = (
+            select(claims)
+            .filter_by(vendor=self.vendor, contract=self.name)
+            .where(claims.c.state.not_in(_NOT_CREDITED), claims.c.first_day < self.window.first_day)
+            .order_by(claims.c.first_day, claims.c.id)
+        )
+        credited = []
+        for row in self.deployment.ledger.rows(query):
+            amount = (row.state == "paid" and row.paid) or row.amount
+            money = Money(Decimal(amount), row.currency) if amount and row.currency else None
+            share = Decimal(row.percent) if row.percent else None
+            if money or share:
+                month = f"{row.first_day:%Y-%m}"
+                credited.append(
+                    EarlierCredit.model_construct(month=month, amount=money, percent=share)
+                )
+        return tuple(credited)

@@ -1,0 +1,1 @@
+"""Judging a vendor's past by its status page."""

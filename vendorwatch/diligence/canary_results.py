@@ -1,0 +1,72 @@
+"""What a vendor's canaries have lately shown of the state that it keeps."""
+
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
+
+from probes.drivers.base import Durability
+from probes.observation import Outcome
+from vendorwatch.deployment import Deployment
+from vendorwatch.diligence.rates import judged_records
+from vendorwatch.sla.spans import Span
+from vendorwatch.util.instants import DAY
+from vendorwatch.watch.series import series_of
+
+LATELY_DAYS = 30
+GRADE_WORDS = {
+    Durability.FAILURE_DURABLE: "failure-durable",
+    Durability.SURVIVES_REPLACEMENT: "survives replacement only",
+    Durability.STANDBY_ONLY: "standby only",
+}
+
+
+def lately(deployment: Deployment) -> Span:
+    return Span(deployment.now() - LATELY_DAYS * DAY, deployment.now() + 1)
+
+
+def measured(deployment: Deployment, vendor: str, kind: str, key: str) -> list[dict[str, Any]]:
+    """The measurements, oldest first, of that kind of probe's recent runs that got to `key`."""
+    judged = [
+        (record.at, record.measured | {"outcome": outcome})
+        for series in series_of(deployment.config, [vendor])
+        if series.probe.kind == kind
+        for outcome, record in judged_records(deployment, series, lately(deployment))
+        if outcome != Outcome.UNKNOWN
+    ]
+    return [each for _, each in sorted(judged, key=itemgetter(0)) if each.get(key) is not None]
+
+
+@dataclass(frozen=True)
+class Storage:
+    grade: Durability | None
+    crashes: int
+    acknowledged: int
+    lost: int
+    broken_promises: int  # crashes that lost what the vendor says it keeps
+    crash_kind: str | None
+    commit_p50_ms: float | None
+    fsync: str | None  # the latest verdict
+
+    @property
+    def is_tested(self) -> bool:
+        return bool(self.crashes or self.fsync)
+
+
+def storage_of(deployment: Deployment, vendor: str) -> Storage:
+    """One loss settles the grade. Without any, the hardest crash that was survived does."""
+    crashes = measured(deployment, vendor, "crash_resume", "lost")
+    lossy = [each for each in crashes if each["lost"]]
+    seen = {each.get("grade") for each in lossy or crashes}
+    grades = [grade for grade in Durability if grade in seen]
+    last = crashes[-1] if crashes else {}
+    syncs = measured(deployment, vendor, "fsync", "verdict")
+    return Storage(
+        grade=grades[0 if lossy else -1] if grades else None,
+        crashes=len(crashes),
+        acknowledged=sum(each.get("acknowledged", 0) for each in crashes),
+        lost=sum(each["lost"] for each in lossy),
+        broken_promises=sum(each["outcome"] == Outcome.FAILED for each in lossy),
+        crash_kind=last.get("crash_kind"),
+        commit_p50_ms=last.get("commit_p50_ms"),
+        fsync=syncs[-1]["verdict"] if syncs else None,
+    )

@@ -1,0 +1,111 @@
+"""Where the archive lives: a folder or an S3 bucket. Neither ever overwrites."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from vendorwatch.deployment import Deployment
+from vendorwatch.util.errors import Unavailable
+
+
+class Store(Protocol):
+    def put_new(self, key: str, content: bytes) -> bool:
+        """Stores the content durably unless the key is taken, and says whether it did."""
+
+    def get(self, key: str) -> bytes | None: ...
+
+
+def store_of(deployment: Deployment) -> Store:
+    place = deployment.config.storage.archive
+    if place is None:
+        return FolderStore(deployment.folders.state / "archive")
+    if place.startswith("s3://"):
+        return S3Store(place)
+    return FolderStore(deployment.folders.config / Path(place).expanduser())
+
+
+class FolderStore:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def put_new(self, key: str, content: bytes) -> bool:
+        path = self._folder / key
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".") as draft:
+                draft.write(content)
+                draft.flush()
+                os.fchmod(draft.fileno(), 0o444)
+                os.fsync(draft.fileno())
+                try:
+                    os.link(draft.name, path)  # unlike a rename, this refuses to replace
+                except FileExistsError:
+                    return False
+            _sync_folder(path.parent)
+        except OSError as error:
+            raise Unavailable(f"cannot write to the archive at {path}: {error.strerror}") from None
+        return True
+
+    def get(self, key: str) -> bytes | None:
+        path = self._folder / key
+        try:
+            return path.read_bytes()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise Unavailable(f"cannot read the archive at {path}: {error.strerror}") from None
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class S3Store:
+    """Credentials, region and endpoint come from the usual AWS settings."""
+
+    def __init__(self, url: str) -> None:
+        import boto3
+        from botocore.config import Config
+
+        self._url = url
+        self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
+        self._prefix = f"{prefix.strip('/')}/" if prefix.strip("/") else ""
+        # A conditional put is safe to repeat, so boto3 may retry here.
+        config = Config(connect_timeout=10, read_timeout=60, retries={"total_max_attempts": 3})
+        with self._failures():
+            self._client = boto3.session.Session().client("s3", config=config)
+
+    def put_new(self, key: str, content: bytes) -> bool:
+        with self._failures(expected="PreconditionFailed"):
+            self._client.put_object(
+                Bucket=self._bucket,
+                Key=self._prefix + key,
+                Body=content,
+                IfNoneMatch="*",
+                ChecksumAlgorithm="SHA256",  # a bucket with Object Lock demands a checksum
+            )
+            return True
+        return False
+
+    def get(self, key: str) -> bytes | None:
+        with self._failures(expected="NoSuchKey"):
+            reply = self._client.get_object(Bucket=self._bucket, Key=self._prefix + key)
+            return bytes(reply["Body"].read())
+        return None
+
+    @contextmanager
+    def _failures(self, expected: str | None = None) -> Iterator[None]:
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        try:
+            yield
+        except (BotoCoreError, ClientError) as error:
+            if not isinstance(error, ClientError) or error.response["Error"]["Code"] != expected:
+                raise Unavailable(f"cannot use the archive at {self._url}: {error}") from None

@@ -1,0 +1,99 @@
+"""The imports made so far, and withdrawing one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import insert, select, update
+
+from vendorwatch.evidence.observations import IMPORT_VANTAGE, Stream, mark_changed
+from vendorwatch.evidence.unpruning import whole_days
+from vendorwatch.ledger import schema
+from vendorwatch.ledger.database import Ledger
+from vendorwatch.ledger.schema import imports, observations, withdrawals
+from vendorwatch.sla.spans import Span
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import HOUR, Instant, iso
+
+_TABLES = (observations, schema.periods, schema.request_counts, schema.tickets)
+
+
+@dataclass(frozen=True)
+class Import:
+    id: int
+    vendor: str
+    series: str
+    file: str
+    sha256: str
+    shape: str
+    span: Span
+    added: int
+    repeated: int  # rows that an earlier import had brought already
+    author: str
+    at: Instant
+    withdrawn: dict[str, str] | None
+
+    def to_json(self) -> dict[str, Any]:
+        shown = vars(self) | {"start": iso(self.span.start), "end": iso(self.span.end)}
+        del shown["span"]
+        return shown | {"at": iso(self.at)}
+
+
+def all_imports(ledger: Ledger) -> list[Import]:
+    withdrawn = {
+        row.import_id: {"at": iso(row.recorded_at), "author": row.author, "reason": row.reason}
+        for row in ledger.rows(select(withdrawals))
+    }
+    return [
+        Import(
+            *(row.id, row.vendor, row.series, row.file_name, row.sha256, row.shape),
+            span=Span(row.starts, row.ends),
+            added=row.added,
+            repeated=row.repeated,
+            author=row.author,
+            at=row.recorded_at,
+            withdrawn=withdrawn.get(row.id),
+        )
+        for row in ledger.rows(select(imports).order_by(imports.c.id))
+    ]
+
+
+def withdraw(ledger: Ledger, number: int, reason: str, author: str, now: Instant) -> list[Import]:
+    """Takes an import's rows out of everything measured. They stay in the ledger and archive.
+
+    Returns the later imports that may have relied on those rows, being repeats of them.
+    """
+    with ledger.lock("imports"):
+        made = all_imports(ledger)
+        target = next((each for each in made if each.id == number), None)
+        if target is None:
+            raise InputError(f"there is no import {number}; `vendorwatch imports list` has them")
+        if target.withdrawn:
+            raise InputError(f"import {number} was withdrawn at {target.withdrawn['at']}")
+        stream = Stream(target.vendor, target.series, IMPORT_VANTAGE)
+        checked = target.span if target.shape == "checks" else None
+        with whole_days(ledger, stream, checked), ledger.transaction() as connection:
+            its_checks = stream.matches(observations) & (observations.c.import_id == number)
+            hours = connection.scalars(
+                select(observations.c.at // HOUR).where(its_checks).distinct()
+            )
+            mark_changed(connection, [(stream, int(hour) * HOUR) for hour in hours])
+            for table in _TABLES:
+                connection.execute(
+                    update(table)
+                    .filter_by(vendor=target.vendor, series=target.series, import_id=number)
+                    .values(withdrawn=number)
+                )
+            connection.execute(
+                insert(withdrawals).values(
+                    import_id=number, reason=reason, author=author, recorded_at=now
+                )
+            )
+    return [
+        each
+        for each in made
+        if (each.vendor, each.series) == stream[:2]
+        and each.id > number
+        and each.repeated
+        and not each.withdrawn
+        and each.span.overlaps(target.span)
+    ]

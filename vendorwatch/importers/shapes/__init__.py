@@ -1,0 +1,1 @@
+"""From a table's rows to evidence: checks, outages, request counts or tickets."""

@@ -1,0 +1,174 @@
+"""A list of checks, each with its time and status."""
+
+from array import array
+from typing import Any, Self
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from probes.observation import Outcome
+from vendorwatch.evidence.observations import mark_changed
+from vendorwatch.importers.shapes.context import ImportContext, Importing
+from vendorwatch.importers.shapes.timed_rows import ErrorAt, batches, in_order, usual_gaps
+from vendorwatch.importers.tables.cells import is_blank
+from vendorwatch.ledger.bulk import insert_columns
+from vendorwatch.ledger.schema import observations
+from vendorwatch.sla.checks import SPARSEST_INTERVAL
+from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.timeline import Timeline
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import plural
+from vendorwatch.util.instants import DAY, HOUR, SECOND, Instant, iso, millis
+from vendorwatch.util.time_parsing import with_clock
+
+_OUTCOMES = np.array([outcome.value for outcome in Outcome], dtype=object)
+_CODES = {outcome: code for code, outcome in enumerate(Outcome)}
+
+
+class Checks:
+    """Filled with `add`, and then put in order with `finished`."""
+
+    shape = "checks"
+
+    def __init__(self, error: ErrorAt) -> None:
+        self._error = error
+        self._added = array("q")  # five numbers a check
+        self._causes: dict[str | None, int] = {None: 0}
+
+    def add(
+        self, line: int, at: Instant, outcome: Outcome, took: float = 0, cause: str | None = None
+    ) -> None:
+        """`took` is in milliseconds."""
+        cause_number = self._causes.setdefault(cause, len(self._causes)) if cause else 0
+        self._added.extend((line, at, _CODES[outcome], round(took * 1000), cause_number))
+
+    def finished(self, job: Importing, place: str) -> Self:
+        rows = np.frombuffer(self._added, dtype=np.int64).reshape(-1, 5)
+        order = in_order(rows[:, 1], rows[:, 0], [rows[:, 2]], self._error)
+        self._lines, self._times, self._codes, self._micros, self._cause_numbers = rows[order].T
+        del rows, self._added
+        if job.options.every or not len(self):
+            self._every = np.full(len(self), millis(job.options.every) if job.options.every else 0)
+        elif len(self) == 1:
+            raise InputError(f"{place}: one check shows no interval; give it with --every")
+        else:
+            self._every = usual_gaps(self._times)
+            # A monitor that checks every five minutes is often a few seconds late.
+            late = (self._every > SPARSEST_INTERVAL) & (self._every <= SPARSEST_INTERVAL * 1.1)
+            self._every[late] = SPARSEST_INTERVAL
+        if sparse := int((self._every > SPARSEST_INTERVAL).sum()):
+            lasted = self._micros[self._codes == _CODES[Outcome.FAILED]] // 1000
+            told = job.options.choices.shape or job.options.every
+            if not told and sparse * 2 > len(self) and (lasted > SPARSEST_INTERVAL).any():
+                raise InputError(
+                    f"{place}: the rows are far apart and last long, as outages do and checks do "
+                    "not; say which they are with --shape outages, changes or checks"
+                )
+            job.warnings.append(
+                f"{plural(sparse, 'check')} more than 5 minutes apart will not count towards "
+                "uptime. If each row is a change of state, use --shape changes."
+            )
+        return self
+
+    def __len__(self) -> int:
+        return len(self._times)
+
+    @property
+    def span(self) -> Span | None:
+        return Span(int(self._times[0]), int(self._times[-1] + self._every[-1]))
+
+    def timeline(self) -> Timeline:
+        """Roughly as a statement has them: each lasts until the next, if that is near."""
+        gaps = np.diff(self._times, append=self._times[-1] + self._every[-1])
+        ends = self._times + np.where(gaps <= 2.5 * self._every, gaps, self._every)
+
+        def runs(outcome: Outcome) -> Spans:
+            rows = (self._codes == _CODES[outcome]) & (self._every <= SPARSEST_INTERVAL)
+            starts, stops = self._times[rows], ends[rows]
+            firsts, lasts = starts != np.roll(stops, 1), stops != np.roll(starts, -1)
+            return Spans(zip(starts[firsts].tolist(), stops[lasts].tolist(), strict=True))
+
+        return Timeline(runs(Outcome.OK), runs(Outcome.FAILED))
+
+    def totals(self) -> dict[str, int]:
+        return {name.value: int((self._codes == code).sum()) for name, code in _CODES.items()}
+
+    def sample(self, count: int) -> list[dict[str, Any]]:
+        columns = self._columns(np.arange(min(count, len(self))), list(self._causes))
+        return [
+            {"at": iso(at), "outcome": outcome, "every_seconds": every / SECOND}
+            | {"seconds": seconds, "cause": cause}
+            for at, outcome, every, seconds, cause in zip(*columns.values(), strict=True)
+        ]
+
+    def store(self, connection: Connection, job: Importing, import_id: int) -> int:
+        shared = job.stream._asdict() | {"settings_hash": "", "measurements": "{}"}
+        shared |= {"recorded_at": job.deployment.now(), "import_id": import_id}
+        added, causes = 0, list(self._causes)
+        for batch in batches(len(self), job):
+            new = self._new_among(connection, job, batch)
+            hours = np.unique(self._times[new] // HOUR).tolist()
+            mark_changed(connection, ((job.stream, hour * HOUR) for hour in hours))
+            # Most checks have no cause, and the drivers are slow to pass a null.
+            explained = self._cause_numbers[new] > 0
+            plain = self._columns(new[~explained], causes)
+            del plain["cause"]
+            for columns in (plain, self._columns(new[explained], causes)):
+                added += insert_columns(connection, observations, shared, columns)
+        return added
+
+    def _columns(self, rows: Any, causes: list[str | None]) -> dict[str, list[Any]]:
+        return {
+            "at": self._times[rows].tolist(),
+            "outcome": _OUTCOMES[self._codes[rows]].tolist(),
+            "every": self._every[rows].tolist(),
+            "seconds": (self._micros[rows] / 1e6).tolist(),
+            "cause": [causes[number] for number in self._cause_numbers[rows].tolist()],
+        }
+
+    def _new_among(self, connection: Connection, job: Importing, batch: slice) -> Any:
+        times, table = self._times[batch].tolist(), observations.c
+        query = select(table.at, table.outcome).where(
+            job.stream.matches(observations),
+            table.at.between(times[0], times[-1]),
+            table.withdrawn == 0,
+        )
+        known = {row[0]: row[1] for row in connection.execute(query)}
+        if not known:
+            return np.arange(batch.start, batch.start + len(times))
+        new = []
+        for row, at in enumerate(times, batch.start):
+            if at not in known:
+                new.append(row)
+            elif known[at] != _OUTCOMES[self._codes[row]]:
+                raise self._error(
+                    self._lines[row],
+                    f"{iso(at)} was imported before as {known[at]}; withdraw that import with "
+                    "`vendorwatch imports withdraw`, or correct it with `vendorwatch annotate`",
+                )
+        return np.array(new, dtype=np.int64)
+
+
+def read_checks(reading: ImportContext) -> Checks:
+    checks = Checks(reading.table.error)
+    unread: list[str] = []
+    for line, (time, day, status, latency, cause) in reading.rows(
+        "time", "date", "status", "latency", "cause"
+    ):
+        took = 0.0
+        if latency:
+            try:
+                took = min(reading.length(latency, "latency"), DAY)
+            except ValueError as error:
+                if not unread and not is_blank(latency):
+                    unread.append(f"Some response times were left out; line {line}: {error}.")
+        try:
+            at, outcome = (
+                reading.time(with_clock(time), "time", day),
+                reading.outcome(status),
+            )
+        except ValueError as error:
+            raise reading.table.error(line, error) from None
+        checks.add(line, at, outcome, took, reading.text(cause) if cause else None)
+    reading.job.warnings += map(reading.text, unread)
+    return checks.finished(reading.job, reading.table.place)

@@ -1,0 +1,176 @@
+"""What every shape needs to turn cells into evidence, or into an error that names the line."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, timedelta
+from functools import lru_cache
+from itertools import islice
+from typing import Any, Protocol
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection
+
+from probes.observation import Outcome
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import Stream
+from vendorwatch.importers.tables.cells import is_blank, length_of, outcome_of, unit_in
+from vendorwatch.importers.tables.grids import Progress, Rows, quietly
+from vendorwatch.importers.tables.table import Choices, Table
+from vendorwatch.sla.spans import Span
+from vendorwatch.sla.values import zone_named
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import CLOCK_SKEW, Instant, iso
+from vendorwatch.util.time_parsing import (
+    DateOrder,
+    TimeReader,
+    date_order_shown_by,
+    has_numeric_date,
+    zone_in,
+)
+
+_TIME_ROLES = ("time", "start", "end", "opened", "first_reply", "date", "start_date", "end_date")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_BARE_CLOCK = re.compile(r"\d\d?:\d\d(?!.*\d{4}-)(?!.*/)")
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    every: timedelta | None = None
+    zone: ZoneInfo | None = None
+    date_order: DateOrder | None = None
+    complete_for: tuple[date, ...] = ()  # months
+    choices: Choices = field(default_factory=Choices)
+    meanings: Mapping[str, Outcome] = field(default_factory=dict)  # by status, in lower case
+    unit: int | None = None  # milliseconds in a duration of 1
+    monitor: str | None = None
+    dry_run: bool = False
+
+
+@dataclass
+class Importing:
+    """One import under way."""
+
+    deployment: Deployment
+    stream: Stream
+    options: ImportOptions
+    progress: Progress = quietly
+    warnings: list[str] = field(default_factory=list)
+
+
+class Evidence(Protocol):
+    """All that a file holds, read and checked, and not yet stored."""
+
+    shape: str
+
+    def __len__(self) -> int: ...
+
+    @property
+    def span(self) -> Span | None: ...
+
+    def totals(self) -> dict[str, int]: ...
+
+    def sample(self, count: int) -> list[dict[str, Any]]: ...
+
+    def store(self, connection: Connection, job: Importing, import_id: int) -> int:
+        """Adds what is new and counts it. Refuses what contradicts the ledger."""
+
+
+class ImportContext:
+    def __init__(self, table: Table, job: Importing) -> None:
+        self.table = table
+        self.job = job
+        self.count = 0  # of rows read
+        self._latest = job.deployment.now() + CLOCK_SKEW
+        timed = [title for role, title in table.titles.items() if role in _TIME_ROLES]
+        zone = UTC if _say_utc(timed) else zone_in(timed) or job.options.zone
+        self.times = TimeReader(zone, job.options.date_order or self._date_order())
+        self._times_by_zone = {"": self.times}
+        self._titles_name_the_zone = _say_utc(timed) or zone_in(timed)
+        # These cells repeat, and a file may have millions of them.
+        self.outcome = lru_cache(1000)(self._outcome)
+        self.text = lru_cache(10_000)(self._text)
+        self.length = lru_cache(100_000)(self._length)
+
+    def rows(self, *roles: str, of_one_monitor: bool = True) -> Rows:
+        monitors: dict[str, None] = {}
+        wanted = (self.job.options.monitor or "").casefold()
+        if wanted and "monitor" not in self.table.columns:
+            raise InputError(f"{self.table.place}: no column names the monitor; use --where")
+        has_zones = "zone" in self.table.columns
+        for line, cells in self.table.rows(*roles, "monitor", "zone", progress=self.job.progress):
+            zone, monitor = cells.pop(), cells.pop()
+            if has_zones:
+                self.times = self._times_in(zone, line)
+            if wanted:
+                if monitor.casefold() != wanted:
+                    continue
+            elif monitor and monitor not in monitors and len(monitors) < 2:
+                monitors[monitor] = None
+                if len(monitors) == 2:
+                    self._mixed(line, list(monitors), of_one_monitor)
+            self.count += 1
+            yield line, cells
+
+    def time(self, text: str, role: str = "time", day: str = "") -> Instant:
+        if day and _BARE_CLOCK.match(text):
+            text = f"{day.removesuffix(' 00:00:00')} {text}"
+        try:
+            at = self.times.read(text)
+        except ValueError:
+            if is_blank(text):
+                raise ValueError(f"the {role} is empty") from None
+            raise
+        return self.past(at)
+
+    def past(self, at: Instant) -> Instant:
+        if at > self._latest:
+            raise ValueError(f"{iso(at)} is in the future; is the time zone right?")
+        return at
+
+    def unit(self, role: str) -> int | None:
+        return unit_in(self.table.titles.get(role, "")) or self.job.options.unit
+
+    def _times_in(self, zone: str, line: int) -> TimeReader:
+        """A row's own zone goes before --timezone, but not before a title such as "Time (UTC)"."""
+        usual = self._times_by_zone[""]
+        if zone not in self._times_by_zone and not self._titles_name_the_zone:
+            try:
+                self._times_by_zone[zone] = TimeReader(
+                    zone_in([f"({zone})"]) or zone_named(zone), usual.order
+                )
+            except ValueError as error:
+                raise self.table.error(line, error) from None
+        return self._times_by_zone.get(zone, usual)
+
+    def _text(self, cell: str) -> str:
+        return self.job.deployment.scrubber.clean(_COLOUR_CODE.sub("", cell))
+
+    def _length(self, text: str, role: str) -> float:
+        return length_of(text, self.unit(role), self.table.grid.delimiter)
+
+    def _outcome(self, status: str) -> Outcome:
+        return self.job.options.meanings.get(status.casefold()) or outcome_of(status)
+
+    def _mixed(self, line: int, monitors: list[str], refuse: bool) -> None:
+        title = self.table.titles["monitor"]
+        said = f"the column {title!r} names both {monitors[0]!r} and {monitors[1]!r}"
+        if refuse:
+            advice = "choose one with --monitor, or take them as one with --column monitor="
+            raise self.table.error(line, f"{self.text(said)}; {advice}")
+        self.job.warnings.append(self.text(f"All rows count, though {said}; --monitor picks one."))
+
+    def _date_order(self) -> DateOrder | None:
+        def cells(rows: int | None) -> Iterator[str]:
+            return (c for _, row in islice(self.table.rows(*_TIME_ROLES), rows) for c in row if c)
+
+        return date_order_shown_by(cells(None)) if any(map(has_numeric_date, cells(200))) else None
+
+
+def _say_utc(titles: list[str]) -> bool:
+    """Whether a heading such as "Time (UTC)" says so, and none says otherwise."""
+    words = [re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower() for title in titles]
+    says = [bool(re.search(r"(?<![a-z])(utc|gmt)(?![a-z]|\s*[+-])", each)) for each in words]
+    return any(says) and all(
+        said or not re.search(r"\(|local", each) for said, each in zip(says, words, strict=True)
+    )

@@ -1,0 +1,50 @@
+"""Millions of rows, each with its time, held as columns of numbers."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from vendorwatch.importers.shapes.context import Importing
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import SECOND
+
+Column = NDArray[Any]
+ErrorAt = Callable[[int, str], InputError]  # from a line and a message
+
+_BATCH_ROWS = 50_000
+_NEIGHBOURS = 3
+
+
+def in_order(times: Column, lines: Column, said: list[Column], error: ErrorAt) -> Column:
+    """The positions of the rows by time, each time once. Repeats must agree in what is `said`."""
+    order = np.argsort(times, kind="stable")
+    repeats = np.flatnonzero(np.diff(times[order]) == 0)
+    for column in said:
+        for at in repeats[column[order[repeats]] != column[order[repeats + 1]]][:1]:
+            first, second = lines[order[at : at + 2]]
+            raise error(second, f"contradicts line {first}, at the same time")
+    return np.delete(order, repeats + 1)
+
+
+def usual_gaps(times: Column) -> Column:
+    """For each of two or more times, the usual gap near it, so that a hole is not taken for one."""
+    gaps = np.diff(times)
+    width = min(len(gaps), 2 * _NEIGHBOURS + 1)
+    windows, middle = sliding_window_view(gaps, width), (width - 1) // 2
+    medians = np.concatenate(
+        [
+            np.partition(windows[start : start + _BATCH_ROWS], middle)[:, middle].copy()
+            for start in range(0, len(windows), _BATCH_ROWS)
+        ]
+    )
+    usual = medians[np.clip(np.arange(len(times)) - _NEIGHBOURS, 0, len(medians) - 1)]
+    return np.where(usual > SECOND // 2, (usual + SECOND // 2) // SECOND * SECOND, usual)
+
+
+def batches(count: int, job: Importing) -> Iterator[slice]:
+    for start in range(0, count, _BATCH_ROWS):
+        job.progress("Storing", start / count)
+        yield slice(start, start + _BATCH_ROWS)

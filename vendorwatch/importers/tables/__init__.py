@@ -1,0 +1,1 @@
+"""Finding the table in a user's file, whatever the file's format."""

@@ -1,0 +1,63 @@
+"""The shapes of evidence that a table can have, and its columns' usual names."""
+
+from vendorwatch.importers.tables.layout import Layout, Shape
+
+_START = "start starts started startedat startsat starttime begin began from"
+
+EVIDENCE = Layout(
+    names={
+        "time": "time timestamp datetime checkedat checktime at ts when dateandtime "
+        f"| {_START} createdat created eventtime minute hour period bucket windowstart "
+        "periodstart | date day",
+        "date": "date day",
+        "status": "status state result outcome up isup success ok available healthy probesuccess "
+        "| statuscode httpstatus httpstatuscode httpcode responsecode",
+        "latency": "latency responsetime duration elapsed rtt ping",
+        "event": "event",
+        "kind": "event eventtype type kind category incidenttype outagetype",
+        "start": f"{_START} outagestart downtimestart incidentstart downat downsince wentdown "
+        "| starthour | startdate starttimestamp | date",
+        "end": "end ends ended endedat endsat endtime to until outageend downtimeend incidentend "
+        "upat periodend windowend | resolved resolvedat recovered recoveredat restored finished "
+        "finishedat | endhour | enddate endtimestamp closed closedat closetimestamp",
+        "start_date": "startdate | date day",
+        "end_date": "enddate | date day",
+        "duration": "duration downtime length minutes seconds",
+        "cause": "cause reason rootcause error errormessage | message msg description note notes "
+        "title summary details",
+        "requests": "requests totalrequests requestcount requeststotal allrequests calls "
+        "invocations attempts | total count hits",
+        "errors": "errors errorcount totalerrors errorstotal failedrequests failures failed "
+        "servererrors 5xx 5xxerrors errors5xx http5xx 5xxcount",
+        "successes": "successes successful succeeded successfulrequests successcount ok success",
+        "opened": "opened openedat opentime | created createdat createddate timecreated submitted "
+        "submittedat requested",
+        "severity": "severity sev severitycode | priority | urgency",
+        "first_reply": "firstreply firstreplyat firstresponse firstresponseat firstrespondedat "
+        "firstresponsedate replied repliedat responded respondedat | firstreplytime "
+        "firstresponsetime",
+        "id": "ticket ticketid ticketnumber case caseid casenumber issuekey | id key number",
+        "subject": "subject title summary",
+        "zone": "timezone tz",
+        "monitor": "monitor monitorname checkname friendlyname | monitorid target instance "
+        "endpoint url service site | provider vendor",
+    },
+    shapes=(
+        Shape("tickets", ("opened", "severity", "first_reply"), ("id", "subject", "zone")),
+        Shape("requests", ("time", "requests", "errors"), ("date", "end", "monitor", "zone")),
+        Shape("requests", ("time", "requests", "successes"), ("date", "end", "monitor", "zone")),
+        Shape(
+            "outages",
+            ("start", "end"),
+            ("start_date", "end_date", "status", "kind", "cause", "monitor", "zone"),
+        ),
+        Shape("checks", ("time", "status"), ("date", "latency", "cause", "monitor", "zone")),
+        Shape("changes", ("time", "event"), ("date", "duration", "cause", "monitor", "zone")),
+        Shape(
+            "outages",
+            ("start", "duration"),
+            ("start_date", "status", "kind", "cause", "monitor", "zone"),
+        ),
+        Shape("changes", ("time", "status"), ("date", "duration", "cause", "monitor", "zone")),
+    ),
+)

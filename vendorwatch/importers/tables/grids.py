@@ -1,0 +1,23 @@
+"""A file as rows of text, whatever its format."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+Rows = Iterator[tuple[int, list[str]]]
+Progress = Callable[[str, float], None]  # a stage, and the share of it that is done
+
+
+def quietly(stage: str, share: float) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One way to see a file as rows. It can be read any number of times."""
+
+    format: str
+    rows: Callable[[Progress], Rows]
+    part: str | None = None  # the sheet, or the key of a JSON list
+    unit: str = "line"  # what the rows' numbers count
+    delimiter: str | None = None
+    unended: Sequence[int] = ()  # the cells in each of the last lines, if no line end follows them

@@ -1,0 +1,168 @@
+"""Finding the table in a user's file, and its columns by their usual names.
+
+Nothing here knows what the columns mean: a `Layout` says that.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import dropwhile, islice
+from pathlib import Path
+
+from vendorwatch.importers.tables.formats import grids_of
+from vendorwatch.importers.tables.grids import Grid, Progress, Rows, quietly
+from vendorwatch.importers.tables.layout import Layout, plain
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import one_line
+from vendorwatch.util.text_files import count_lines
+
+_HEADER_WITHIN_LINES = 30
+_LINES_TO_A_HABIT = 5
+_NOT_DATA = re.compile(
+    r"#( |$)|```|\x1a|((grand |sub)?totals?|sum|average|summe|gesamt)\b\W*$", re.I
+)
+_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d|^1\d{9}|\d{4}\b.*\d:\d\d")
+_UNIT = re.compile(r"[(\[].*[)\]]|utc|ms|s|sec|seconds|min|minutes|h|hours|count|%|-|", re.I)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user has said about a file."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # titles by role; "" for none
+    where: Mapping[str, str] = field(default_factory=dict)  # the wanted value, by title
+    sheet: str | None = None
+    shape: str | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    place: str
+    grid: Grid
+    shape: str
+    header_line: int
+    header: list[str]
+    columns: dict[str, int]  # by role
+    where: dict[int, str]
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {role: one_line(self.header[index], 100) for role, index in self.columns.items()}
+
+    def error(self, line: int, message: object) -> InputError:
+        return InputError(f"{self.place}, {self.grid.unit} {line}: {one_line(str(message))}")
+
+    def rows(self, *roles: str, progress: Progress = quietly) -> Rows:
+        """Each row's line, and its cells for these roles; "" for a role that has no column."""
+        width = len(self.header)
+        wanted = [self.columns.get(role, width) for role in roles]
+        for line, cells in self._body(progress):
+            first = cells[0] if cells else ""
+            if not first[:1].isdigit() and self._holds_no_data(cells):
+                if self._is_a_row_but_for_its_sign(cells):
+                    advice = "delete the line if it is a comment, or else the sign"
+                    raise self.error(line, f"a whole row that starts with '#'; {advice}")
+                continue
+            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+                raise self.error(line, "more cells than the header has")
+            cells += [""] * (width + 1 - len(cells))
+            if not self.where or all(
+                cells[index].strip().casefold() == value for index, value in self.where.items()
+            ):
+                yield line, [cells[index].strip() for index in wanted]
+
+    def _body(self, progress: Progress) -> Rows:
+        rows = dropwhile(lambda row: row[0] <= self.header_line, self.grid.rows(progress))
+        for line, cells in islice(rows, 1):
+            if not all(_UNIT.fullmatch(cell.strip()) for cell in cells):
+                yield line, cells
+        yield from rows
+
+    def _is_a_row_but_for_its_sign(self, cells: list[str]) -> bool:
+        """As with the id "# 12". A sign before a time can only be a comment's."""
+        timed = [index for index, cell in enumerate(cells) if _DATE.search(cell)]
+        is_whole = len(cells) == len(self.header) and cells != self.header
+        return is_whole and cells[0].startswith("#") and min(timed, default=0) > 0
+
+    def _holds_no_data(self, cells: list[str]) -> bool:
+        first = next(filter(None, map(str.strip, cells)), None)
+        if first is None or cells == self.header:
+            return True
+        # A total has no date, whereas a monitor may well be called "Total".
+        return bool(_NOT_DATA.match(first)) and (
+            first[0] in "#`" or not any(map(_DATE.search, cells))
+        )
+
+
+def read_table(path: Path, layout: Layout, choices: Choices | None = None) -> Table:
+    choices = choices or Choices()
+    layout = layout.narrowed(choices.columns, choices.shape)
+    grids = grids_of(path, choices.encoding)
+    if choices.sheet:
+        parts = ", ".join(one_line(grid.part) for grid in grids if grid.part) or "none"
+        grids = [grid for grid in grids if plain(grid.part or "") == plain(choices.sheet)]
+        if not grids:
+            raise InputError(f"{path}: has no sheet {choices.sheet!r}; its sheets: {parts}")
+    found = [table for grid in grids if (table := _table_in(grid, str(path), layout, choices))]
+    if not found:
+        raise InputError(
+            f"{path}: found no header in the first {_HEADER_WITHIN_LINES} lines; expected "
+            f"{layout.expected}. Name other columns with --column ROLE=TITLE{_seen_in(grids)}"
+        )
+    if found[0].grid.part and len(found) > 1:
+        parts = " and ".join(repr(table.grid.part) for table in found)
+        raise InputError(f"{path}: {parts} each hold a table; choose one with --sheet")
+    return found[0]
+
+
+def _first_rows(grid: Grid) -> Iterator[tuple[int, list[str]]]:
+    rows = islice(grid.rows(quietly), _HEADER_WITHIN_LINES)
+    if grid.delimiter is None:
+        yield from rows
+    else:
+        with suppress(InputError):  # the wrong delimiter can make quoting look broken
+            yield from rows
+
+
+def _table_in(grid: Grid, place: str, layout: Layout, choices: Choices) -> Table | None:
+    if grid.unit == "row":
+        place += f", sheet {one_line(grid.part or '')}"
+    for line, header in _first_rows(grid):
+        try:
+            match = layout.match(header, choices.columns)
+            if match is None:
+                continue
+            shape, columns = match
+            where = {_index(header, t): v.strip().casefold() for t, v in choices.where.items()}
+        except ValueError as error:
+            at = f", {grid.unit} {line}" if line else ""
+            raise InputError(f"{place}{at}: {one_line(str(error))}") from None
+        table = Table(place, grid, shape.name, line, header, columns, where)
+        if _stops_short(grid.unended, 1 + max(columns[role] for role in shape.needs)):
+            last = count_lines(Path(place))
+            raise table.error(last, "the last line stops short; is the file cut off?")
+        return table
+    return None
+
+
+def _stops_short(widths: Sequence[int], needed: int) -> bool:
+    """Whether the last line lacks a needed cell, or one that all the lines before it have."""
+    if not widths:
+        return False
+    *before, last = widths
+    return last < needed or (len(before) >= _LINES_TO_A_HABIT and last < min(before))
+
+
+def _index(header: Sequence[str], title: str) -> int:
+    titles = list(map(plain, header))
+    if plain(title) not in titles:
+        raise ValueError(f"--where: there is no column {title!r}")
+    return titles.index(plain(title))
+
+
+def _seen_in(grids: list[Grid]) -> str:
+    rows = (cells for grid in grids for _, cells in islice(_first_rows(grid), 3))
+    widest = max(rows, key=len, default=[])
+    return f"; the file has {one_line(', '.join(widest), 200)}" if len(widest) > 1 else ""

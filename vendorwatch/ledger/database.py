@@ -1,0 +1,204 @@
+"""The database that holds everything, on SQLite or PostgreSQL."""
+
+import sqlite3
+import threading
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import (
+    URL,
+    Connection,
+    Executable,
+    Table,
+    create_engine,
+    event,
+    func,
+    inspect,
+    make_url,
+    select,
+    text,
+)
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+
+from vendorwatch.ledger.schema import VERSION_TABLE
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.files import exclusively
+
+REVISION = "0002"
+# Each length of an IN list is another statement, and a large one to keep.
+_SQLITE_SETTINGS = {"timeout": 60, "cached_statements": 32}
+# Without these, a query to a server that has vanished waits for a quarter of an hour.
+_POSTGRES_TIMEOUTS = {
+    "connect_timeout": 10,
+    "tcp_user_timeout": 20_000,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+}
+# Otherwise the server keeps the lock of a machine that has vanished for two hours.
+_NOTICE_A_VANISHED_HOLDER = text(
+    "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 6"
+)
+_LOCK_NAMESPACE = 0x76770000  # keeps our advisory locks apart from other programs'
+
+
+class _LockHolders(threading.local):
+    def __init__(self) -> None:
+        self.connections: list[Connection] = []
+
+
+class Ledger:
+    def __init__(self, url: str, folder: Path | None = None) -> None:
+        """Opens the ledger and brings it up to date. A relative SQLite path starts at `folder`."""
+        self.url = _normalized(url, folder or Path.cwd())
+        self._sqlite = self.url.get_backend_name() == "sqlite"
+        self._lock_holders = _LockHolders()
+        self.engine = create_engine(
+            self.url,
+            connect_args=_SQLITE_SETTINGS if self._sqlite else _POSTGRES_TIMEOUTS,
+            pool_pre_ping=not self._sqlite,
+            max_overflow=40,
+            pool_use_lifo=True,  # so that one connection's caches fill, and not every one's
+            hide_parameters=True,
+        )
+        if self._sqlite:
+            try:
+                Path(f"{self.url.database}.locks").mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise InputError(
+                    f"cannot keep a ledger at {self.url.database}: {error.strerror}"
+                ) from None
+            event.listen(self.engine, "connect", _configure_sqlite)
+        if self._revision() != REVISION:
+            self._migrate()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def rows(self, query: Executable) -> Sequence[Any]:
+        with self.engine.connect() as connection:
+            return connection.execute(query).all()
+
+    def first(self, query: Executable) -> Any:
+        return next(iter(self.rows(query)), None)
+
+    def value(self, query: Executable) -> Any:
+        row = self.first(query)
+        return row[0] if row else None
+
+    def execute(self, statement: Executable) -> int:
+        """Runs one statement in a transaction of its own, and counts the rows that it changed."""
+        with self.transaction() as connection:
+            return connection.execute(statement).rowcount
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        with self.engine.begin() as connection:
+            if self._sqlite:
+                # Taking the write lock later, after a read, would fail at once and not wait.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+            # If the server has restarted, a lock's work may be in other hands by now.
+            for holder in self._lock_holders.connections:
+                holder.execute(select(1))
+
+    def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[bool]:
+        """Excludes every other user of this ledger, and says whether it was had.
+
+        It ends with its holder's process, so work found half done under it was interrupted.
+        A holder that has lost it with its connection can commit nothing more.
+        """
+        if not self._sqlite:
+            return self._advisory_lock(name, wait)
+        return exclusively(Path(f"{self.url.database}.locks", name), wait=wait)
+
+    @contextmanager
+    def _advisory_lock(self, name: str, wait: bool) -> Iterator[bool]:
+        key = _LOCK_NAMESPACE << 32 | zlib.crc32(name.encode())
+        take = func.pg_advisory_lock(key) if wait else func.pg_try_advisory_lock(key)
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.execute(_NOTICE_A_VANISHED_HOLDER)
+            held = bool(connection.scalar(select(take))) or wait
+            if not held:
+                yield False
+                return
+            self._lock_holders.connections.append(connection)
+            try:
+                yield True
+            finally:
+                self._lock_holders.connections.remove(connection)
+                try:
+                    connection.execute(select(func.pg_advisory_unlock(key)))
+                except SQLAlchemyError:
+                    connection.invalidate()  # which ends the lock, if it is not gone already
+
+    def _revision(self) -> str | None:
+        with self.engine.connect() as connection:
+            if not inspect(connection).has_table(VERSION_TABLE):
+                return None
+            return connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))  # type: ignore[no-any-return]
+
+    def _migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+
+        with self.lock("migration"):
+            if (self._revision() or "") > REVISION:
+                raise InputError("the ledger was written by a newer vendorwatch; upgrade this one")
+            if self._sqlite:
+                self.rows(text("PRAGMA journal_mode = WAL"))
+            with self.transaction() as connection:
+                config = Config(attributes={"connection": connection})
+                config.set_main_option("script_location", "vendorwatch.ledger:migrations")
+                command.upgrade(config, REVISION)
+
+
+def insert_into(connection: Connection, table: Table) -> Any:
+    """An INSERT that can say what to do on a conflict, which both databases spell alike."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects.sqlite import insert as sqlite_insert
+
+        return sqlite_insert(table)
+    from sqlalchemy.dialects.postgresql import insert
+
+    return insert(table)
+
+
+def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> int:
+    """Adds the rows whose keys are new, and counts them."""
+    if not rows:
+        return 0
+    statement = insert_into(connection, table).on_conflict_do_nothing()
+    if connection.dialect.name == "sqlite":
+        # With RETURNING, each size of batch is a statement of its own, and SQLite keeps them all.
+        return connection.execute(statement, rows).rowcount
+    return len(connection.execute(statement.returning(*table.primary_key), rows).all())
+
+
+def upsert(connection: Connection, table: Table, **row: Any) -> None:
+    connection.execute(
+        insert_into(connection, table)
+        .values(row)
+        .on_conflict_do_update(index_elements=list(table.primary_key), set_=row)
+    )
+
+
+def _normalized(address: str, folder: Path) -> URL:
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        raise InputError("storage.database is not a valid database URL") from None
+    if url.drivername in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg2")  # the driver that Dagster installs
+    if url.get_backend_name() == "sqlite":
+        if url.database in (None, "", ":memory:"):
+            raise InputError("storage.database must name a file, as in sqlite:///ledger.db")
+        return url.set(database=str(folder / str(url.database)))
+    return url
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None
+    connection.execute("PRAGMA synchronous = FULL")

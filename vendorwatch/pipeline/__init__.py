@@ -1,0 +1,1 @@
+"""The passes that Dagster and the commands run, and what is due in them."""

@@ -1,0 +1,37 @@
+"""Telling a sensor that there is something new to measure."""
+
+from sqlalchemy import func, select
+
+from probes.observation import Outcome
+from vendorwatch.deployment import Deployment
+from vendorwatch.ledger import schema
+from vendorwatch.util.instants import millis
+
+
+def change_cursor(deployment: Deployment) -> str:
+    """Changes when statements should be drawn up sooner than their schedule would.
+
+    That is on an import or a correction, on a change in a contract's series, and five times a
+    period while one of them is failing.
+    """
+    tables = (
+        schema.imports,
+        schema.periods,
+        schema.annotations,
+        schema.incidents,
+        schema.withdrawals,
+    )
+    newest = [deployment.ledger.value(select(func.max(table.c.id))) for table in tables]
+    evidence = {
+        (vendor, deployment.series_names[vendor].all_of(series)[0])
+        for vendor, _, contract in deployment.config.contracts()
+        for series in contract.evidence
+    }
+    states = deployment.ledger.rows(select(schema.series_states))
+    watched = [row.state for row in states if (row.vendor, row.series) in evidence]
+    step = millis(deployment.config.dagster.measure_every) // 5
+    moments = [
+        deployment.now() if state["outcome"] == Outcome.FAILED else state["since"]
+        for state in watched
+    ]
+    return f"{newest} {max(moments, default=0) // step}"

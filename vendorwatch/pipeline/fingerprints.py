@@ -1,0 +1,94 @@
+"""Telling whether anything that a closed window rests on has changed since a pass last saw it."""
+
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Table, func, select
+
+from vendorwatch.compliance.sources import first_reach
+from vendorwatch.deployment import Deployment
+from vendorwatch.ledger import schema
+from vendorwatch.ledger.database import upsert
+from vendorwatch.ledger.schema import claims, days, request_counts, visits
+from vendorwatch.sla.windows import Window
+from vendorwatch.util.hashing import digest
+from vendorwatch.util.instants import DAY, date_of
+
+
+class Fingerprints:
+    """One step's visits to one contract's windows. Make it just before the step."""
+
+    def __init__(self, deployment: Deployment, vendor: str, name: str, step: str) -> None:
+        self._deployment, self._ledger = deployment, deployment.ledger
+        self._vendor, self._contract = vendor, deployment.config.vendor(vendor).contracts[name]
+        self._key = {"vendor": vendor, "contract": name, "step": step}
+        names = deployment.series_names[vendor]
+        self._series = [old for each in self._contract.evidence for old in names.all_of(each)]
+
+    def inputs_of(self, window: Window, *more: object) -> str | None:
+        """None until the window is long closed, since the mere passing of time still moves it."""
+        reach_end = first_reach(self._contract.version_in(window), window).end
+        if self._deployment.now() < reach_end + DAY:
+            return None
+        changes = [count for day, count in self._changes if day * DAY < reach_end]
+        claimed = [repr(tuple(row)) for row in self._claims if row.window_start < window.end]
+        return digest([self._shared, changes, claimed, self._requests(window, reach_end), more])
+
+    def has_seen(self, window: Window, inputs: str | None) -> bool:
+        return inputs is not None and self._seen.get(window.label) == inputs
+
+    def note(self, window: Window, inputs: str | None) -> None:
+        """`inputs` must have been taken before the visit, so that no news during it is missed."""
+        if inputs is not None:
+            with self._ledger.transaction() as connection:
+                upsert(connection, visits, **self._key, window_label=window.label, inputs=inputs)
+
+    @cached_property
+    def _seen(self) -> dict[str, str]:
+        rows = self._ledger.rows(select(visits).filter_by(**self._key))
+        return {row.window_label: row.inputs for row in rows}
+
+    @cached_property
+    def _shared(self) -> list[object]:
+        """With the date, as deadlines pass by the day. So every window is seen at least daily."""
+
+        def size(table: Table) -> Any:
+            count = select(func.count()).select_from(table)
+            own = count.filter_by(vendor=self._vendor) if "vendor" in table.c else count
+            return own.scalar_subquery()
+
+        tables = (
+            *(schema.imports, schema.withdrawals, schema.periods),
+            *(schema.tickets, schema.annotations, schema.incidents),
+        )
+        return [
+            str(date_of(self._deployment.now(), self._contract.zone)),
+            repr((self._contract, self._deployment.config.vendor(self._vendor).status_page)),
+            self._series,
+            list(self._ledger.first(select(*map(size, tables)))),
+        ]
+
+    @cached_property
+    def _changes(self) -> list[tuple[int, int]]:
+        query = (
+            select(days.c.day, func.sum(days.c.changes))
+            .where(days.c.vendor == self._vendor, days.c.series.in_(self._series))
+            .group_by(days.c.day)
+            .order_by(days.c.day)
+        )
+        return [(day, int(count)) for day, count in self._ledger.rows(query)]
+
+    @cached_property
+    def _claims(self) -> list[Any]:
+        query = select(claims).filter_by(vendor=self._vendor, contract=self._key["contract"])
+        return list(self._ledger.rows(query.order_by(claims.c.id)))
+
+    def _requests(self, window: Window, reach_end: int) -> int:
+        """A recorder adds these with no import, and may do so late."""
+        table = request_counts.c
+        query = select(func.count()).where(
+            table.vendor == self._vendor,
+            table.series.in_(self._series),
+            table.starts.between(2 * window.start - window.end, reach_end),
+        )
+        return int(self._ledger.value(query))

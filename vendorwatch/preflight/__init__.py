@@ -1,0 +1,1 @@
+"""What `vendorwatch check` looks at."""

@@ -1,0 +1,95 @@
+"""What `check` looks at: whatever would stop a canary, an alert or a claim. It sends nothing."""
+
+import time
+from collections.abc import Iterator
+
+from probes.observation import Outcome
+from vendorwatch.archive.format import manifest_key
+from vendorwatch.claims.channels import channel_for
+from vendorwatch.contracts.review import Topic, review
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.archive_stores import store_of
+from vendorwatch.preflight.finding import Finding, Level
+from vendorwatch.preflight.vendor_checks import vendor_findings
+from vendorwatch.util.errors import Unavailable
+from vendorwatch.util.formatting import plural
+from vendorwatch.watch.controls import Controls
+from vendorwatch.watch.once import attempt_all
+from vendorwatch.watch.own_health import hosts_of_vendorwatch, own_health, shared_fate_warning
+from vendorwatch.watch.series import series_of
+
+
+def findings(deployment: Deployment) -> Iterator[Finding]:
+    yield Finding(Level.OK, "config", str(deployment.config_path))
+    yield Finding(Level.OK, "ledger", deployment.ledger.url.get_backend_name())
+    yield _archive(deployment)
+    yield from _slack(deployment)
+    yield _controls(deployment)
+    if hosts := hosts_of_vendorwatch(deployment.config):
+        yield Finding(Level.WARNING, "monitoring", shared_fate_warning(hosts))
+    if stuck := own_health(deployment).stuck_alerts:
+        message = f"{plural(stuck, 'alert')} cannot be delivered; `vendorwatch alerts` says why"
+        yield Finding(Level.WARNING, "alerts", message)
+    yield from _free_probes(deployment)
+    yield from vendor_findings(deployment)
+    for vendor_name, name, contract in deployment.config.contracts():
+        subject = f"{vendor_name} {name}"
+        for remark in review(deployment, vendor_name, name):
+            if remark.topic is not Topic.TERMS:
+                level = Level.PROBLEM if remark.code == "bad_letter" else Level.WARNING
+                yield Finding(level, subject, remark.message)
+        if contract.filing and contract.sends_claims:
+            problems = channel_for(deployment, contract.filing).problems()
+            yield from _all_clear_or(problems, subject, f"can file by {contract.filing.channel}")
+
+
+def _all_clear_or(problems: list[str], subject: str, all_clear: str) -> list[Finding]:
+    found = [Finding(Level.PROBLEM, subject, problem) for problem in problems]
+    return found or [Finding(Level.OK, subject, all_clear)]
+
+
+def _archive(deployment: Deployment) -> Finding:
+    try:
+        store_of(deployment).get(manifest_key(1))
+    except Unavailable as error:
+        return Finding(Level.PROBLEM, "archive", str(error))
+    return Finding(Level.OK, "archive", "can be read")
+
+
+def _slack(deployment: Deployment) -> list[Finding]:
+    slack = deployment.config.slack
+    if slack is None:
+        return [Finding(Level.WARNING, "slack", "not set, so alerts reach only the log and the UI")]
+    if slack.webhook_url:
+        message = "a webhook cannot be tried without posting, has no threads, and may repeat a post"
+        return [Finding(Level.WARNING, "slack", message)]
+    from vendorwatch.alerts.slack import slack_problems
+
+    routed = [route.channel for route in deployment.config.alerts.routes]
+    return [
+        finding
+        for channel in dict.fromkeys(filter(None, [slack.channel, *routed]))
+        for finding in _all_clear_or(
+            slack_problems(slack, channel), f"slack {channel}", "can be read"
+        )
+    ]
+
+
+def _free_probes(deployment: Deployment) -> Iterator[Finding]:
+    """A wrong address looks just like an outage, so a person should see each probe work once."""
+    free = [each for each in series_of(deployment.config) if not each.probe.needs]
+    for seen in sorted(attempt_all(deployment, free), key=lambda each: (each.vendor, each.series)):
+        if seen.outcome is Outcome.OK:
+            yield Finding(Level.OK, f"{seen.vendor} {seen.series}", "answers")
+        else:
+            message = f"{seen.outcome} just now ({seen.cause}); if the vendor is up, fix the probe"
+            yield Finding(Level.WARNING, f"{seen.vendor} {seen.series}", message)
+
+
+def _controls(deployment: Deployment) -> Finding:
+    if not deployment.config.controls:
+        message = "none is set, so a failure to connect is uncorroborated and needs approval"
+        return Finding(Level.WARNING, "controls", message)
+    if Controls(deployment.config.controls).answered_since(time.monotonic()):
+        return Finding(Level.OK, "controls", "answering")
+    return Finding(Level.PROBLEM, "controls", "none answers, so no failure to connect would count")

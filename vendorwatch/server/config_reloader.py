@@ -1,0 +1,80 @@
+"""Keeps a running Dagster in step with the config file, and safe from a broken edit."""
+
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from vendorwatch.config.document import MAX_BYTES
+from vendorwatch.config.loading import LoadedConfig, load_config
+from vendorwatch.deployment import Deployment
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.files import read_bytes, write_whole
+from vendorwatch.watch.reaper import reap
+
+_CHECK_EVERY_SECONDS = 15
+_RELOAD = "mutation { reloadWorkspace { __typename } }"
+_LOAD_ERRORS = """{ workspaceOrError { ... on Workspace {
+    locationEntries { locationOrLoadError { __typename } }
+} } }"""
+
+
+class ConfigReloader:
+    def __init__(self, deployment: Deployment, private_folder: Path, ui_url: str) -> None:
+        self._deployment = deployment
+        self._ui_url = ui_url
+        self.last_good = private_folder / "vendorwatch.yaml"
+        self._edited: LoadedConfig | None = None  # the last good one, if it is not the first
+        self._next_check = 0.0
+        self._seen = self._content()
+        self.last_good.write_bytes(self._seen)
+
+    def catch_up(self) -> None:
+        """Without a reload, Dagster would go on asking for the old config's assets."""
+        content = self._content()
+        if content == self._seen:
+            self._reload_if_broken()
+            return
+        try:
+            loaded = load_config(self._deployment.config_path, self._deployment.folders.state)
+            if content != self._content():
+                return  # it is still being edited
+            self._edited = loaded
+            write_whole(self.last_good, content)
+            self._ask(_RELOAD)
+            print("The config has changed, and the definitions are reloaded.", flush=True)
+        except InputError as error:
+            print(f"vendorwatch: {error}\nThe last good config stays in force.", file=sys.stderr)
+        except OSError:
+            return  # the UI is busy, so the next call tries again
+        self._seen = content
+
+    def reap(self) -> None:
+        """A run keeps the config that it began with, which may be the first or the last."""
+        reap(self._deployment, known_only=self._edited is not None)
+        if self._edited:
+            with Deployment(self._edited) as deployment:
+                reap(deployment)
+
+    def _content(self) -> bytes:
+        try:
+            return read_bytes(self._deployment.config_path, MAX_BYTES)
+        except InputError:
+            return b""
+
+    def _reload_if_broken(self) -> None:
+        """Definitions that were loaded while the ledger was away stay broken until a reload."""
+        if time.monotonic() >= self._next_check:
+            self._next_check = time.monotonic() + _CHECK_EVERY_SECONDS
+            with suppress(OSError):
+                if "PythonError" in self._ask(_LOAD_ERRORS):
+                    self._ask(_RELOAD)
+
+    def _ask(self, query: str) -> str:
+        import requests
+
+        with requests.Session() as session:
+            session.trust_env = False  # no proxy stands between us and our own UI
+            reply = session.post(f"{self._ui_url}/graphql", json={"query": query}, timeout=60)
+        reply.raise_for_status()
+        return reply.text

@@ -1,0 +1,1 @@
+"""Errors, time, files and formatting. Nothing here knows of vendors or contracts."""

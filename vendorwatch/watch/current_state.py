@@ -1,0 +1,82 @@
+"""The state of each series right now."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+
+from probes.observation import Layer, Outcome
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import Record, Stream, latest_by
+from vendorwatch.ledger.schema import series_states
+from vendorwatch.util.instants import Instant, iso, millis
+from vendorwatch.watch.outages.streaks import state_key
+from vendorwatch.watch.series import Series
+
+_WORST_FIRST = (Outcome.FAILED, Outcome.OK, Outcome.UNKNOWN)
+
+
+@dataclass(frozen=True)
+class SeriesState:
+    series: Series
+    outcome: str
+    layer: str
+    since: Instant | None
+    cause: str | None
+    latest: Record | None
+    is_current: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "series": self.series.name,
+            "state": self.outcome,
+            "layer": self.layer,
+            "since": iso(self.since) if self.since else None,
+            "cause": self.cause,
+        }
+
+
+def state_of(deployment: Deployment, series: Series) -> SeriesState:
+    """A series that has gone quiet is unknown, whatever it said last."""
+    stream = Stream(series.vendor, series.name, deployment.config.vantage)
+    layer = series.probe.main_layer
+    latest = latest_by(deployment.ledger, stream, deployment.now())
+    if latest is None:
+        return SeriesState(series, Outcome.UNKNOWN, layer, None, "not probed yet", None)
+    if deployment.now() - latest.at > 2.5 * latest.every + millis(series.probe.timeout):
+        silence = f"no recent observation; the last was {latest.judged}"
+        return SeriesState(series, Outcome.UNKNOWN, layer, latest.at, silence, latest)
+    query = select(series_states.c.state).where(
+        state_key(deployment, stream).matches(series_states)
+    )
+    since = (deployment.ledger.value(query) or {}).get("since", latest.at)
+    cause = latest.quarantined or latest.cause
+    return SeriesState(
+        series, latest.judged, latest.layer or layer, since, cause, latest, is_current=True
+    )
+
+
+def by_layer(readings: list[SeriesState]) -> dict[str, SeriesState]:
+    """The reading that speaks for each layer: a failure if there is one, and the oldest such."""
+    ranked = sorted(readings, key=lambda r: (_WORST_FIRST.index(Outcome(r.outcome)), r.since or 0))
+    return {
+        layer: speakers[0]
+        for layer in Layer
+        if (speakers := [reading for reading in ranked if reading.layer == layer])
+    }
+
+
+def whose_fault(canaries: list[SeriesState], controls: list[SeriesState]) -> str:
+    """`us`, `them`, `nobody` or `unknown`."""
+    outcomes = {reading.outcome for reading in canaries}
+    if Outcome.FAILED in outcomes:
+        return "them"
+    if outcomes == {Outcome.OK}:
+        return "nobody"
+    # A canary that fails asks the controls at once, which is sooner than their next tick.
+    cut_off = any(
+        each.is_current and each.latest and each.latest.corroborated is False for each in canaries
+    )
+    if cut_off or {reading.outcome for reading in controls} == {Outcome.FAILED}:
+        return "us"
+    return "unknown"

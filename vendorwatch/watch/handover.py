@@ -1,0 +1,59 @@
+"""Handing the watch from one run to the next with no gap and no double tick.
+
+For each vendor and vantage, the ledger names the watcher on duty and how far ahead it has reserved
+ticks. A successor puts its own name there and begins where that reservation ends. The old watcher
+can reserve no more, so it finishes what it had and stops.
+"""
+
+import secrets
+from collections.abc import Iterable
+
+from sqlalchemy import select, update
+
+from vendorwatch.ledger.database import Ledger, insert_new
+from vendorwatch.ledger.schema import shifts
+from vendorwatch.util.instants import SECOND, Instant
+
+RESERVE_AHEAD = 6 * SECOND
+_ABANDONED_AFTER = 20 * SECOND
+_FURTHEST_AHEAD = 4 * RESERVE_AHEAD  # a reservation beyond it dates from a wrong clock
+
+
+class Shift:
+    def __init__(self, ledger: Ledger, vantage: str) -> None:
+        self._ledger = ledger
+        self._vantage = vantage
+        self._name = secrets.token_hex(8)
+
+    def take_over(self, vendors: Iterable[str], now: Instant) -> dict[str, Instant]:
+        """When this watcher's ticks begin, by vendor."""
+        begins = {}
+        with self._ledger.transaction() as connection:
+            for vendor in sorted(vendors):
+                key = {"vantage": self._vantage, "vendor": vendor}
+                insert_new(connection, shifts, [key | {"watcher": "", "reserved_until": 0}])
+                reserved = connection.scalar(
+                    select(shifts.c.reserved_until).filter_by(**key).with_for_update()
+                )
+                begins[vendor] = reserved if now < reserved <= now + _FURTHEST_AHEAD else now
+                connection.execute(
+                    update(shifts)
+                    .filter_by(**key)
+                    .values(watcher=self._name, reserved_until=begins[vendor])
+                )
+        return begins
+
+    def reserve(self, until: Instant) -> set[str]:
+        """Reserves ticks before `until` for the vendors that are still ours, and names them."""
+        own = update(shifts).filter_by(vantage=self._vantage, watcher=self._name)
+        with self._ledger.transaction() as connection:
+            return set(
+                connection.scalars(own.values(reserved_until=until).returning(shifts.c.vendor))
+            )
+
+
+def unwatched(ledger: Ledger, vantage: str, vendors: Iterable[str], now: Instant) -> set[str]:
+    """The vendors for which no watcher has reserved ticks lately."""
+    recent = shifts.c.reserved_until.between(now - _ABANDONED_AFTER + 1, now + _FURTHEST_AHEAD)
+    watched = ledger.rows(select(shifts.c.vendor).filter_by(vantage=vantage).where(recent))
+    return set(vendors) - {row.vendor for row in watched}

@@ -1,0 +1,161 @@
+"""The words for what happens to a series."""
+
+from dataclasses import dataclass, replace
+
+from probes.probe import Probe
+from vendorwatch.alerts.alert import Alert
+from vendorwatch.config.alerts import AlertKind
+from vendorwatch.config.names import DEFAULT_VANTAGE
+from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.observations import Record
+from vendorwatch.util import asset_keys
+from vendorwatch.util.formatting import length, moment, plural
+from vendorwatch.util.instants import HOUR
+from vendorwatch.watch.outages.episodes import Episode, Turn
+from vendorwatch.watch.outages.streaks import Streak
+
+_FAILING = {
+    Turn.OPENED: ("is failing", ""),
+    Turn.RELAPSED: ("is failing again", " Further flaps go untold until it is steady."),
+    Turn.STILL_DOWN: ("is still failing", ""),
+}
+_WITNESS = {
+    True: " The controls answered, so it is not our network.",
+    False: " No controls are set, so it could be our network.",
+    None: "",
+}
+
+
+@dataclass(frozen=True)
+class Notices:
+    deployment: Deployment
+    probe: Probe
+    record: Record
+    streak: Streak
+    episode: Episode
+
+    def of(self, turn: Turn) -> Alert:
+        if turn in _FAILING:
+            return self._failing(*_FAILING[turn])
+        return {
+            Turn.RECOVERED: self._recovered,
+            Turn.DEGRADED: self._degraded,
+            Turn.RESTORED: self._restored,
+        }[turn]()
+
+    def blind(self) -> Alert:
+        record = self.record
+        place = "" if record.vantage == DEFAULT_VANTAGE else f" at {record.vantage}"
+        # One fault of ours blinds many series at once, and that is worth one message.
+        our_network = record.corroborated is False
+        scope = "network" if our_network else record.vendor
+        alert = self._alert(
+            AlertKind.BLIND,
+            f"Monitoring{place} is blind"
+            + (": our network is down" if our_network else f" for {self._name}"),
+            f"Since {moment(self.streak.since)}, {self._name} gives no verdict: {record.cause}",
+            "Fix the cause on our side. Until then this time is unknown and cannot be claimed.",
+            key=f"blind/{record.vantage}/{scope}/{record.at // HOUR}",
+        )
+        return replace(alert, vendor=None) if our_network else alert
+
+    def data_lost(self, lost: int) -> Alert:
+        record = self.record
+        return self._alert(
+            AlertKind.DATA_LOST,
+            f"{record.vendor} lost data",
+            f"At {moment(record.at)}, {self._name} lost {plural(lost, 'checkpoint')} that had "
+            f"been acknowledged.{self._ids}",
+            "Do not rely on this storage to survive a crash, and send the vendor these ids.",
+            key=f"data_lost/{'/'.join(record.stream)}/{record.at // HOUR}",
+        )
+
+    def _failing(self, verb: str, note: str) -> Alert:
+        record = self.record
+        layer = (record.layer or "").replace("_", " ")
+        stage = f", at the stage {record.stage}" if record.stage else ""
+        return self._alert(
+            AlertKind.OUTAGE,
+            f"{self._name} {verb}",
+            f"Since {moment(self.episode.changed_at)}, in the {layer} layer{stage}: "
+            f"{record.cause}.{_WITNESS[record.corroborated]}{self._ids}{note}",
+            "See `vendorwatch now` for the other layers, and send the vendor the prepared ticket.",
+            thread=self.episode.thread,
+            ticket=self._ticket(),
+        )
+
+    def _ticket(self) -> str:
+        config, record = self.deployment.config, self.record
+        facts = {
+            "Account": config.vendor(record.vendor).account,
+            "Check": f"{self.probe.subject}, every {length(record.every)}",
+            "First failure": moment(self.episode.opened_at),
+            "Latest check": f"{moment(record.at)}: {record.cause or record.outcome}",
+            "Request ids": ", ".join(self.streak.request_ids),
+            "Sandbox": record.sandbox_id,
+            "Our network": "other sites answered meanwhile" if record.corroborated else None,
+        }
+        lines = [
+            f"Subject: Service failing since {moment(self.episode.opened_at)}",
+            "",
+            *(f"{name}: {self.deployment.scrubber.clean(v)}" for name, v in facts.items() if v),
+            "",
+            "Please confirm the incident and its cause, and treat this as notice under our SLA.",
+            config.customer.name or "",
+        ]
+        return "\n".join(lines).strip()
+
+    def _recovered(self) -> Alert:
+        episode = self.episode
+        return self._alert(
+            AlertKind.RECOVERED,
+            f"{self._name} has recovered",
+            f"Healthy since {moment(episode.changed_at)}, "
+            f"{length(max(0, episode.changed_at - episode.opened_at))} after the first failure.",
+            "Nothing to do. `vendorwatch sla` shows what it cost the budget.",
+            thread=episode.thread,
+        )
+
+    def _degraded(self) -> Alert:
+        ages = self.episode.failure_ages
+        return self._alert(
+            AlertKind.DEGRADED,
+            f"{self._name} is degraded",
+            f"{len(ages)} of its last {ages[0] + 1} checks failed, which is under "
+            f"{self.probe.healthy_above}% success. The latest: {self.record.cause}.{self._ids}",
+            "Expect retries in your agents, and raise it with the vendor if it lasts.",
+        )
+
+    def _restored(self) -> Alert:
+        return self._alert(
+            AlertKind.RECOVERED,
+            f"{self._name} is no longer degraded",
+            f"Its success rate is well above {self.probe.healthy_above}% again.",
+            "Nothing to do.",
+            key=f"restored/{self.episode.degraded_thread}",
+            thread=self.episode.degraded_thread,
+        )
+
+    @property
+    def _name(self) -> str:
+        return f"{self.record.vendor} {self.record.series}"
+
+    @property
+    def _ids(self) -> str:
+        ids = {"Request": self.record.request_id, "Sandbox": self.record.sandbox_id}
+        return "".join(f" {what} {value}." for what, value in ids.items() if value)
+
+    def _alert(
+        self,
+        kind: AlertKind,
+        title: str,
+        detail: str,
+        action: str,
+        key: str = "",
+        thread: str | None = None,
+        ticket: str | None = None,
+    ) -> Alert:
+        record = self.record
+        key = key or f"{kind}/{'/'.join(record.stream)}/{record.at}"
+        page = asset_keys.page(asset_keys.canary(record.vendor))
+        return Alert(key, kind, title, detail, action, record.vendor, page, thread, ticket)

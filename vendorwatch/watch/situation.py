@@ -1,0 +1,33 @@
+"""Is it us or them? The present state of each vendor, of the controls and of vendorwatch."""
+
+from typing import Any
+
+from vendorwatch.compliance.assessment import assess_month
+from vendorwatch.deployment import Deployment
+from vendorwatch.watch.current_state import by_layer, state_of, whose_fault
+from vendorwatch.watch.once import control_series
+from vendorwatch.watch.own_health import own_health
+from vendorwatch.watch.series import series_of
+
+
+def situation(deployment: Deployment) -> dict[str, Any]:
+    controls = [state_of(deployment, series) for series in control_series(deployment)]
+    statements = [each.to_json() for each in assess_month(deployment)]
+    vendors = []
+    for name in deployment.config.vendors:
+        readings = [state_of(deployment, each) for each in series_of(deployment.config, [name])]
+        vendors.append(
+            {
+                "vendor": name,
+                "fault": whose_fault(readings, controls),
+                "layers": [reading.to_json() for reading in by_layer(readings).values()],
+                "series": [reading.to_json() for reading in readings],
+                "statements": [each for each in statements if each["vendor"] == name],
+            }
+        )
+    subject = deployment.scrubber.clean
+    return {
+        "vendors": vendors,
+        "vendorwatch": own_health(deployment).to_json(),
+        "controls": [c.to_json() | {"subject": subject(c.series.probe.subject)} for c in controls],
+    }
