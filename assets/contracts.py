@@ -56,9 +56,9 @@ def compliance_asset(
         own_month = _month_of(contract, context.partition_key)
         with vendorwatch.opened() as deployment:
             if asked := month_asked_for(context, deployment):
-                found = measure_contract(deployment, vendor, name, asked)
+                found = measure_contract(deployment.contract(vendor, name), asked)
             else:
-                found = measure_changed(deployment, vendor, name)
+                found = measure_changed(deployment.contract(vendor, name))
         by_month = {month_start(each.statement.window.first_day): each for each in found}
         own = by_month.pop(own_month, None)
         for month in _changed(context, {month: each.to_json() for month, each in by_month.items()}):
@@ -91,9 +91,9 @@ def claim_asset(
         with vendorwatch.opened() as deployment:
             asked = month_asked_for(context, deployment)
             if asked is None and _was_measured_in_this_run(context, vendor, name):
-                found = prepare_changed(deployment, vendor, name)
+                found = prepare_changed(deployment.contract(vendor, name))
             else:
-                found = prepare_contract(deployment, vendor, name, asked)
+                found = prepare_contract(deployment.contract(vendor, name), asked)
             by_month = {
                 month_start(each.first_day): each for each in found if each.id == each.root_id
             }

@@ -27,7 +27,7 @@ from vendorwatch.evidence.validation import (
 )
 from vendorwatch.pipeline.retention import prune_observations
 from vendorwatch.report.day_strip import day_strip_svg
-from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
+from vendorwatch.sla.reading import CONCLUSIVE_COVERAGE
 from vendorwatch.util import asset_keys
 from vendorwatch.util.errors import Unavailable
 from vendorwatch.util.instants import DAY, SECOND, date_of, midnight

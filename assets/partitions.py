@@ -27,8 +27,8 @@ class Partitions:
         first_day = date_of(min([today, *days_with_evidence(deployment.ledger)]) * DAY)
         measured = [
             window.first_day
-            for vendor, name, _ in deployment.config.contracts()
-            for window in windows_of(deployment, vendor, name, None)
+            for contract in deployment.contracts()
+            for window in windows_of(contract, None)
         ]
         first_month = month_start(min([first_day, *measured]))
         return cls(

@@ -4,10 +4,12 @@ import os
 
 import dagster as dg
 
-from assets.storage_check import require_lasting_storage
 from dagster_project.build import build_definitions
-from dagster_project.last_good import load_and_keep_config
-from vendorwatch.config.loading import CONFIG_VARIABLE, config_path
+from vendorwatch.config.loading import (
+    CONFIG_VARIABLE,
+    config_path,
+    load_config_or_last_good,
+)
 from vendorwatch.deployment import Deployment
 from vendorwatch.util import asset_keys
 
@@ -21,9 +23,8 @@ def _definitions() -> dg.Definitions:
         return dg.Definitions(
             [dg.AssetSpec((asset_keys.PREFIX, "get_started"), description=advice)]
         )
-    loaded = load_and_keep_config()
-    require_lasting_storage(loaded)
-    with loaded.scrubber.scrubbing_errors(), Deployment(loaded) as deployment:
+    loaded = load_config_or_last_good()
+    with loaded.scrubber.scrubbing_errors(), Deployment(loaded, read_only=True) as deployment:
         return build_definitions(deployment)
 
 

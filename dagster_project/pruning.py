@@ -1,12 +1,11 @@
 """Keeps Dagster's run history from growing without end. The evidence is not kept there."""
 
-from datetime import datetime
-
 import dagster as dg
 
 from assets import names
 from assets.resources import DeploymentResource
-from vendorwatch.clock import doubted_step
+from vendorwatch.clock import needs_a_trusted_clock
+from vendorwatch.deployment import Deployment
 from vendorwatch.util.instants import datetime_of
 
 _FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
@@ -16,10 +15,7 @@ _BATCH = 200
 @dg.op
 def prune_runs(context: dg.OpExecutionContext, vendorwatch: DeploymentResource) -> None:
     with vendorwatch.opened() as deployment:
-        if doubted_step(deployment):
-            return
-        before = datetime_of(deployment.now()) - deployment.config.dagster.keep_runs
-    context.add_output_metadata({"deleted": _delete_our_runs(context.instance, before)})
+        context.add_output_metadata({"deleted": _delete_our_runs(deployment, context.instance)})
 
 
 @dg.job(name="vendorwatch_prune", tags=names.RUN_TAGS)
@@ -28,7 +24,9 @@ def prune_job() -> None:
     prune_runs()
 
 
-def _delete_our_runs(instance: dg.DagsterInstance, before: datetime) -> int:
+@needs_a_trusted_clock(lambda instance: 0)
+def _delete_our_runs(deployment: Deployment, instance: dg.DagsterInstance) -> int:
+    before = datetime_of(deployment.now()) - deployment.config.dagster.keep_runs
     old = dg.RunsFilter(statuses=_FINISHED, tags=names.RUN_TAGS, created_before=before)
     deleted = 0
     while run_ids := instance.get_run_ids(old, limit=_BATCH):

@@ -4,20 +4,35 @@ import hashlib
 from abc import ABC, abstractmethod
 from datetime import timedelta
 from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, NamedTuple
 
 from pydantic import BeforeValidator, Field, field_validator
 
 from probes.attempt import Attempt
-from probes.drivers.base import Capability
+from probes.drivers.base import Capability, Driver
 from probes.durations import Duration
 from probes.observation import Layer
 from probes.settings import Count, Settings
 
+_NOT_OF_THE_ATTEMPT = {"was", "alert_after", "healthy_above"}
+
 
 def _bare(percentage: object) -> str:
     return str(percentage).strip().removesuffix("%")
+
+
+class Usage(NamedTuple):
+    """What a series takes of a vendor's sandboxes."""
+
+    per_day: Fraction
+    life: timedelta
+    longest_life: timedelta  # if every attempt ran until its timeout
+
+
+def times_a_day(every: timedelta) -> Fraction:
+    return Fraction(timedelta(days=1) // timedelta.resolution, every // timedelta.resolution)
 
 
 class Probe(Settings, ABC):
@@ -35,6 +50,14 @@ class Probe(Settings, ABC):
 
     # The layer that a successful attempt vouches for.
     vouches_for: ClassVar[Layer]
+    # The measurements that other code looks for in this kind's observations.
+    reports: ClassVar[tuple[str, ...]] = ()
+    is_tunnel: ClassVar[bool] = False
+    sandboxes: ClassVar[int] = 1  # in one attempt, if it `needs` a driver
+    sandbox_seconds: ClassVar[int] = 30  # that each is assumed to live
+    # Stored hashes cover these options even at their defaults. Never add to it: any other option
+    # counts only when it is set to something else, so that a new one is no edit to a config.
+    always_hashed: ClassVar[str] = ""
 
     @field_validator("every")
     @classmethod
@@ -59,16 +82,23 @@ class Probe(Settings, ABC):
     def main_layer(self) -> Layer:
         return self.vouches_for
 
+    def usage(self, driver: Driver) -> Usage:
+        life = min(timedelta(seconds=self.sandbox_seconds) + self.waits, self.timeout)
+        # An attempt's sandboxes follow one another, and a series runs one attempt at a time.
+        longest = min(self.timeout, self.every) / max(self.sandboxes, 1)
+        return Usage(times_a_day(self.every) * self.sandboxes, life, max(life, longest))
+
     @property
-    def is_tunnel(self) -> bool:
-        return self.kind.endswith("tunnel")
+    def waits(self) -> timedelta:
+        """How long an attempt leaves its sandbox alone on purpose."""
+        return timedelta(0)
 
     @cached_property
     def settings_hash(self) -> str:
+        hashed = {"kind", "every", "timeout", *self.always_hashed.split()}
+        hashed |= self.model_dump(exclude_defaults=True).keys() - _NOT_OF_THE_ATTEMPT
         # Secrets are dumped as asterisks, so the hash cannot be used to guess one.
-        dumped = (
-            self.model_dump_json(exclude={"was", "alert_after", "healthy_above"}) + self.subject
-        )
+        dumped = self.model_dump_json(include=hashed) + self.subject
         return hashlib.sha256(dumped.encode()).hexdigest()[:12]
 
     @property

@@ -1,9 +1,10 @@
-"""Every kind of probe and driver, imported only when a config names it."""
+"""Every kind of probe and every vendor, imported only when a config names it."""
 
 from importlib import import_module
 from typing import Any
 
 from probes.drivers.base import Driver
+from probes.drivers.profile import Profile
 from probes.probe import Probe
 from probes.settings import unknown_name
 
@@ -39,7 +40,10 @@ DRIVERS = {
     "steel": "probes.drivers.steel:SteelDriver",
 }
 
+WITHOUT_A_DRIVER = {"aws": "probes.drivers.aws:PROFILE"}
+
 DRIVER_ENTRY_POINTS = "vendorwatch.drivers"
+PROFILE_ENTRY_POINTS = "vendorwatch.profiles"
 
 
 def probe_class(kind: str) -> type[Probe]:
@@ -48,15 +52,28 @@ def probe_class(kind: str) -> type[Probe]:
 
 
 def driver_class(kind: str) -> type[Driver]:
-    known = DRIVERS if kind in DRIVERS else _installed_drivers() | DRIVERS
+    known = DRIVERS if kind in DRIVERS else _installed(DRIVER_ENTRY_POINTS) | DRIVERS
     found: type[Driver] = _load("driver kind", kind, known)
     return found
 
 
-def _installed_drivers() -> dict[str, str]:
+def profile_of(vendor: str) -> Profile | None:
+    known = DRIVERS if vendor in DRIVERS else vendors()
+    if vendor not in known:
+        return None
+    found = _load("vendor", vendor, known)
+    return found if isinstance(found, Profile) else found.profile
+
+
+def vendors() -> dict[str, str]:
+    installed = _installed(PROFILE_ENTRY_POINTS) | _installed(DRIVER_ENTRY_POINTS)
+    return installed | WITHOUT_A_DRIVER | DRIVERS
+
+
+def _installed(group: str) -> dict[str, str]:
     from importlib.metadata import entry_points
 
-    return {point.name: point.value for point in entry_points(group=DRIVER_ENTRY_POINTS)}
+    return {point.name: point.value for point in entry_points(group=group)}
 
 
 def _load(what: str, kind: str, known: dict[str, str]) -> Any:

@@ -8,6 +8,7 @@ import dagster as dg
 from assets import names
 from assets.canaries import OP_NAME
 from vendorwatch.config.model import Config
+from vendorwatch.deployment import UP_VARIABLE
 from vendorwatch.util import asset_keys
 from vendorwatch.watch.series import shards_of
 
@@ -21,7 +22,7 @@ _UNFINISHED = [
 # a retry would only relieve the watch that the sensor has started already.
 _WATCH_TAGS = {"dagster/priority": "10", "dagster/max_retries": "0"}
 _WINDING_DOWN_SECONDS = 3600  # its last attempts run to their end
-CLOSES_DEAD_RUNS = "VENDORWATCH_CLOSES_DEAD_RUNS"  # set under `up`
+_A_YEAR_IN_MINUTES = 365 * 24 * 60
 
 
 def is_under_way(
@@ -44,8 +45,10 @@ def watch_request(config: Config, shard: int, run_key: str) -> dg.RunRequest:
     # It normally ends when its successor ticks; this bound only matters if none comes.
     minutes = 3 * config.dagster.watch_every.total_seconds() / 60
     # Dagster's default launcher never learns that a run went down with its machine.
-    # Where dead runs are closed anyway, a limit could only end a live one, when the clock jumps.
-    limit = 0 if CLOSES_DEAD_RUNS in os.environ else int(minutes * 60) + _WINDING_DOWN_SECONDS
+    limit = int(minutes * 60) + _WINDING_DOWN_SECONDS
+    if UP_VARIABLE in os.environ:
+        # `up` closes dead runs, so a bound could only end a live one, when the clock is set.
+        minutes, limit = _A_YEAR_IN_MINUTES, 0
     surely_dead = {"dagster/max_runtime": str(limit)}
     return dg.RunRequest(
         run_key,

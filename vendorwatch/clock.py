@@ -9,8 +9,9 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from vendorwatch.deployment import Deployment
 from vendorwatch.util.files import write_whole
@@ -21,6 +22,8 @@ NOTE_EVERY_SECONDS = 30
 _STALE_AFTER = 5 * MINUTE
 _LONGEST_READING = 2  # milliseconds; a thread that was held up has measured no step
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+_Work = TypeVar("_Work", bound=Callable[..., Any])
 
 
 def uptime() -> int:
@@ -64,6 +67,31 @@ def note_path(deployment: Deployment) -> Path:
 def doubted_step(deployment: Deployment) -> int:
     """How far the clock is ahead of the one that a running service has noted; else 0."""
     return _step_since(deployment, _read(deployment))
+
+
+def trusted_now(deployment: Deployment) -> Instant:
+    """For a time that is kept, or compared with another machine's."""
+    return deployment.now() - doubted_step(deployment)
+
+
+def needs_a_trusted_clock(
+    instead: Callable[..., Any] = lambda *_, **__: None,
+) -> Callable[[_Work], _Work]:
+    """Marks work that judges by the time. While the clock is in doubt, `instead` is called.
+
+    Both take a deployment first, and `instead` gets only the arguments after it.
+    """
+
+    def guard(work: Any) -> Any:
+        @wraps(work)
+        def guarded(deployment: Deployment, *arguments: Any, **keywords: Any) -> Any:
+            if doubted_step(deployment):
+                return instead(*arguments, **keywords)
+            return work(deployment, *arguments, **keywords)
+
+        return guarded
+
+    return guard
 
 
 def note_the_time(deployment: Deployment) -> int | None:

@@ -3,20 +3,28 @@
 import copy
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from sqlalchemy import select
 
+from probes.probe import Probe
+from probes.settings import unknown_name
+from vendorwatch.config.contract import Contract
 from vendorwatch.config.loading import LoadedConfig, load_config
+from vendorwatch.config.vendor import Vendor
 from vendorwatch.ledger.database import Ledger, insert_new
 from vendorwatch.ledger.renames import SeriesNames
 from vendorwatch.ledger.schema import contracts
+from vendorwatch.util import asset_keys
 from vendorwatch.util.errors import InputError
-from vendorwatch.util.instants import Instant, wall_clock
+from vendorwatch.util.files import make_folder
+from vendorwatch.util.instants import Instant, date_of, wall_clock
 
 UI_VARIABLE = "VENDORWATCH_UI_URL"
+UP_VARIABLE = "VENDORWATCH_CLOSES_DEAD_RUNS"  # set in the processes that `up` starts
 DEFAULT_PORT = 3000
 
 
@@ -26,23 +34,26 @@ class FirstSeen(NamedTuple):
 
 
 class Deployment:
-    def __init__(self, loaded: LoadedConfig, clock: Callable[[], Instant] = wall_clock) -> None:
+    def __init__(
+        self,
+        loaded: LoadedConfig,
+        clock: Callable[[], Instant] = wall_clock,
+        *,
+        read_only: bool = False,
+    ) -> None:
+        """One that is `read_only` creates no folder or ledger, and notes no contract or rename."""
         self.config = loaded.config
         self.config_path = loaded.path
         self.folders = loaded.folders
         self.scrubber = loaded.scrubber
         self.now = clock
-        try:
-            self.folders.state.mkdir(parents=True, exist_ok=True, mode=0o700)
-        except OSError as error:
-            raise InputError(
-                f"cannot keep state in {self.folders.state}: {error.strerror}"
-            ) from None
+        if not read_only:
+            make_folder(self.folders.state)
         database = self.config.storage.database
         self.ledger = (
-            Ledger(database.get_secret_value(), self.folders.config)
+            Ledger(database.get_secret_value(), self.folders.config, read_only=read_only)
             if database
-            else Ledger("sqlite:///ledger.db", self.folders.state)
+            else Ledger("sqlite:///ledger.db", self.folders.state, read_only=read_only)
         )
         self.first_seen = self._register_contracts()
         self.series_names = {
@@ -53,6 +64,22 @@ class Deployment:
     @classmethod
     def open(cls, path: Path | None = None, clock: Callable[[], Instant] = wall_clock) -> Self:
         return cls(load_config(path), clock)
+
+    def contract(self, vendor: str, name: str) -> "BoundContract":
+        return BoundContract(self, vendor, name, self.config.vendor(vendor).contracts[name])
+
+    def contracts(
+        self, vendor: str | None = None, name: str | None = None
+    ) -> "list[BoundContract]":
+        """All of them, or those of that vendor and name. Refuses a name that matches none."""
+        found = [
+            self.contract(owner, own_name)
+            for owner in (self.config.vendors if vendor is None else [vendor])
+            for own_name in self.config.vendor(owner).contracts
+        ]
+        if name is not None and name not in (names := [each.name for each in found]):
+            raise InputError(unknown_name("contract", name, names))
+        return [each for each in found if name in (None, each.name)]
 
     def seen_from(self, vantage: str) -> Self:
         """The same deployment, recording under another vantage's name."""
@@ -91,8 +118,51 @@ class Deployment:
             for vendor, name, contract in self.config.contracts()
             if (vendor, name) not in seen
         ]
-        if not fresh:
+        if not fresh or self.ledger.read_only:
             return seen
         with self.ledger.transaction() as connection:
             insert_new(connection, contracts, fresh)
         return known()
+
+
+@dataclass(frozen=True)
+class BoundContract:
+    """A contract, with the vendor and the deployment that it belongs to."""
+
+    deployment: Deployment
+    vendor: str
+    name: str
+    settings: Contract
+
+    def __str__(self) -> str:
+        return f"{self.vendor} {self.name}"
+
+    @property
+    def key(self) -> dict[str, str]:
+        """The columns that name it in the ledger."""
+        return {"vendor": self.vendor, "contract": self.name}
+
+    @property
+    def page(self) -> str:
+        """Its path in the UI."""
+        return asset_keys.page(asset_keys.compliance(self.vendor, self.name))
+
+    @property
+    def today(self) -> date:
+        return date_of(self.deployment.now(), self.settings.zone)
+
+    @property
+    def vendor_settings(self) -> Vendor:
+        return self.deployment.config.vendor(self.vendor)
+
+    @property
+    def series_names(self) -> SeriesNames:
+        return self.deployment.series_names[self.vendor]
+
+    @property
+    def stored_series(self) -> list[str]:
+        """Every name under which its evidence may be stored."""
+        return [old for each in self.settings.evidence for old in self.series_names.all_of(each)]
+
+    def probe_for(self, series: str) -> Probe | None:
+        return self.vendor_settings.probes.get(self.series_names.current(series))

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection, select, update
 
-from vendorwatch.clock import doubted_step
+from vendorwatch.clock import trusted_now
 from vendorwatch.deployment import Deployment
 from vendorwatch.ledger.database import Ledger, insert_into
 from vendorwatch.ledger.schema import outbox
@@ -142,7 +142,7 @@ def _look(deployment: Deployment, message: Message, sender: Sender) -> Message:
 
 def _send(deployment: Deployment, message: Message, sender: Sender) -> Message:
     # Whoever looks for it must know from when, by a clock that the receiver shares.
-    payload = {"first_tried": deployment.now() - doubted_step(deployment)} | message.payload
+    payload = {"first_tried": trusted_now(deployment)} | message.payload
     message = replace(message, attempts=message.attempts + 1, payload=payload)
 
     def committing() -> None:
@@ -161,7 +161,7 @@ def _send(deployment: Deployment, message: Message, sender: Sender) -> Message:
 
 
 def _sent(deployment: Deployment, message: Message, receipt: str) -> Message:
-    sent_at = deployment.now() - doubted_step(deployment)  # a claim's review counts from it
+    sent_at = trusted_now(deployment)  # a claim's review counts from it
     return replace(message, state=State.SENT, sent_at=sent_at, receipt=receipt, problem=None)
 
 

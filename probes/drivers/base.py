@@ -1,16 +1,18 @@
 """What a probe may ask of a vendor's sandboxes."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import StrEnum
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import PrivateAttr
 
 from probes.deadline import Deadline
+from probes.drivers.profile import Profile, Rate
 from probes.faults import OurFault, VendorFault
 from probes.observation import Measurement
 from probes.settings import Folders, Settings
@@ -92,6 +94,7 @@ class Driver(Settings, ABC):
     """
 
     kind: str
+    profile: ClassVar[Profile] = Profile()
     _folders: Folders = PrivateAttr(default_factory=Folders)
 
     def model_post_init(self, context: Any) -> None:
@@ -130,6 +133,16 @@ class Driver(Settings, ABC):
     def guest_port(self) -> int:
         """The port that a canary should listen on inside a sandbox; 0 for any free one."""
         return 8321
+
+    @property
+    def list_price(self) -> Rate | None:
+        """Of one sandbox of the size that these settings ask for."""
+        return None
+
+    @property
+    def hosts_us(self) -> bool:
+        """Whether this process is running at the vendor, as far as it can tell."""
+        return bool(os.environ.get(self.profile.telltale or ""))
 
     def problems(self) -> list[str]:
         """What would stop this driver from working, each with its fix. Creates nothing."""
@@ -196,3 +209,7 @@ class Driver(Settings, ABC):
 
 def gibibytes(size: int) -> str:
     return f"{round(size / 2**30, 2 if size < 2**33 else 0):g} GiB"
+
+
+# Any other crash takes down a whole machine, or is one that not every account is allowed.
+GENTLE_CRASHES = (CrashKind.PROCESS_KILL, CrashKind.TEARDOWN)

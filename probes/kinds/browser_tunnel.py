@@ -35,6 +35,8 @@ class BrowserTunnelProbe(Probe):
     direct_check: bool = True
 
     vouches_for = Layer.NETWORK
+    is_tunnel = True
+    always_hashed = "proxy target direct_check"
 
     @field_validator("target")
     @classmethod

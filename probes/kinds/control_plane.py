@@ -16,6 +16,7 @@ class ControlPlaneProbe(Probe):
     timeout: Duration = timedelta(seconds=20)
 
     vouches_for = Layer.CONTROL_PLANE
+    sandboxes = 0
 
     @property
     def needs(self) -> frozenset[Capability]:

@@ -22,6 +22,9 @@ class CookiesProbe(Probe):
     profile: str | None = None
 
     vouches_for = Layer.DATA
+    reports = ("cookie_survived",)
+    sandboxes = 2
+    always_hashed = "profile"
 
     @property
     def needs(self) -> frozenset[Capability]:

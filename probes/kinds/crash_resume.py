@@ -33,6 +33,9 @@ class CrashResumeProbe(Probe):
     storage_promise: Durability | None = None
 
     vouches_for = Layer.DATA
+    reports = ("acknowledged", "lost")
+    sandboxes, sandbox_seconds = 2, 60
+    always_hashed = "checkpoints storage_promise"
 
     @property
     def needs(self) -> frozenset[Capability]:

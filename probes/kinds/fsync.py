@@ -44,6 +44,8 @@ class FsyncProbe(Probe):
     fio: bool = True
 
     vouches_for = Layer.DATA
+    reports = ("verdict",)
+    always_hashed = "expect samples fio"
 
     @property
     def needs(self) -> frozenset[Capability]:

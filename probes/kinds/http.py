@@ -38,6 +38,9 @@ class HttpProbe(Probe):
     expect_text: str | None = None
     layer: Layer = Layer.CONTROL_PLANE
 
+    reports = ("status",)
+    always_hashed = "url method headers expect_status expect_text layer"
+
     @field_validator("headers")
     @classmethod
     def _one_line_each(cls, headers: dict[str, SecretStr]) -> dict[str, SecretStr]:

@@ -6,13 +6,13 @@ from datetime import UTC, datetime, timedelta
 
 from probes.attempt import Attempt
 from probes.drivers.abilities import files_of
-from probes.drivers.base import Capability
+from probes.drivers.base import Capability, Driver
 from probes.durations import Duration
 from probes.faults import SandboxGone, VendorFault
 from probes.kinds.survival import identity
 from probes.leases import Lease
 from probes.observation import Layer
-from probes.probe import Probe
+from probes.probe import Probe, Usage, times_a_day
 
 _CLOCK_SLACK_SECONDS = 30  # the vendor's idle clock may start a little before ours
 
@@ -25,6 +25,7 @@ class IdleExpiryProbe(Probe):
     timeout: Duration = timedelta(minutes=2)
 
     vouches_for = Layer.DATA
+    reports = ("expired",)
 
     @property
     def needs(self) -> frozenset[Capability]:
@@ -33,6 +34,10 @@ class IdleExpiryProbe(Probe):
     @property
     def subject(self) -> str:
         return "a file left in an idle sandbox"
+
+    def usage(self, driver: Driver) -> Usage:
+        life = min(self.every, getattr(driver, "idle_lifetime", self.every))
+        return Usage(times_a_day(self.every), life, life)
 
     def run(self, attempt: Attempt) -> None:
         kept = attempt.leases.kept()

@@ -20,6 +20,7 @@ class LifecycleProbe(Probe):
     timeout: Duration = timedelta(minutes=2)
 
     vouches_for = Layer.CONTROL_PLANE
+    sandbox_seconds = 10
 
     @property
     def needs(self) -> frozenset[Capability]:

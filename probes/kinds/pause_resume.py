@@ -32,6 +32,8 @@ class PauseResumeProbe(Probe):
     memory_mib: Annotated[int, Field(ge=0, le=4096)] = 16
 
     vouches_for = Layer.COMPUTE
+    reports = ("memory_survived",)
+    always_hashed = "hold memory_mib"
 
     @model_validator(mode="after")
     def _leaves_time_to_resume(self) -> Self:
@@ -46,6 +48,10 @@ class PauseResumeProbe(Probe):
     @property
     def subject(self) -> str:
         return "pausing and resuming a sandbox with files and a running process"
+
+    @property
+    def waits(self) -> timedelta:
+        return self.hold
 
     def run(self, attempt: Attempt) -> None:
         # No workspace, since some vendors cannot pause a sandbox that has a volume.

@@ -14,7 +14,7 @@ from probes.durations import Duration
 from probes.faults import Fault, OurFault, SandboxGone, VendorFault
 from probes.leases import Lease
 from probes.observation import Layer
-from probes.probe import Probe
+from probes.probe import Probe, Usage, times_a_day
 from probes.settings import problem_at
 from probes.steps.first_command import challenge
 from probes.steps.guest_calls import Guest, new_folder_name
@@ -52,6 +52,8 @@ class SurvivalProbe(Probe):
     lifetime: Duration = timedelta(hours=24)
 
     vouches_for = Layer.COMPUTE
+    reports = ("died",)
+    always_hashed = "lifetime"
 
     @model_validator(mode="after")
     def _lives_to_be_checked(self) -> Self:
@@ -66,6 +68,10 @@ class SurvivalProbe(Probe):
     @property
     def subject(self) -> str:
         return "a process running in a long-lived sandbox"
+
+    def usage(self, driver: Driver) -> Usage:
+        life = min(self.lifetime, driver.longest_lifetime or self.lifetime)
+        return Usage(times_a_day(life), life, life)
 
     def run(self, attempt: Attempt) -> None:
         # Near the end of its lifetime, a sandbox's end would be our own doing.

@@ -15,7 +15,7 @@ with Deployment.open() as deployment:
     record(deployment, [])  # which empties the spool
     reap(deployment)
     for vendor, name, _ in deployment.config.contracts():
-        prepare_contract(deployment, vendor, name)
+        prepare_contract(deployment.contract(vendor, name))
     deliver_alerts(deployment, PATIENCE)
     seal(deployment.ledger, store_of(deployment), deployment.now())
     time.sleep(1)  # the claims' review

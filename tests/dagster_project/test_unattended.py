@@ -15,10 +15,9 @@ from ruamel.yaml import YAML
 from assets import names
 from assets.storage_check import JOB_VARIABLE, require_lasting_storage
 from dagster_project.build import build_definitions
-from dagster_project.last_good import load_and_keep_config
 from sensors import runs
 from testbed.project import ROOT
-from vendorwatch.config.loading import LAST_GOOD_VARIABLE, load_config
+from vendorwatch.config.loading import LAST_GOOD_VARIABLE, load_and_keep_config, load_config
 from vendorwatch.util.errors import InputError
 
 POSTGRES = {"database": "postgresql://127.0.0.1/ledger"}

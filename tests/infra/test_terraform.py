@@ -114,7 +114,7 @@ def test_the_role_can_seal_and_read_under_a_lock_and_little_else(tofu, project, 
 
 def calls_in_the_source():
     sources = {
-        "s3": "evidence/stores.py",
+        "s3": "evidence/archive_stores.py",
         "support": "claims/channels/aws_support.py",
         "ce": "fees/cost_explorer.py",
     }

@@ -3,10 +3,16 @@
 from typing import Any
 
 from vendorwatch.alerts.alert import Alert, raise_alert
-from vendorwatch.clock import DOUBTED_FOR, doubted_step, note_path, note_the_time
+from vendorwatch.clock import (
+    DOUBTED_FOR,
+    doubted_step,
+    needs_a_trusted_clock,
+    note_path,
+    note_the_time,
+)
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.config.loading import load_config
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract, Deployment
 from vendorwatch.evidence.observations import Stream, select_records, streams_of
 from vendorwatch.ledger.schema import observations
 from vendorwatch.sla.spans import Span
@@ -18,10 +24,9 @@ from vendorwatch.util.instants import CLOCK_SKEW, HOUR, MINUTE, Instant, millis
 _SILENCE = 5 * MINUTE
 
 
+@needs_a_trusted_clock()
 def alert_on_silence(deployment: Deployment) -> None:
     """For each vendor that was being probed, and of which nothing has been heard for too long."""
-    if doubted_step(deployment):
-        return
     for name, vendor in deployment.config.vendors.items():
         streams = [Stream(name, series, deployment.config.vantage) for series in vendor.probes]
         heard = [at for stream in streams if (at := _last_heard(deployment, stream))]
@@ -50,21 +55,21 @@ def _last_heard(deployment: Deployment, stream: Stream) -> Instant | None:
     return row.at if row else None
 
 
-def alert_on_unfed_series(deployment: Deployment, vendor: str, contract: str) -> None:
-    """For evidence that a contract names, which a probe fed once and none feeds now."""
-    settings, names = deployment.config.vendor(vendor), deployment.series_names[vendor]
-    for series in settings.contracts[contract].evidence:
-        streams = streams_of(deployment.ledger, vendor, names.all_of(series))
+def alert_on_unfed_evidence(contract: BoundContract) -> None:
+    """For a series that a probe fed once and none feeds now."""
+    deployment, vendor = contract.deployment, contract.vendor
+    for series in contract.settings.evidence:
+        streams = streams_of(deployment.ledger, vendor, contract.series_names.all_of(series))
         was_probed = any(each.vantage == deployment.config.vantage for each in streams)
-        if was_probed and names.current(series) not in settings.probes:
+        if was_probed and not contract.probe_for(series):
             alert = Alert(
-                f"blind/unfed/{vendor}/{contract}/{series}",
+                f"blind/unfed/{vendor}/{contract.name}/{series}",
                 AlertKind.BLIND,
                 f"No probe feeds {vendor} {series} any more",
-                f"The contract {contract} is measured by it, so new outages go unseen.",
+                f"The contract {contract.name} is measured by it, so new outages go unseen.",
                 f"If the probe was renamed, give it `was: {series}`.",
                 vendor,
-                asset_keys.page(asset_keys.compliance(vendor, contract)),
+                contract.page,
             )
             raise_alert(deployment, alert)
 
@@ -96,6 +101,17 @@ def alert_on_clock_step(deployment: Deployment) -> None:
             f"Check the machine's time. If it is right, you may delete {note_path(deployment)}.",
         )
         raise_alert(deployment, alert)
+
+
+def alert_on_standby(deployment: Deployment) -> None:
+    alert = Alert(
+        f"run_failed/standby/{deployment.now() // HOUR}",
+        AlertKind.RUN_FAILED,
+        "Dagster has started no watch, so `up` has started one",
+        "The canaries go on. While Dagster starts no runs, no claim is prepared or filed.",
+        "Look at the sensors in the UI. If the clock was set back, see docs/faults.md.",
+    )
+    raise_alert(deployment, alert)
 
 
 def alert_on_leak(deployment: Deployment, lease: Any, cause: str) -> None:

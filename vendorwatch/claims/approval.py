@@ -100,7 +100,7 @@ def _series_that_never_worked(deployment: Deployment, assessment: Assessment) ->
 
 def _series_of_other_layers(deployment: Deployment, assessment: Assessment) -> Iterator[str]:
     statement, probes = assessment.statement, deployment.config.vendor(assessment.vendor).probes
-    if statement.terms.measure != "uptime" or not statement.terms.layers:
+    if not (statement.terms.measured_as.times_checks and statement.terms.layers):
         return
     down = Spans.union(outage.counted for outage in statement.outages)
     for name, source in assessment.sources.items():

@@ -41,7 +41,7 @@ def _deadlines(deployment: Deployment) -> Iterator[Deadline]:
             yield Deadline(
                 f"{vendor}-{name}-renewal", renewal, title, "See `vendorwatch contracts show`."
             )
-        for index, standing in enumerate(standings_of(deployment, vendor, name)):
+        for index, standing in enumerate(standings_of(deployment.contract(vendor, name))):
             if standing.use_by:
                 id, title = f"{vendor}-{name}-termination-{index}", f"Last day: terminate {subject}"
                 yield Deadline(id, standing.use_by, title, "See `vendorwatch contracts show`.")

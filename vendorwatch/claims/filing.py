@@ -7,7 +7,7 @@ from vendorwatch.claims.bundle_builder import build_bundle
 from vendorwatch.claims.chasing import chase, is_due_a_chaser, unanswered_alert
 from vendorwatch.claims.claim import SYSTEM, UNFILED, Claim, Purpose, State
 from vendorwatch.claims.filing_policy import contract_of, files_at, why_not_from_here
-from vendorwatch.claims.preparing import follow, validated_assessment
+from vendorwatch.claims.preparing import assess_validated, follow
 from vendorwatch.claims.reminders import expiry_alert, reminder_for
 from vendorwatch.claims.sending import (
     CLAIMS,
@@ -18,22 +18,22 @@ from vendorwatch.claims.sending import (
     stored_bundle,
 )
 from vendorwatch.claims.store import LOCK, claims_and_notices, get_claim
-from vendorwatch.clock import doubted_step
+from vendorwatch.clock import needs_a_trusted_clock
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.compliance.termination_alerts import alert_on_renewals
 from vendorwatch.deployment import Deployment
 from vendorwatch.util.errors import InputError
 
 
+@needs_a_trusted_clock(lambda claim: False)
 def is_due(deployment: Deployment, claim: Claim) -> bool:
     due = files_at(deployment, claim)
-    return due is not None and due <= deployment.now() and not doubted_step(deployment)
+    return due is not None and due <= deployment.now()
 
 
+@needs_a_trusted_clock(list)
 def work_due(deployment: Deployment) -> list[str]:
     """Names what `file_due_claims` would act on. Cheap enough for a sensor."""
-    if doubted_step(deployment):
-        return []
     ledger, now = deployment.ledger, deployment.now()
     messages = [m for m in outbox.unsettled(ledger, CLAIMS) if m.state is outbox.State.SENDING]
     messages += [] if why_not_from_here(deployment) else outbox.unsettled(ledger, FOLLOW_UPS)
@@ -66,9 +66,8 @@ def file_due_claims(deployment: Deployment) -> list[Claim]:
     return handled
 
 
+@needs_a_trusted_clock()
 def remind(deployment: Deployment) -> None:
-    if doubted_step(deployment):
-        return
     for claim in claims_and_notices(deployment.ledger):
         is_orphan = claim.state in UNFILED and contract_of(deployment, claim) is None
         if is_orphan and claim.is_late(deployment.now()):
@@ -84,7 +83,7 @@ def refreshed(deployment: Deployment, claim: Claim) -> tuple[Claim, Assessment]:
     if contract is None:
         raise InputError(f"the contract of claim {claim.id} is no longer in the config")
     window = contract.window_of_month(claim.first_day)
-    assessment = validated_assessment(deployment, claim.vendor, claim.contract, window)
+    assessment = assess_validated(deployment.contract(claim.vendor, claim.contract), window)
     follow(deployment, assessment)
     return get_claim(deployment.ledger, claim.id), assessment
 

@@ -13,7 +13,7 @@ from vendorwatch.claims.store import LOCK, find_claim, of_the_same_window
 from vendorwatch.compliance.assessment import Assessment, assess
 from vendorwatch.compliance.budget_alerts import alert_on_statement
 from vendorwatch.config.alerts import AlertKind
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract, Deployment
 from vendorwatch.evidence.validation import validate_new_evidence
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.statement import Verdict
@@ -22,27 +22,27 @@ from vendorwatch.util.formatting import plural
 from vendorwatch.util.instants import DAY
 
 
-def prepare(deployment: Deployment, vendor: str, contract: str, window: Window) -> Claim | None:
+def prepare_window(contract: BoundContract, window: Window) -> Claim | None:
     """Measures the window, and drafts, revises or withdraws its claim to match."""
+    deployment = contract.deployment
     with deployment.ledger.lock(LOCK):
         resolve_interrupted(deployment)
-        return follow(deployment, validated_assessment(deployment, vendor, contract, window))
+        return follow(deployment, assess_validated(contract, window))
 
 
-def validated_assessment(
-    deployment: Deployment, vendor: str, contract: str, window: Window
-) -> Assessment:
+def assess_validated(contract: BoundContract, window: Window) -> Assessment:
     """Validation is slow, so it is forced only where something may go to the vendor."""
-    assessment = assess(deployment, vendor, contract, window)
+    assessment = assess(contract, window)
     statement = assessment.statement
     matters = statement.verdict is Verdict.BREACHED or any(
         map(statement.notice_due, statement.outages[:1])
     )
     start, end = next(iter(assessment.sources.values())).reach
     # The margins of the days that it reaches lie in the days beside them.
-    if matters and validate_new_evidence(deployment.ledger, vendor, Span(start - DAY, end + DAY)):
-        assessment = assess(deployment, vendor, contract, window)
-    alert_on_statement(deployment, assessment)
+    days = Span(start - DAY, end + DAY)
+    if matters and validate_new_evidence(contract.deployment.ledger, contract.vendor, days):
+        assessment = assess(contract, window)
+    alert_on_statement(contract.deployment, assessment)
     return assessment
 
 

@@ -9,7 +9,7 @@ from vendorwatch.claims.filing_policy import filing_of, why_not_from_here
 from vendorwatch.claims.next_step import next_step
 from vendorwatch.claims.reminders import claim_alert, expiry_alert
 from vendorwatch.claims.store import history_of, save
-from vendorwatch.clock import doubted_step
+from vendorwatch.clock import needs_a_trusted_clock
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
 from vendorwatch.util.instants import DAY
@@ -29,11 +29,10 @@ def has_outgrown(withdrawn: Claim, fresh: Claim) -> bool:
     return withdrawn.state is State.WITHDRAWN and is_larger
 
 
+@needs_a_trusted_clock(lambda known, fresh: known)
 def bring_up_to_date(
     deployment: Deployment, known: Claim | None, fresh: Claim | None
 ) -> Claim | None:
-    if doubted_step(deployment):
-        return known
     if fresh is None:
         is_live = known and known.state is not State.WITHDRAWN
         return _withdraw(deployment, known) if known and is_live else known

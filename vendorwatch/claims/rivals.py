@@ -27,7 +27,7 @@ def preferred_rival(deployment: Deployment, assessment: Assessment) -> str | Non
                 return id
             if (known and known.state not in UNFILED) or not other.in_force(window).length:
                 continue
-            rival = assess(deployment, assessment.vendor, name, window).statement
+            rival = assess(deployment.contract(assessment.vendor, name), window).statement
             priced = bool(rival.credit and statement.credit)
             sizes = (_size(rival, priced), name), (_size(statement, priced), assessment.contract)
             if rival.award.is_due and sizes[0] > sizes[1]:

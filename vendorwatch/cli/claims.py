@@ -65,8 +65,8 @@ def prepare(month: Month = None, json: Json = False) -> None:
     with opened() as deployment:
         claims = [
             claim
-            for vendor, name, _ in deployment.config.contracts()
-            for claim in prepare_contract(deployment, vendor, name, first_day)
+            for contract in deployment.contracts()
+            for claim in prepare_contract(contract, first_day)
         ]
         deliver(deployment)
     _show_all(claims, json)

@@ -13,7 +13,6 @@ import typer
 from vendorwatch.util.errors import InputError
 
 if TYPE_CHECKING:
-    from vendorwatch.config.contract import Contract
     from vendorwatch.deployment import Deployment
 
 Value = TypeVar("Value")
@@ -53,19 +52,6 @@ def opened() -> Iterator["Deployment"]:
             yield deployment
     except DBAPIError as error:
         raise InputError(f"cannot use the ledger: {loaded.scrubber.clean(error.orig)}") from None
-
-
-def chosen_contracts(
-    deployment: "Deployment", vendor: str | None, name: str | None
-) -> "list[tuple[str, str, Contract]]":
-    from probes.settings import unknown_name
-
-    if vendor is not None:
-        deployment.config.vendor(vendor)
-    found = [each for each in deployment.config.contracts() if vendor in (None, each[0])]
-    if name is not None and name not in (names := [each[1] for each in found]):
-        raise InputError(unknown_name("contract", name, names))
-    return [each for each in found if name in (None, each[1])]
 
 
 def deliver(deployment: "Deployment") -> None:

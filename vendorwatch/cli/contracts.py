@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vendorwatch.cli.common import Json, chosen_contracts, month_from, opened, parsed
+from vendorwatch.cli.common import Json, month_from, opened, parsed
 from vendorwatch.cli.output import print_json, print_table
 from vendorwatch.util.formatting import one_line
 from vendorwatch.util.instants import MINUTE, date_of
 
 if TYPE_CHECKING:
-    from vendorwatch.deployment import Deployment
+    from vendorwatch.deployment import BoundContract
 
 commands = typer.Typer(help="Explain and review contracts.", no_args_is_help=True)
 
@@ -23,10 +23,7 @@ Optional = Annotated[str | None, typer.Argument()]
 def show(vendor: Optional = None, contract: Optional = None, json: Json = False) -> None:
     """Restate contracts in plain words, review them, and say how near termination is."""
     with opened() as deployment:
-        shown = [
-            _described(deployment, owner, name)
-            for owner, name, _ in chosen_contracts(deployment, vendor, contract)
-        ]
+        shown = list(map(_described, deployment.contracts(vendor, contract)))
     if json:
         print_json(shown)
         return
@@ -41,24 +38,22 @@ def show(vendor: Optional = None, contract: Optional = None, json: Json = False)
         print("No contracts.")
 
 
-def _described(deployment: "Deployment", vendor: str, name: str) -> dict[str, Any]:
+def _described(bound: "BoundContract") -> dict[str, Any]:
     from vendorwatch.compliance.assessment import assess
     from vendorwatch.compliance.termination import recent_windows, standings_of
     from vendorwatch.contracts.restatement import downtime_allowed, restated
-    from vendorwatch.contracts.review import review
+    from vendorwatch.contracts.review import remarks_on
     from vendorwatch.sla.wording import termination_rule
 
-    contract = deployment.config.vendor(vendor).contracts[name]
-    windows = recent_windows(contract, deployment.now())
+    contract = bound.settings
+    windows = recent_windows(contract, bound.deployment.now())
     for window in windows:
         if contract.in_force(window).length:
-            assess(deployment, vendor, name, window)
+            assess(bound, window)
     termination = []
-    for standing in standings_of(deployment, vendor, name):
-        rule, labels = (
-            termination_rule(standing.rule, contract),
-            [w.label for w in standing.breached],
-        )
+    for standing in standings_of(bound):
+        rule = termination_rule(standing.rule, contract)
+        labels = [window.label for window in standing.breached]
         state = "earned" if standing.earned else "one_away" if standing.is_one_away else "not_near"
         said = {"earned": "Has had", "one_away": "One breach away from", "not_near": "Not near"}
         termination.append(
@@ -73,8 +68,7 @@ def _described(deployment: "Deployment", vendor: str, name: str) -> dict[str, An
         )
     allowed = downtime_allowed(contract, windows[-1])
     return {
-        "vendor": vendor,
-        "contract": name,
+        **bound.key,
         "extends": contract.extends,
         "verified": contract.version_in(windows[-1]).verified,
         "window": windows[-1].label,
@@ -82,7 +76,7 @@ def _described(deployment: "Deployment", vendor: str, name: str) -> dict[str, An
         "terms": restated(contract, windows[-1]),
         "termination": termination,
         "renewal_notice_by": contract.renewal_day and str(contract.renewal_day),
-        "review": [asdict(remark) for remark in review(deployment, vendor, name)],
+        "review": [asdict(remark) for remark in remarks_on(bound)],
     }
 
 
@@ -136,13 +130,14 @@ def fee(
 
     first_day = month_from("--month", month)
     with opened() as deployment:
-        [(_, _, chosen)] = chosen_contracts(deployment, vendor, contract)
+        [bound] = deployment.contracts(vendor, contract)
+        chosen = bound.settings
         window, found = chosen.window_of_month(first_day), None
         if written := written_fee(chosen, window):
             found = FoundFee(written, "the config")
         elif chosen.in_force(window).length:
             # The days that are billed may depend on when the first outage began.
-            found = unrecorded(WindowTerms(deployment, vendor, contract, chosen, window)).bill
+            found = unrecorded(WindowTerms(bound, window)).bill
         if found is None or found.failed:
             found = billed_fee(deployment, chosen, window)
     money = found.amount

@@ -41,7 +41,7 @@ def rates(
     with opened() as deployment:
         series = series_of(deployment.config, dict.fromkeys(vendors) if vendors else None)
         tunnels = list(filter(is_tunnel, series))
-        survivors = [each for each in series if each.probe.kind == "survival"]
+        survivors = [each for each in series if "died" in each.probe.reports]
         if sample:
             _sample(deployment, tunnels, sample)
         span = Span(deployment.now() - reach, deployment.now() + 1)

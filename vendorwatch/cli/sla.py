@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli.common import Json, Month, chosen_contracts, month_from, opened, parsed
+from vendorwatch.cli.common import Json, Month, month_from, opened, parsed
 from vendorwatch.cli.output import print_json, print_table, warn
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import length, percent, plural
-from vendorwatch.util.instants import date_of
 
 if TYPE_CHECKING:
     from vendorwatch.compliance.assessment import Assessment
@@ -105,23 +104,17 @@ def _assessments(
     name: str | None,
 ) -> "Iterator[Assessment]":
     from vendorwatch.compliance.assessment import assess_all
-    from vendorwatch.contracts.replay import proposed_contract, replay, windows_between
+    from vendorwatch.compliance.window_terms import WindowTerms
+    from vendorwatch.contracts.replay import proposed_contracts, replayed, windows_between
 
-    chosen: list[tuple[str, str, Contract | None]] = [*chosen_contracts(deployment, vendor, name)]
-    if terms and not chosen:
-        chosen = [
-            (each, "proposed", None) for each in deployment.config.vendors if vendor in (None, each)
-        ]
-    wanted = []
-    for owner, own_name, present in chosen:
-        contract = proposed_contract(deployment, terms, present) if terms else present
-        assert contract is not None
-        days = asked.days(contract, date_of(deployment.now(), contract.zone), bool(terms))
+    chosen, wanted = deployment.contracts(vendor, name), []
+    for contract in proposed_contracts(deployment, terms, chosen, vendor) if terms else chosen:
+        days = asked.days(contract.settings, contract.today, bool(terms))
         if terms:
-            yield from replay(deployment, owner, own_name, contract, *days)
+            yield from replayed(contract, *days)
         else:
-            wanted += [(owner, own_name, window) for window in windows_between(contract, *days)]
-    yield from assess_all(deployment, wanted)
+            wanted += [WindowTerms(contract, w) for w in windows_between(contract.settings, *days)]
+    yield from assess_all(wanted)
 
 
 def print_statements(assessments: "list[Assessment]") -> None:

@@ -57,7 +57,7 @@ def run(json: Json = False) -> None:
     from vendorwatch.cli.claims import print_claims
     from vendorwatch.cli.sla import print_statements
     from vendorwatch.compliance.assessment import assess_month
-    from vendorwatch.server.up import run_one_pass
+    from vendorwatch.server.dagster_home import run_one_pass
 
     with opened() as deployment:
         succeeded = run_one_pass(deployment)

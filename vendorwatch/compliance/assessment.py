@@ -1,7 +1,7 @@
 """Statements drawn up from the ledger's evidence, and their revisions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 
 from vendorwatch.compliance.sources import Source, first_reach, gather, sources_over
 from vendorwatch.compliance.window_terms import WindowTerms
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract, Deployment
 from vendorwatch.fees.base import FoundFee
 from vendorwatch.ledger.database import upsert
 from vendorwatch.ledger.schema import statements
@@ -79,41 +79,34 @@ class Assessment:
 def statement_from(
     terms: Terms, window: Window, sources: Mapping[str, Source], now: Instant
 ) -> Statement:
-    if terms.measure == "uptime":
+    if terms.measured_as.times_checks:
         return draw_up(terms, window, {name: each.timeline for name, each in sources.items()}, now)
     stated = {name: each.stated for name, each in sources.items()}
     counts = {name: each.counts(terms) for name, each in sources.items()}
     return draw_up(terms, window, stated, now, counts)
 
 
-def assess(deployment: Deployment, vendor: str, name: str, window: Window) -> Assessment:
+def assess(contract: BoundContract, window: Window) -> Assessment:
     """The statement from all evidence so far. It is stored, as a new revision if it is one."""
-    return assess_all(deployment, [(vendor, name, window)])[0]
+    return assess_all([WindowTerms(contract, window)])[0]
 
 
-def assess_all(
-    deployment: Deployment, wanted: Iterable[tuple[str, str, Window]]
-) -> list[Assessment]:
+def assess_all(subjects: Sequence[WindowTerms]) -> list[Assessment]:
     """As `assess` for each. A vendor's contracts that cover the same time share their queries."""
-    subjects: list[WindowTerms] = []
     alike = defaultdict(list)
-    for vendor, name, window in wanted:
-        contract = deployment.config.vendor(vendor).contracts[name]
-        reach = first_reach(contract.version_in(window), window)
-        alike[vendor, window.label, reach].append(len(subjects))
-        subjects.append(WindowTerms(deployment, vendor, name, contract, window))
+    for position, each in enumerate(subjects):
+        contract, window = each.contract, each.window
+        reach = first_reach(contract.settings.version_in(window), window)
+        alike[contract.deployment, contract.vendor, window.label, reach].append((position, each))
     found: dict[int, Assessment] = {}
-    for (vendor, label, reach), positions in alike.items():
-        group = [subjects[position] for position in positions]
+    for (deployment, vendor, label, reach), group in alike.items():
         with deployment.ledger.lock("statements"):
-            evidence = {name for each in group for name in each.contract.evidence}
+            evidence = {name for _, each in group for name in each.contract.settings.evidence}
             at_hand = sources_over(deployment, vendor, evidence, reach)
-            last = last_statements(deployment, vendor, label, [each.name for each in group])
-            for position, each in zip(positions, group, strict=True):
-                fresh = unrecorded(each, at_hand=at_hand)
-                found[position] = _recorded(
-                    deployment, fresh, each.config_hash(), last.get(each.name)
-                )
+            last = last_statements(deployment, vendor, label, [e.contract.name for _, e in group])
+            for position, each in group:
+                fresh, known = unrecorded(each, at_hand=at_hand), last.get(each.contract.name)
+                found[position] = _recorded(deployment, fresh, each.config_hash(), known)
     return [found[position] for position in range(len(subjects))]
 
 
@@ -123,9 +116,10 @@ def unrecorded(
     at_hand: Mapping[str, Source] | None = None,
 ) -> Assessment:
     """The bill is looked at only for a breach, as that can be slow or cost money."""
-    deployment, window, now = subject.deployment, subject.window, subject.deployment.now()
+    contract, window, now = subject.contract, subject.window, subject.contract.deployment.now()
     terms, bill = subject.with_history(credited), None
-    sources = gather(deployment, subject.vendor, subject.contract.evidence, terms, window, at_hand)
+    evidence = contract.settings.evidence
+    sources = gather(contract.deployment, contract.vendor, evidence, terms, window, at_hand)
     statement = statement_from(terms, window, sources, now)
     if statement.verdict is Verdict.BREACHED and terms.credits and terms.fee is None:
         first = statement.outages[0].began if statement.outages else window.end - 1
@@ -134,18 +128,18 @@ def unrecorded(
             terms = terms.model_copy(update={"fee": bill.amount})
             statement = statement_from(terms, window, sources, now)
     applied = subject.applied(terms)
-    return Assessment(subject.vendor, subject.name, statement, sources, applied, bill=bill)
+    return Assessment(contract.vendor, contract.name, statement, sources, applied, bill=bill)
 
 
 def assess_month(deployment: Deployment, month: date | None = None) -> list[Assessment]:
     """Each contract's window that holds the month; by default, its present window."""
     wanted = []
-    for vendor, name, contract in deployment.config.contracts():
-        present = contract.window_holding(date_of(deployment.now(), contract.zone))
-        window = contract.window_of_month(month) if month else present
-        if contract.in_force(window).length:
-            wanted.append((vendor, name, window))
-    return assess_all(deployment, wanted)
+    for contract in deployment.contracts():
+        terms = contract.settings
+        window = terms.window_of_month(month) if month else terms.window_holding(contract.today)
+        if terms.in_force(window).length:
+            wanted.append(WindowTerms(contract, window))
+    return assess_all(wanted)
 
 
 def last_statements(

@@ -5,12 +5,11 @@ from fractions import Fraction
 from sqlalchemy import select
 
 from vendorwatch.alerts.alert import Alert, raise_alert
-from vendorwatch.clock import doubted_step
+from vendorwatch.clock import needs_a_trusted_clock
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
 from vendorwatch.ledger.schema import alerts
-from vendorwatch.sla.ratios import fewest_samples
 from vendorwatch.sla.statement import Statement, Verdict
 from vendorwatch.sla.wording import asking, bounds, neighbouring_credits, shortfall
 from vendorwatch.util import asset_keys
@@ -20,9 +19,8 @@ from vendorwatch.util.instants import date_of
 _WARNINGS = {"nearly": Fraction(9, 10), "half": Fraction(1, 2)}  # most urgent first
 
 
+@needs_a_trusted_clock()  # or the window may only seem to have closed
 def alert_on_statement(deployment: Deployment, assessment: Assessment) -> None:
-    if doubted_step(deployment):  # the window may only seem to have closed
-        return
     statement = assessment.statement
     subject, label = f"{assessment.vendor} {assessment.contract}", statement.window.label
     figures = (
@@ -84,7 +82,7 @@ def _is_heading_for_a_breach(statement: Statement) -> bool:
     terms, events, achieved = statement.terms, statement.events, statement.achieved
     if events is None or achieved is None:
         return False
-    return events.total >= fewest_samples(terms) and terms.falls_short(achieved)
+    return events.total >= terms.measured_as.fewest_samples(terms) and terms.falls_short(achieved)
 
 
 def _depth(statement: Statement) -> str:

@@ -10,9 +10,8 @@ from sqlalchemy import select
 from probes.observation import Outcome
 from probes.settings import unknown_name
 from vendorwatch.compliance.tallying import tallies_over, tally_all, tickets_judged
-from vendorwatch.config.contract import Contract
 from vendorwatch.config.names import STATUS_PAGE
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract, Deployment
 from vendorwatch.evidence.observations import IMPORT_VANTAGE, Record, streams_of
 from vendorwatch.evidence.periods import (
     Period,
@@ -44,7 +43,6 @@ from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import DAY, date_of
 
 _LONGEST_LOOK_BACK = 64 * DAY
-_OF_REQUESTS = ("error_rate", "success_rate")
 
 
 @dataclass(frozen=True)
@@ -76,8 +74,7 @@ class Source:
 
     def from_records(self, records: Sequence[Record], terms: Clauses) -> "Source":
         """With its checks reduced anew from these rows, and not taken from the ledger."""
-        counts_checks = terms.measure not in ("uptime", "response_time")
-        checks = tally_all(records, self.reach, terms) if counts_checks else ()
+        checks = tally_all(records, self.reach, terms) if terms.measured_as.tallies_checks else ()
         return replace(self, rollups=roll_up_all(records, self.reach), checks=checks)
 
     def counts(self, terms: Clauses) -> Counts:
@@ -86,7 +83,7 @@ class Source:
             Spans.union(day.seen for day in self.checks),
         )
         vantages = {each.stream.vantage for each in self.rollups}
-        if len(vantages) > 1 and terms.measure in _OF_REQUESTS:
+        if len(vantages) > 1 and "requests" in terms.measured_as.shapes:
             # A failure that the other vantages outvoted is not the vendor's.
             someone_up = Spans.union(each.timeline.up for each in self.rollups)
             checks = checks.excusing(someone_up - self.timeline.down)
@@ -185,10 +182,18 @@ def gather(
     `at_hand` holds the sources over `first_reach`, if they have been read with others.
     """
     sources = _far_enough(deployment, vendor, evidence, terms, window, at_hand)
-    return {
-        name: _with_events(deployment, vendor, name, source, terms)
-        for name, source in sources.items()
-    }
+    measure = terms.measured_as
+    for name, source in sources.items():
+        series = deployment.series_names[vendor].all_of(name)
+        where = deployment.ledger, vendor, series, source.reach
+        if not measure.times_checks:
+            sources[name] = replace(
+                source,
+                checks=tallies_over(*where, terms) if measure.tallies_checks else (),
+                requests=request_counts_over(*where) if "requests" in measure.shapes else (),
+                tickets=tickets_over(*where) if "tickets" in measure.shapes else (),
+            )
+    return sources
 
 
 def widest_reach(
@@ -219,25 +224,11 @@ def _far_enough(
         at_hand = sources_over(deployment, vendor, evidence, reach)
 
 
-def _with_events(
-    deployment: Deployment, vendor: str, name: str, source: Source, terms: Terms
-) -> Source:
-    where = deployment.ledger, vendor, deployment.series_names[vendor].all_of(name), source.reach
-    if terms.measure == "uptime":
-        return source
-    if terms.measure == "response_time":
-        return replace(source, tickets=tickets_over(*where))
-    requests = request_counts_over(*where) if terms.measure in _OF_REQUESTS else ()
-    return replace(source, checks=tallies_over(*where, terms), requests=requests)
-
-
-def windows_with_evidence(deployment: Deployment, vendor: str, contract: Contract) -> list[Window]:
+def windows_with_evidence(contract: BoundContract) -> list[Window]:
     """Those in force, up to the present one, which is always among them."""
-    now, ledger = deployment.now(), deployment.ledger
+    now, ledger = contract.deployment.now(), contract.deployment.ledger
+    vendor, names, terms = contract.vendor, contract.stored_series, contract.settings
     past = Span(0, now)
-    names = [
-        old for name in contract.evidence for old in deployment.series_names[vendor].all_of(name)
-    ]
     probed = select(days.c.day).where(days.c.vendor == vendor, days.c.series.in_(names)).distinct()
     stated = periods_over(ledger, vendor, names, past) + annotations_over(
         ledger, vendor, names, past
@@ -254,11 +245,11 @@ def windows_with_evidence(deployment: Deployment, vendor: str, contract: Contrac
     )
     windows = {}
     for span in [*evidenced.within(past), Span(now, now + 1)]:
-        window = contract.window_holding(date_of(span.start, contract.zone))
+        window = terms.window_holding(date_of(span.start, terms.zone))
         while window.start < span.end:
             windows[window.label] = window
-            window = contract.window_holding(window.day_after)
-    return [window for window in windows.values() if contract.in_force(window).length]
+            window = terms.window_holding(window.day_after)
+    return [window for window in windows.values() if terms.in_force(window).length]
 
 
 def require_series(deployment: Deployment, vendor: str, name: str) -> list[str]:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Any
 
 from sqlalchemy import and_, select
 
@@ -13,12 +12,11 @@ from vendorwatch.evidence.tickets import Ticket, severity_key
 from vendorwatch.evidence.utc_days import days_over, span_of_day
 from vendorwatch.ledger.database import Ledger, upsert
 from vendorwatch.ledger.schema import days, tallies
-from vendorwatch.sla.checks import SPARSEST_INTERVAL
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.tallies import Counts, Tally
 from vendorwatch.sla.terms import Clauses
 from vendorwatch.util.hashing import digest
-from vendorwatch.util.instants import DAY, MINUTE, SECOND, millis
+from vendorwatch.util.instants import DAY, MINUTE, millis
 
 _RECIPE = ("measure", "layers", "error_statuses", "within", "at_least", "measurement")
 
@@ -27,7 +25,9 @@ def tally_day(records: Sequence[Record], terms: Clauses) -> Counts:
     """One stream's checks of one day, oldest first, as a tally for each minute."""
     judged, seen = [], []
     for record, following in zip(records, [*records[1:], None], strict=False):
-        events = _events_in(record, terms)
+        if record.judged not in (Outcome.OK, Outcome.FAILED):
+            continue
+        events = terms.measured_as.events_in(terms, record, record.judged == Outcome.FAILED)
         if events is None:
             continue
         on_time = following and following.at - record.at <= record.every * 5 // 2
@@ -42,46 +42,6 @@ def tally_day(records: Sequence[Record], terms: Clauses) -> Counts:
         doubted = any(b and c.corroborated is False for c, b in zip(checks, bads, strict=True))
         found.append(Tally(checks[0].at, checks[-1].at + 1, sum(totals), sum(bads), True, doubted))
     return Counts(found, Spans(seen))
-
-
-def _events_in(record: Record, terms: Clauses) -> tuple[int, int] | None:
-    """How many events the check holds and how many went bad, or None if it says nothing."""
-    if record.judged not in (Outcome.OK, Outcome.FAILED):
-        return None
-    failed = record.judged == Outcome.FAILED
-    if terms.measure == "latency":
-        return (0, 0) if failed else _timing_in(record, terms)
-    if terms.measure == "durability":
-        written, lost = (_number(record.measured.get(key)) for key in ("acknowledged", "lost"))
-        if written is None or lost is None:
-            return None
-        # A loss that the storage never promised to prevent does not fail the check.
-        return int(written), int(min(lost, written)) if failed else 0
-    if terms.measure == "error_rate" and record.every > SPARSEST_INTERVAL:
-        return None
-    if failed and terms.layers and record.layer and record.layer not in terms.layers:
-        return None
-    if failed and terms.error_statuses:
-        status = record.measured.get("status")
-        return (1, status in terms.error_statuses) if status else None
-    return 1, failed
-
-
-def _timing_in(record: Record, terms: Clauses) -> tuple[int, int] | None:
-    if terms.measurement:
-        value = _number(record.measured.get(terms.measurement))
-    else:
-        value = round(record.seconds * SECOND, 6)
-    if value is None:
-        return None
-    if terms.within is None:
-        return 1, value < float(terms.at_least or 0)
-    unit = 1 if (terms.measurement or "").endswith("_seconds") else SECOND
-    return 1, value > round(terms.within.total_seconds() * unit, 6)
-
-
-def _number(value: Any) -> float | None:
-    return value if isinstance(value, int | float) and not isinstance(value, bool) else None
 
 
 def tally_all(records: Iterable[Record], span: Span, terms: Clauses) -> list[Counts]:

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import select
 
 from vendorwatch.config.contract import Contract
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract
 from vendorwatch.ledger.schema import statements
 from vendorwatch.sla.termination import USUAL_RIGHT, RightToTerminate, Termination, standing_under
 from vendorwatch.sla.windows import Window
@@ -26,30 +26,21 @@ def recent_windows(contract: Contract, now: int) -> list[Window]:
     return windows
 
 
-def standings_of(deployment: Deployment, vendor: str, name: str) -> list[RightToTerminate]:
-    contract, now = deployment.config.vendor(vendor).contracts[name], deployment.now()
-    windows = recent_windows(contract, now)
+def standings_of(contract: BoundContract) -> list[RightToTerminate]:
+    windows = recent_windows(contract.settings, contract.deployment.now())
     query = (
         select(statements.c.window_label, statements.c.body)
-        .filter_by(vendor=vendor, contract=name)
+        .filter_by(**contract.key)
         .where(statements.c.window_label.in_([window.label for window in windows]))
     )
-    rows = deployment.ledger.rows(query.order_by(statements.c.revision))
-    latest = {row.window_label: row.body for row in rows}
+    rows = contract.deployment.ledger.rows(query.order_by(statements.c.revision))
+    in_force = {each.label for each in windows if contract.settings.in_force(each).length}
+    latest = {row.window_label: row.body for row in rows if row.window_label in in_force}
     return [
         standing_under(
-            rule,
-            [
-                (
-                    window,
-                    bool(contract.in_force(window).length)
-                    and _counts(rule, latest.get(window.label)),
-                )
-                for window in windows
-            ],
-            date_of(now, contract.zone),
+            rule, [(w, _counts(rule, latest.get(w.label))) for w in windows], contract.today
         )
-        for rule in rights_of(contract)
+        for rule in rights_of(contract.settings)
     ]
 
 

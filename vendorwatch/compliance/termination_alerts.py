@@ -3,26 +3,22 @@
 from vendorwatch.alerts.alert import Alert, raise_alert
 from vendorwatch.compliance.termination import standings_of
 from vendorwatch.config.alerts import AlertKind
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract, Deployment
 from vendorwatch.sla.wording import termination_rule
-from vendorwatch.util import asset_keys
 from vendorwatch.util.formatting import plural
-from vendorwatch.util.instants import date_of
 
 _RENEWAL_REMINDER_DAYS = (1, 7, 14, 30)
 
 
-def alert_on_termination(deployment: Deployment, vendor: str, name: str) -> None:
-    contract = deployment.config.vendor(vendor).contracts[name]
-    for standing in standings_of(deployment, vendor, name):
+def alert_on_termination(contract: BoundContract) -> None:
+    vendor, name = contract.vendor, contract.name
+    for standing in standings_of(contract):
         if not (standing.earned or standing.is_one_away):
             continue
-        rule, labels = (
-            termination_rule(standing.rule, contract),
-            [w.label for w in standing.breached],
-        )
+        rule = termination_rule(standing.rule, contract.settings)
+        labels = [window.label for window in standing.breached]
         detail = f"Breached: {', '.join(labels)}. "
-        if not contract.termination:
+        if not contract.settings.termination:
             title = f"has had {rule}" if standing.earned else f"is one breach away from {rule}"
             detail += "That is a usual ground to terminate, but no such right is in the config."
             action = "Look for one in the agreement and add it as `termination`, or ask for one."
@@ -34,29 +30,27 @@ def alert_on_termination(deployment: Deployment, vendor: str, name: str) -> None
             title = "is one breach away from a right to terminate"
             detail, action = f"{detail}The right is earned by {rule}.", "Tell the vendor so."
         key = f"{AlertKind.TERMINATION}/{vendor}/{name}/{rule}/{standing.earned}/{labels[-1]}"
-        page = asset_keys.page(asset_keys.compliance(vendor, name))
-        title = f"{vendor} {name} {title}"
-        raise_alert(
-            deployment, Alert(key, AlertKind.TERMINATION, title, detail, action, vendor, page)
-        )
+        title = f"{contract} {title}"
+        alert = Alert(key, AlertKind.TERMINATION, title, detail, action, vendor, contract.page)
+        raise_alert(contract.deployment, alert)
 
 
 def alert_on_renewals(deployment: Deployment) -> None:
     """Only the most urgent of the reminders that are due, however many were missed."""
-    for vendor, name, contract in deployment.config.contracts():
-        if (day := contract.renewal_day) is None:
+    for contract in deployment.contracts():
+        if (day := contract.settings.renewal_day) is None:
             continue
-        left = (day - date_of(deployment.now(), contract.zone)).days
+        left = (day - contract.today).days
         stage = next((days for days in _RENEWAL_REMINDER_DAYS if 0 <= left <= days), None)
         if stage:
             alert = Alert(
-                f"{AlertKind.RENEWAL}/{vendor}/{name}/{day}/{stage}",
+                f"{AlertKind.RENEWAL}/{contract.vendor}/{contract.name}/{day}/{stage}",
                 AlertKind.RENEWAL,
-                f"{vendor} {name}: notice against renewal is due "
+                f"{contract}: notice against renewal is due "
                 + (f"in {plural(left, 'day')}" if left else "today"),
                 f"After {day} the contract renews.",
-                f"Decide with `vendorwatch contracts show {vendor} {name}`.",
-                vendor,
-                asset_keys.page(asset_keys.compliance(vendor, name)),
+                f"Decide with `vendorwatch contracts show {contract}`.",
+                contract.vendor,
+                contract.page,
             )
             raise_alert(deployment, alert)

@@ -7,10 +7,9 @@ from typing import Any
 
 from sqlalchemy import select
 
-from vendorwatch.config.contract import Contract
 from vendorwatch.config.fee import FeeSource
 from vendorwatch.config.names import STATUS_PAGE
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract
 from vendorwatch.fees.base import FoundFee
 from vendorwatch.fees.lookup import billed_fee, written_fee
 from vendorwatch.ledger.schema import claims
@@ -29,15 +28,12 @@ _NOT_CREDITED = ("denied", "expired", "withdrawn")
 
 @dataclass(frozen=True)
 class WindowTerms:
-    deployment: Deployment
-    vendor: str
-    name: str
-    contract: Contract
+    contract: BoundContract
     window: Window
 
     def written(self) -> Terms:
-        terms = self.contract.terms_in(self.window)
-        return terms.model_copy(update={"fee": written_fee(self.contract, self.window)})
+        terms = self.contract.settings.terms_in(self.window)
+        return terms.model_copy(update={"fee": written_fee(self.contract.settings, self.window)})
 
     def with_history(self, credited: tuple[EarlierCredit, ...] | None = None) -> Terms:
         """`credited` stands in for the ledger's claims, in a replay."""
@@ -57,18 +53,20 @@ class WindowTerms:
     def billed_fee(self, incident: date | None) -> FoundFee:
         """A bill that cannot be read must not cost a deadline: the claim asks for a share."""
         try:
-            return billed_fee(self.deployment, self.contract, self.window, incident)
+            return billed_fee(
+                self.contract.deployment, self.contract.settings, self.window, incident
+            )
         except (InputError, Unavailable) as error:
-            return FoundFee(None, self.deployment.scrubber.clean(error), failed=True)
+            return FoundFee(None, self.contract.deployment.scrubber.clean(error), failed=True)
 
     def applied(self, terms: Terms) -> dict[str, Any]:
-        names = self.deployment.series_names[self.vendor]
+        names = self.contract.series_names
         applied = {
             "terms": terms.as_applied_to(self.window),
-            "evidence": sorted({names.all_of(name)[0] for name in self.contract.evidence}),
+            "evidence": sorted({names.all_of(name)[0] for name in self.contract.settings.evidence}),
         }
-        if STATUS_PAGE in self.contract.evidence:
-            page = self.deployment.config.vendor(self.vendor).status_page
+        if STATUS_PAGE in self.contract.settings.evidence:
+            page = self.contract.vendor_settings.status_page
             applied[STATUS_PAGE] = {
                 "impacts": sorted(page.impacts),
                 "components": sorted(page.components),
@@ -79,16 +77,16 @@ class WindowTerms:
 
     def config_hash(self) -> str:
         """Changes with an edit to the config, and not with a new bill or posted maintenance."""
-        version = self.contract.version_in(self.window)
+        version = self.contract.settings.version_in(self.window)
         fee = version.fee
         bill = [fee.focus and fee.focus.name, fee.scope] if isinstance(fee, FeeSource) else None
         return digest([self.applied(self.written()), bill, version.fee_period])
 
     def _posted_maintenance(self) -> tuple[Exclusion, ...]:
         """Where the page leaves the components or the notice in doubt, the vendor is favoured."""
-        page = self.deployment.config.vendor(self.vendor).status_page
+        page = self.contract.vendor_settings.status_page
         posted = []
-        for each in latest_incidents(self.deployment.ledger, self.vendor):
+        for each in latest_incidents(self.contract.deployment.ledger, self.contract.vendor):
             span = each.admitted
             is_in_window = span.length and span.overlaps(self.window.span)
             if each.maintenance and is_in_window and each.may_concern(page):
@@ -105,12 +103,12 @@ class WindowTerms:
     def _claimed(self) -> tuple[EarlierCredit, ...]:
         query = (
             select(claims)
-            .filter_by(vendor=self.vendor, contract=self.name)
+            .filter_by(**self.contract.key)
             .where(claims.c.state.not_in(_NOT_CREDITED), claims.c.first_day < self.window.first_day)
             .order_by(claims.c.first_day, claims.c.id)
         )
         credited = []
-        for row in self.deployment.ledger.rows(query):
+        for row in self.contract.deployment.ledger.rows(query):
             amount = (row.state == "paid" and row.paid) or row.amount
             money = Money(Decimal(amount), row.currency) if amount and row.currency else None
             share = Decimal(row.percent) if row.percent else None

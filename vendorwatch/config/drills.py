@@ -6,10 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, SecretStr, model_validator
 
-from probes.drivers.base import Capability
+from probes.drivers.base import GENTLE_CRASHES, Capability
 from probes.durations import Duration
 from probes.settings import Count, Settings, problem_at, unknown_name
-from vendorwatch.config.cadences import GENTLE_CRASHES
 from vendorwatch.config.names import ONE_OR_MANY
 from vendorwatch.config.vendor import Vendor
 
@@ -134,5 +133,5 @@ class Drills(Settings):
         return (
             Capability.CRASH not in driver.capabilities
             or driver.crash_kind in GENTLE_CRASHES
-            or any(probe.kind == "crash_resume" for probe in vendor.probes.values())
+            or any(Capability.CRASH in probe.needs for probe in vendor.probes.values())
         )

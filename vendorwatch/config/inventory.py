@@ -1,9 +1,8 @@
 """What a run depends on, and the rules by which a vendor keeps it."""
 
-from datetime import timedelta
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from probes.durations import Duration
 from probes.settings import Settings
@@ -13,12 +12,6 @@ Place = Literal["memory", "disk", "volume", "outside"]
 Hazard = Literal["pause", "idle", "crash"]
 
 HAZARDS: tuple[Hazard, ...] = ("pause", "idle", "crash")
-UNLIMITED = timedelta.max
-
-Limit = Annotated[
-    Duration,
-    BeforeValidator(lambda value: UNLIMITED if str(value).lower() == "unlimited" else value),
-]
 
 
 class Dependency(Settings):
@@ -31,15 +24,3 @@ class Dependency(Settings):
     def place(self) -> Place:
         on_disk = self.kind in ("files", "cookies", "credentials")
         return self.kept_in or ("disk" if on_disk else "memory")
-
-
-class Retention(Settings):
-    """A rule that is left out is not known."""
-
-    idle_limit: Limit | None = None
-    when_idle: Literal["delete", "pause"] = "delete"
-    longest_run: Limit | None = None
-    pause_keeps: Literal["memory", "disk", "nothing"] | None = None
-    pause_limit: Limit | None = None
-    volume_limit: Limit | None = None
-    source: str = "your config"

@@ -1,16 +1,18 @@
 """Finding the config file and reading it."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from probes.settings import Folders
 from probes.urls import secrets_in_url
-from vendorwatch.config.document import Document
+from vendorwatch.config.document import MAX_BYTES, Document
 from vendorwatch.config.model import Config
 from vendorwatch.config.scrubber import Scrubber
 from vendorwatch.config.validation import validated
 from vendorwatch.util.errors import InputError
+from vendorwatch.util.files import read_bytes, write_whole
 
 FILE_NAME = "vendorwatch.yaml"
 CONFIG_VARIABLE = "VENDORWATCH_CONFIG"
@@ -42,9 +44,26 @@ def load_config_or_last_good(given: Path | None = None) -> LoadedConfig:
     try:
         return load_config(given)
     except InputError:
-        if LAST_GOOD_VARIABLE not in os.environ:
+        if not Path(os.environ.get(LAST_GOOD_VARIABLE, "")).is_file():
             raise
         return _loaded(Document(Path(os.environ[LAST_GOOD_VARIABLE])), config_path(given), None)
+
+
+def load_and_keep_config(given: Path | None = None) -> LoadedConfig:
+    """As `load_config_or_last_good`, and a config that loads becomes the last good one."""
+    if LAST_GOOD_VARIABLE in os.environ:
+        with suppress(InputError):
+            return load_and_copy(config_path(given), Path(os.environ[LAST_GOOD_VARIABLE]))
+    return load_config_or_last_good(given)
+
+
+def load_and_copy(path: Path, copy: Path, home: Path | None = None) -> LoadedConfig:
+    content = read_bytes(path, MAX_BYTES)
+    loaded = load_config(path, home)
+    if content == read_bytes(path, MAX_BYTES):  # or it is still being edited
+        with suppress(OSError):  # a full disk must not stop a run; the older copy stays
+            write_whole(copy, content)
+    return loaded
 
 
 def _loaded(document: Document, path: Path, home: Path | None) -> LoadedConfig:

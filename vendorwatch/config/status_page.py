@@ -1,5 +1,6 @@
 """A vendor's status page: where it is, and which of its incidents count."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
@@ -7,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from probes.durations import Duration
 from probes.observation import Layer
+from probes.registry import profile_of, vendors
 from probes.settings import Settings, problem_at, unknown_name
 from probes.urls import HttpUrl
 from vendorwatch.config.names import ONE_OR_MANY
@@ -14,19 +16,10 @@ from vendorwatch.config.names import ONE_OR_MANY
 Impact = Literal["none", "minor", "major", "critical", "unrated"]
 Names = Annotated[tuple[str, ...], ONE_OR_MANY]
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "aws": {"url": "https://health.aws.amazon.com/health/status"},
-    "blaxel": {"url": "https://status.blaxel.ai"},
-    "daytona": {"url": "https://status.app.daytona.io/index.json"},
-    "e2b": {"url": "https://status.e2b.dev"},
-    "gke": {
-        "url": "https://status.cloud.google.com/incidents.json",
-        "components": ["Google Kubernetes Engine"],
-    },
-    "modal": {"url": "https://status.modal.com/index.json"},
-    "openai": {"url": "https://status.openai.com"},
-    "steel": {"url": "https://status.steel.dev"},
-}
+
+def _preset(vendor: str) -> Mapping[str, object]:
+    profile = profile_of(vendor)
+    return profile.status_page if profile else {}
 
 
 class StatusPage(Settings):
@@ -43,9 +36,10 @@ class StatusPage(Settings):
     def _start_from_the_preset(cls, values: Any) -> Any:
         if not isinstance(values, dict) or not isinstance(name := values.get("preset"), str):
             return values
-        if name not in PRESETS:
-            raise problem_at("preset", message=unknown_name("preset", name, list(PRESETS)))
-        return PRESETS[name] | values
+        if not (preset := _preset(name)):
+            presets = [each for each in vendors() if _preset(each)]
+            raise problem_at("preset", message=unknown_name("preset", name, presets))
+        return {**preset, **values}
 
     @field_validator("every")
     @classmethod

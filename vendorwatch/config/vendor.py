@@ -7,13 +7,13 @@ from pydantic import Field, PlainValidator, ValidationInfo, field_validator, mod
 
 from probes.bench.settings import BenchSettings
 from probes.drivers.base import Driver
+from probes.drivers.profile import Retention
 from probes.probe import Probe
 from probes.registry import driver_class, probe_class
 from probes.settings import Settings, problem_at
 from vendorwatch.config.cadences import starter_probes, with_defaults
 from vendorwatch.config.contract import Contract
 from vendorwatch.config.costs import Runs
-from vendorwatch.config.inventory import Retention
 from vendorwatch.config.names import STATUS_PAGE, Name
 from vendorwatch.config.scorecard import Judged
 from vendorwatch.config.spend import Spend

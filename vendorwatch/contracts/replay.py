@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
@@ -12,7 +13,7 @@ from vendorwatch.compliance.window_terms import WindowTerms
 from vendorwatch.config.contract import Contract, Priced, overlaid
 from vendorwatch.config.document import Document
 from vendorwatch.config.validation import validated
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract, Deployment
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.tiers import EarlierCredit
 from vendorwatch.sla.windows import Window
@@ -55,17 +56,25 @@ def proposed_contract(deployment: Deployment, path: Path, present: Contract | No
     return proposed
 
 
+def proposed_contracts(
+    deployment: Deployment, path: Path, present: list[BoundContract], vendor: str | None
+) -> Iterator[BoundContract]:
+    """One in place of each present contract; with none, one for each vendor, or for that one."""
+    for each in present:
+        yield replace(each, settings=proposed_contract(deployment, path, each.settings))
+    for name in () if present else [vendor] if vendor else deployment.config.vendors:
+        yield BoundContract(deployment, name, "proposed", proposed_contract(deployment, path, None))
+
+
 def _months_in(contract: Contract) -> int:
     return 3 if contract.window == "quarter" else 1
 
 
-def replay(
-    deployment: Deployment, vendor: str, name: str, contract: Contract, first: date, last: date
-) -> list[Assessment]:
+def replayed(contract: BoundContract, first: date, last: date) -> list[Assessment]:
     found: list[Assessment] = []
     credited: tuple[EarlierCredit, ...] = ()
-    for window in windows_between(contract, first, last):
-        found.append(unrecorded(WindowTerms(deployment, vendor, name, contract, window), credited))
+    for window in windows_between(contract.settings, first, last):
+        found.append(unrecorded(WindowTerms(contract, window), credited))
         award = found[-1].statement.award
         if award.share and award.is_due:
             month, share = f"{window.first_day:%Y-%m}", Decimal(percent_digits(award.share))

@@ -6,20 +6,17 @@ from math import floor
 from vendorwatch.config.contract import Contract, Priced
 from vendorwatch.config.fee import FeeSource
 from vendorwatch.sla.maintenance import Maintenance
-from vendorwatch.sla.ratios import fewest_samples
 from vendorwatch.sla.reading import Frame
-from vendorwatch.sla.values import digits, ratio
+from vendorwatch.sla.values import digits, duration, ratio, written
 from vendorwatch.sla.windows import Window
 from vendorwatch.sla.wording import (
     bounds,
-    duration,
     payment,
     period_name,
     promise,
     step_rule,
     termination_rule,
     what_counts,
-    written,
 )
 from vendorwatch.util.formatting import length, plural
 from vendorwatch.util.instants import millis
@@ -48,7 +45,7 @@ def restated(contract: Contract, window: Window) -> list[str]:
     ]
     allowed = downtime_allowed(contract, window)
     if allowed is None:
-        fewest = plural(fewest_samples(terms), "event")
+        fewest = plural(terms.measured_as.fewest_samples(terms), "event")
         sentences.append(f"It is judged when the window closes, on {fewest} or more.")
     else:
         sentences.append(f"That allows {length(allowed)} down in {window.label}.")

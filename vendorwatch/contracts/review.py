@@ -13,11 +13,9 @@ from vendorwatch.config.catalogue import entry_names
 from vendorwatch.config.contract import Contract, Priced
 from vendorwatch.config.filing import EmailFiling
 from vendorwatch.contracts.evidence_gaps import covered_layers, evidence_gaps
-from vendorwatch.deployment import Deployment
-from vendorwatch.sla.values import ratio
-from vendorwatch.sla.wording import written
+from vendorwatch.deployment import BoundContract
+from vendorwatch.sla.values import ratio, written
 from vendorwatch.util.errors import InputError
-from vendorwatch.util.instants import date_of
 
 
 class Topic(StrEnum):
@@ -33,14 +31,14 @@ class Remark:
     message: str
 
 
-def review(deployment: Deployment, vendor: str, name: str) -> list[Remark]:
+def remarks_on(contract: BoundContract) -> list[Remark]:
     """Of the terms that hold now."""
-    contract = deployment.config.vendor(vendor).contracts[name]
-    terms = contract.version_in(contract.window_holding(date_of(deployment.now(), contract.zone)))
+    settings = contract.settings
+    terms = settings.version_in(settings.window_holding(contract.today))
     found = {
-        Topic.TERMS: [*_weak_terms(contract, terms), *_uncovered_layers(deployment, vendor, name)],
-        Topic.EVIDENCE: [*evidence_gaps(deployment, vendor, contract, terms)],
-        Topic.SETUP: [*_setup(deployment, vendor, contract, terms), *_letter(contract)],
+        Topic.TERMS: [*_weak_terms(settings, terms), *_uncovered_layers(contract)],
+        Topic.EVIDENCE: [*evidence_gaps(contract, terms)],
+        Topic.SETUP: [*_setup(contract, terms), *_letter(settings)],
     }
     return [Remark(topic, *each) for topic, remarks in found.items() for each in remarks]
 
@@ -102,29 +100,24 @@ def _gaps(terms: Priced) -> Iterator[tuple[Decimal, Decimal]]:
             yield edge, edge
 
 
-def _uncovered_layers(deployment: Deployment, vendor: str, name: str) -> Iterator[tuple[str, str]]:
-    contracts = deployment.config.vendor(vendor).contracts
-    own = covered_layers(deployment, vendor, contracts[name])
-    if not own:
-        if contracts[name].measure != "response_time":
+def _uncovered_layers(contract: BoundContract) -> Iterator[tuple[str, str]]:
+    if not covered_layers(contract):
+        if contract.settings.measured_as.has_layers:
             yield "layers_unstated", "it does not say which `layers` it covers"
         return
-    covered = {
-        layer for each in contracts.values() for layer in covered_layers(deployment, vendor, each)
-    }
+    covered = set().union(*map(covered_layers, contract.deployment.contracts(contract.vendor)))
     if left := [layer.replace("_", " ") for layer in Layer if layer not in covered]:
         yield "uncovered_layers", f"no contract with this vendor covers: {', '.join(left)}"
 
 
-def _setup(
-    deployment: Deployment, vendor: str, contract: Contract, terms: Priced
-) -> Iterator[tuple[str, str]]:
+def _setup(bound: BoundContract, terms: Priced) -> Iterator[tuple[str, str]]:
+    deployment, contract = bound.deployment, bound.settings
     if not terms.verified:
         doubts = "".join(f" `{key}`: {why}" for key, why in contract.unverified.items())
         yield "unverified", f"claims wait for approval until you set `verified: true`.{doubts}"
     if contract.renewal_notice is not None and contract.renewal_day is None:
         yield "no_renewal_day", "`renewal_notice` is a length of time, so it needs `ends`"
-    known = [*deployment.config.vendor(vendor).contracts, *entry_names()]
+    known = [*bound.vendor_settings.contracts, *entry_names()]
     for rival in set(contract.excludes) - set(known):
         yield "unknown_rival", f"`excludes`: {unknown_name('contract', rival, known)}"
     if not contract.pays_credits:

@@ -24,12 +24,12 @@ def lately(deployment: Deployment) -> Span:
     return Span(deployment.now() - LATELY_DAYS * DAY, deployment.now() + 1)
 
 
-def measured(deployment: Deployment, vendor: str, kind: str, key: str) -> list[dict[str, Any]]:
-    """The measurements, oldest first, of that kind of probe's recent runs that got to `key`."""
+def measured(deployment: Deployment, vendor: str, key: str) -> list[dict[str, Any]]:
+    """The measurements, oldest first, of the recent runs that got as far as `key`."""
     judged = [
         (record.at, record.measured | {"outcome": outcome})
         for series in series_of(deployment.config, [vendor])
-        if series.probe.kind == kind
+        if key in series.probe.reports
         for outcome, record in judged_records(deployment, series, lately(deployment))
         if outcome != Outcome.UNKNOWN
     ]
@@ -54,12 +54,12 @@ class Storage:
 
 def storage_of(deployment: Deployment, vendor: str) -> Storage:
     """One loss settles the grade. Without any, the hardest crash that was survived does."""
-    crashes = measured(deployment, vendor, "crash_resume", "lost")
+    crashes = measured(deployment, vendor, "lost")
     lossy = [each for each in crashes if each["lost"]]
     seen = {each.get("grade") for each in lossy or crashes}
     grades = [grade for grade in Durability if grade in seen]
     last = crashes[-1] if crashes else {}
-    syncs = measured(deployment, vendor, "fsync", "verdict")
+    syncs = measured(deployment, vendor, "verdict")
     return Storage(
         grade=grades[0 if lossy else -1] if grades else None,
         crashes=len(crashes),

@@ -8,6 +8,7 @@ from math import ceil, floor
 from typing import Any, NamedTuple
 
 from probes.drivers.base import Durability
+from probes.drivers.profile import Rate
 from vendorwatch.config.costs import Fleet
 from vendorwatch.config.vendor import Vendor
 from vendorwatch.deployment import Deployment
@@ -16,7 +17,7 @@ from vendorwatch.diligence.canary_results import GRADE_WORDS, storage_of
 from vendorwatch.diligence.retention import retention_of
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.values import ratio
-from vendorwatch.spend.prices import Rate, rate_of
+from vendorwatch.spend.prices import rate_of
 from vendorwatch.util.formatting import plural
 from vendorwatch.util.instants import HOUR, millis
 

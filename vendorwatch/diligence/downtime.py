@@ -25,12 +25,12 @@ def year_of_statements(deployment: Deployment, vendor: str) -> dict[str, list[As
     """By contract, oldest first: the windows with evidence that began in the past year."""
     start = past_year(deployment).start
     found = {
-        name: [
-            assess(deployment, vendor, name, window)
-            for window in windows_with_evidence(deployment, vendor, contract)
+        contract.name: [
+            assess(contract, window)
+            for window in windows_with_evidence(contract)
             if window.start >= start
         ]
-        for name, contract in deployment.config.vendor(vendor).contracts.items()
+        for contract in deployment.contracts(vendor)
     }
     return {name: assessments for name, assessments in found.items() if assessments}
 
@@ -84,7 +84,7 @@ def downtime_costs(deployment: Deployment, year: dict[str, list[Assessment]]) ->
 
 
 def _time_seen(deployment: Deployment, assessment: Assessment) -> int:
-    contract = deployment.config.vendor(assessment.vendor).contracts[assessment.contract]
+    contract = deployment.contract(assessment.vendor, assessment.contract).settings
     statement = assessment.statement
     start, end = contract.in_force(statement.window)
     return round(statement.coverage * max(0, min(end, statement.as_of) - start))

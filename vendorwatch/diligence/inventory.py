@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from probes.drivers.base import Capability, Durability
+from probes.drivers.profile import UNLIMITED
 from probes.durations import format_duration
-from vendorwatch.config.inventory import UNLIMITED, Dependency
+from vendorwatch.config.inventory import Dependency
 from vendorwatch.deployment import Deployment
 from vendorwatch.diligence.canary_results import measured, storage_of
 from vendorwatch.diligence.retention import retention_of, source_of
@@ -84,9 +85,9 @@ class _Keeper:
         self._driver, self._rules = settings.driver, retention_of(settings)
         self._source = partial(source_of, settings)
         self._storage = storage_of(deployment, vendor)
-        self._pauses = measured(deployment, vendor, "pause_resume", "memory_survived")
-        self._idles = measured(deployment, vendor, "idle_expiry", "expired")
-        self._cookies = measured(deployment, vendor, "cookies", "cookie_survived")
+        self._pauses = measured(deployment, vendor, "memory_survived")
+        self._idles = measured(deployment, vendor, "expired")
+        self._cookies = measured(deployment, vendor, "cookie_survived")
         self._offers = self._driver.capabilities if self._driver else frozenset()
 
     def judge(self, item: Dependency, hazard: str) -> Outlook:

@@ -1,23 +1,13 @@
-"""A vendor's retention rules: those that ship, those of its driver, and the user's above both."""
-
-from functools import cache
-from pathlib import Path
+"""A vendor's retention rules: those of its profile and its driver, and the user's above both."""
 
 from probes.drivers.abilities import FileStore
-from vendorwatch.config.document import Document
-from vendorwatch.config.inventory import Retention
+from probes.drivers.profile import Retention
 from vendorwatch.config.vendor import Vendor
-
-
-@cache
-def _shipped() -> dict[str, Retention]:
-    rules = Document(Path(__file__).with_name("retention.yaml")).data
-    return {kind: Retention.model_validate(each) for kind, each in rules.items()}
 
 
 def retention_of(vendor: Vendor) -> Retention:
     driver, own = vendor.driver, vendor.retention
-    rules = _shipped().get(driver.kind if driver else "", Retention())
+    rules = Retention.model_validate(driver.profile.retention if driver else {})
     changes: dict[str, object] = {}
     if driver and driver.longest_lifetime:
         changes["longest_run"] = driver.longest_lifetime

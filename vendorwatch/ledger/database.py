@@ -23,7 +23,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
-from vendorwatch.ledger.schema import VERSION_TABLE
+from vendorwatch.ledger.schema import VERSION_TABLE, metadata
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.files import exclusively
 
@@ -50,8 +50,12 @@ class _LockHolders(threading.local):
 
 
 class Ledger:
-    def __init__(self, url: str, folder: Path | None = None) -> None:
-        """Opens the ledger and brings it up to date. A relative SQLite path starts at `folder`."""
+    def __init__(self, url: str, folder: Path | None = None, *, read_only: bool = False) -> None:
+        """Opens the ledger and brings it up to date. A relative SQLite path starts at `folder`.
+
+        One that is `read_only` is left as it is, and reads as empty if it does not exist yet.
+        """
+        self.read_only = read_only
         self.url = _normalized(url, folder or Path.cwd())
         self._sqlite = self.url.get_backend_name() == "sqlite"
         self._lock_holders = _LockHolders()
@@ -64,13 +68,20 @@ class Ledger:
             hide_parameters=True,
         )
         if self._sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
+        if read_only:
+            if (self._sqlite and not Path(str(self.url.database)).exists()) or not self._revision():
+                self.engine.dispose()
+                self.engine = create_engine("sqlite://")
+                metadata.create_all(self.engine)
+            return
+        if self._sqlite:
             try:
                 Path(f"{self.url.database}.locks").mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 raise InputError(
                     f"cannot keep a ledger at {self.url.database}: {error.strerror}"
                 ) from None
-            event.listen(self.engine, "connect", _configure_sqlite)
         if self._revision() != REVISION:
             self._migrate()
 
@@ -95,6 +106,7 @@ class Ledger:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
+        assert not self.read_only, "this ledger is open only for reading"
         with self.engine.begin() as connection:
             if self._sqlite:
                 # Taking the write lock later, after a read, would fail at once and not wait.

@@ -33,7 +33,7 @@ class SeriesNames:
         fresh = [
             (p.was, name) for name, p in probes.items() if p.was and (p.was, name) not in pairs
         ]
-        if fresh:
+        if fresh and not ledger.read_only:
             rows = [
                 {"vendor": vendor, "old_name": old, "new_name": new, "recorded_at": now}
                 for old, new in fresh

@@ -7,7 +7,7 @@ from vendorwatch.compliance.assessment import assess_month
 from vendorwatch.compliance.health import SeriesHealth, day_health
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
-from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
+from vendorwatch.sla.reading import CONCLUSIVE_COVERAGE
 from vendorwatch.sla.wording import shortfall
 from vendorwatch.util import asset_keys
 from vendorwatch.util.formatting import length, percent

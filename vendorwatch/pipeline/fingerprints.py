@@ -6,29 +6,27 @@ from typing import Any
 from sqlalchemy import Table, func, select
 
 from vendorwatch.compliance.sources import first_reach
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract
 from vendorwatch.ledger import schema
 from vendorwatch.ledger.database import upsert
 from vendorwatch.ledger.schema import claims, days, request_counts, visits
 from vendorwatch.sla.windows import Window
 from vendorwatch.util.hashing import digest
-from vendorwatch.util.instants import DAY, date_of
+from vendorwatch.util.instants import DAY
 
 
 class Fingerprints:
-    """One step's visits to one contract's windows. Make it just before the step."""
+    """Of what one step last read of one contract's windows. Make it just before the step."""
 
-    def __init__(self, deployment: Deployment, vendor: str, name: str, step: str) -> None:
-        self._deployment, self._ledger = deployment, deployment.ledger
-        self._vendor, self._contract = vendor, deployment.config.vendor(vendor).contracts[name]
-        self._key = {"vendor": vendor, "contract": name, "step": step}
-        names = deployment.series_names[vendor]
-        self._series = [old for each in self._contract.evidence for old in names.all_of(each)]
+    def __init__(self, contract: BoundContract, step: str) -> None:
+        self._contract, self._ledger = contract, contract.deployment.ledger
+        self._vendor, self._series = contract.vendor, contract.stored_series
+        self._key = contract.key | {"step": step}
 
     def inputs_of(self, window: Window, *more: object) -> str | None:
         """None until the window is long closed, since the mere passing of time still moves it."""
-        reach_end = first_reach(self._contract.version_in(window), window).end
-        if self._deployment.now() < reach_end + DAY:
+        reach_end = first_reach(self._contract.settings.version_in(window), window).end
+        if self._contract.deployment.now() < reach_end + DAY:
             return None
         changes = [count for day, count in self._changes if day * DAY < reach_end]
         claimed = [repr(tuple(row)) for row in self._claims if row.window_start < window.end]
@@ -62,8 +60,8 @@ class Fingerprints:
             *(schema.tickets, schema.annotations, schema.incidents),
         )
         return [
-            str(date_of(self._deployment.now(), self._contract.zone)),
-            repr((self._contract, self._deployment.config.vendor(self._vendor).status_page)),
+            str(self._contract.today),
+            repr((self._contract.settings, self._contract.vendor_settings.status_page)),
             self._series,
             list(self._ledger.first(select(*map(size, tables)))),
         ]
@@ -80,7 +78,7 @@ class Fingerprints:
 
     @cached_property
     def _claims(self) -> list[Any]:
-        query = select(claims).filter_by(vendor=self._vendor, contract=self._key["contract"])
+        query = select(claims).filter_by(**self._contract.key)
         return list(self._ledger.rows(query.order_by(claims.c.id)))
 
     def _requests(self, window: Window, reach_end: int) -> int:

@@ -11,10 +11,10 @@ from sqlalchemy import exists, func, select
 from vendorwatch.archive.pruning import IS_FINISHED_WITH, Pruner
 from vendorwatch.claims.claim import UNFILED, UNSETTLED, Purpose, State
 from vendorwatch.claims.store import claims_and_notices
-from vendorwatch.clock import doubted_step
+from vendorwatch.clock import needs_a_trusted_clock
 from vendorwatch.compliance.sources import widest_reach
 from vendorwatch.config.contract import Contract
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract, Deployment
 from vendorwatch.evidence.observations import CONTROLS, Stream
 from vendorwatch.evidence.pruned_days import place_of
 from vendorwatch.evidence.rollups import rollups_over
@@ -35,10 +35,11 @@ class Pruning:
     problems: list[str] = field(default_factory=list)
 
 
+@needs_a_trusted_clock(lambda budget=None: Pruning())  # or any deadline could look past
 def prune_observations(deployment: Deployment, budget: timedelta | None = None) -> Pruning:
     """Oldest first. What is left when the budget runs out waits for the next pass."""
     keep, ledger, done = deployment.config.storage.keep_observations, deployment.ledger, Pruning()
-    if keep is None or doubted_step(deployment):  # which could make any deadline look past
+    if keep is None:
         return done
     began, pruner = time.monotonic(), Pruner(ledger, place_of(deployment))
     for stream, day in _free_days(deployment, (deployment.now() - millis(keep)) // DAY, done):
@@ -89,12 +90,12 @@ def _holds(
 ) -> dict[str | None, list[tuple[str, range]]]:
     """Each reason with the days that it holds, by series. Those under None hold every series."""
     holds: dict[str | None, list[tuple[str, range]]] = defaultdict(list)
-    contracts, names = deployment.config.vendor(vendor).contracts, deployment.series_names[vendor]
-    for name, contract in contracts.items():
-        for window in _claimable_windows(deployment, contract, first_day):
-            held = _days_behind(_reach(deployment, vendor, contract, window))
-            for series in {old for each in contract.evidence for old in names.all_of(each)}:
-                holds[series].append((f"{vendor} {name} {window.label}", held))
+    contracts = {each.name: each for each in deployment.contracts(vendor)}
+    for contract in contracts.values():
+        for window in _claimable_windows(deployment, contract.settings, first_day):
+            held = _days_behind(_reach(contract, window))
+            for series in set(contract.stored_series):
+                holds[series].append((f"{contract} {window.label}", held))
     for claim in claims_and_notices(deployment.ledger, vendor=vendor):
         # A notice is never settled: once it has arrived, its claim holds the evidence.
         is_notice = claim.kind is Purpose.NOTICE
@@ -102,8 +103,8 @@ def _holds(
             # Its contract may have been edited or removed since, so it holds every series.
             reaches = [Span(claim.window_start - 1, claim.window_end + 1)]
             if present := contracts.get(claim.contract):
-                window = present.window_of_month(claim.first_day)
-                reaches.append(_reach(deployment, vendor, present, window))
+                window = present.settings.window_of_month(claim.first_day)
+                reaches.append(_reach(present, window))
             holds[None] += ((claim.id, _days_behind(each)) for each in Spans(reaches))
     return holds
 
@@ -125,8 +126,9 @@ def _claimable_windows(
         window = contract.window_holding(window.day_after)
 
 
-def _reach(deployment: Deployment, vendor: str, contract: Contract, window: Window) -> Span:
-    return widest_reach(deployment, vendor, contract.evidence, contract.terms_in(window), window)
+def _reach(contract: BoundContract, window: Window) -> Span:
+    evidence, terms = contract.settings.evidence, contract.settings.terms_in(window)
+    return widest_reach(contract.deployment, contract.vendor, evidence, terms, window)
 
 
 def _days_behind(reach: Span) -> range:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from probes.observation import Outcome
 from vendorwatch.archive.format import manifest_key
 from vendorwatch.claims.channels import channel_for
-from vendorwatch.contracts.review import Topic, review
+from vendorwatch.contracts.review import Topic, remarks_on
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.archive_stores import store_of
 from vendorwatch.preflight.finding import Finding, Level
@@ -32,9 +32,9 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
         yield Finding(Level.WARNING, "alerts", message)
     yield from _free_probes(deployment)
     yield from vendor_findings(deployment)
-    for vendor_name, name, contract in deployment.config.contracts():
-        subject = f"{vendor_name} {name}"
-        for remark in review(deployment, vendor_name, name):
+    for bound in deployment.contracts():
+        subject, contract = str(bound), bound.settings
+        for remark in remarks_on(bound):
             if remark.topic is not Topic.TERMS:
                 level = Level.PROBLEM if remark.code == "bad_letter" else Level.WARNING
                 yield Finding(level, subject, remark.message)

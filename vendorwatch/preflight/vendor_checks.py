@@ -8,6 +8,7 @@ from probes.attempt import Attempt
 from probes.conformance.suite import conform
 from probes.deadline import Deadline
 from probes.drivers.base import Driver
+from probes.drivers.profile import Rate
 from probes.durations import format_duration
 from probes.faults import Fault, OurFault
 from probes.kinds.control_plane import ControlPlaneProbe
@@ -25,7 +26,7 @@ from vendorwatch.spend.forecast import (
     sandboxes_per_day,
     sandboxes_per_drill_day,
 )
-from vendorwatch.spend.prices import Rate, rate_of
+from vendorwatch.spend.prices import rate_of
 from vendorwatch.util.errors import InputError
 from vendorwatch.watch.leases import LedgerJournal
 from vendorwatch.watch.reaper import reap
@@ -83,7 +84,7 @@ def _driver(driver: Driver) -> list[tuple[Level, str]]:
     if problems := driver.problems():
         return [(Level.PROBLEM, problem) for problem in problems]
     probe = ControlPlaneProbe()
-    if driver.kind == "local" or not probe.needs <= driver.capabilities:
+    if not driver.profile.is_remote or not probe.needs <= driver.capabilities:
         return [(Level.OK, driver.kind)]
     try:
         driver.prepare()

@@ -13,7 +13,7 @@ from vendorwatch.config.names import STATUS_PAGE
 from vendorwatch.diligence.audit.summary import layer_word
 from vendorwatch.diligence.dossier import Dossier
 from vendorwatch.evidence.utc_days import days_over, span_of_day
-from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
+from vendorwatch.sla.reading import CONCLUSIVE_COVERAGE
 from vendorwatch.sla.spans import Span
 from vendorwatch.sla.timeline import down_if_any
 from vendorwatch.util.formatting import length, plural, short_percent

@@ -23,7 +23,7 @@ from vendorwatch.diligence.scorecard.ranking import Ranking
 from vendorwatch.report.calendar import RANGES, rows_of
 from vendorwatch.report.charts import trends_of
 from vendorwatch.sla.money import Money
-from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE
+from vendorwatch.sla.reading import CONCLUSIVE_COVERAGE
 from vendorwatch.sla.statement import Verdict
 from vendorwatch.util.instants import date_of
 from vendorwatch.watch.series import series_of

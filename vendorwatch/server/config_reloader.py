@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from vendorwatch.config.document import MAX_BYTES
-from vendorwatch.config.loading import LoadedConfig, load_config
+from vendorwatch.config.loading import load_and_copy
 from vendorwatch.deployment import Deployment
 from vendorwatch.util.errors import InputError
-from vendorwatch.util.files import read_bytes, write_whole
+from vendorwatch.util.files import read_bytes
 from vendorwatch.watch.reaper import reap
 
 _CHECK_EVERY_SECONDS = 15
@@ -21,10 +21,9 @@ _LOAD_ERRORS = """{ workspaceOrError { ... on Workspace {
 
 class ConfigReloader:
     def __init__(self, deployment: Deployment, private_folder: Path, ui_url: str) -> None:
-        self._deployment = deployment
+        self._first = self.deployment = deployment  # and the one of the last good config
         self._ui_url = ui_url
         self.last_good = private_folder / "vendorwatch.yaml"
-        self._edited: LoadedConfig | None = None  # the last good one, if it is not the first
         self._next_check = 0.0
         self._seen = self._content()
         self.last_good.write_bytes(self._seen)
@@ -36,11 +35,9 @@ class ConfigReloader:
             self._reload_if_broken()
             return
         try:
-            loaded = load_config(self._deployment.config_path, self._deployment.folders.state)
-            if content != self._content():
-                return  # it is still being edited
-            self._edited = loaded
-            write_whole(self.last_good, content)
+            first = self._first
+            loaded = load_and_copy(first.config_path, self.last_good, first.folders.state)
+            self.deployment = Deployment(loaded)
             self._ask(_RELOAD)
             print("The config has changed, and the definitions are reloaded.", flush=True)
         except InputError as error:
@@ -51,19 +48,19 @@ class ConfigReloader:
 
     def reap(self) -> None:
         """A run keeps the config that it began with, which may be the first or the last."""
-        reap(self._deployment, known_only=self._edited is not None)
-        if self._edited:
-            with Deployment(self._edited) as deployment:
-                reap(deployment)
+        was_edited = self.deployment is not self._first
+        reap(self._first, known_only=was_edited)
+        if was_edited:
+            reap(self.deployment)
 
     def _content(self) -> bytes:
         try:
-            return read_bytes(self._deployment.config_path, MAX_BYTES)
+            return read_bytes(self._first.config_path, MAX_BYTES)
         except InputError:
             return b""
 
     def _reload_if_broken(self) -> None:
-        """Definitions that were loaded while the ledger was away stay broken until a reload."""
+        """Definitions stay broken until a reload if the ledger was away, or their process died."""
         if time.monotonic() >= self._next_check:
             self._next_check = time.monotonic() + _CHECK_EVERY_SECONDS
             with suppress(OSError):

@@ -3,26 +3,20 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
+from vendorwatch.sla.provisions import Provisions
 from vendorwatch.sla.reading import Frame, Outage, Reading
 from vendorwatch.sla.spans import Span, Spans
-from vendorwatch.sla.terms import Clauses, Terms
-from vendorwatch.sla.timeline import Timeline, down_if_all, down_if_any
+from vendorwatch.sla.timeline import Timeline
 from vendorwatch.util.instants import millis
 
 
-def read_uptime(terms: Terms, frame: Frame, series: Mapping[str, Timeline]) -> Reading:
-    combine = down_if_all if terms.down_when == "all" else down_if_any
-    seen = {name: each.seen for name, each in series.items()}
-    return read_downtime(terms, frame, combine(list(series.values())), seen)
-
-
-def shortest_outage(terms: Clauses) -> int:
+def shortest_outage(terms: Provisions) -> int:
     over = 0 if terms.outages_over is None else millis(terms.outages_over) + 1
     return max(millis(terms.min_outage), over)
 
 
 def read_downtime(
-    terms: Terms, frame: Frame, timeline: Timeline, series_seen: Mapping[str, Spans]
+    terms: Provisions, frame: Frame, timeline: Timeline, series_seen: Mapping[str, Spans]
 ) -> Reading:
     timeline = timeline.within(Span(0, frame.now))
     shortest, step = (

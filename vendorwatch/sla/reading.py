@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from vendorwatch.sla.provisions import Provisions
 from vendorwatch.sla.spans import Span, Spans
-from vendorwatch.sla.terms import Terms
 from vendorwatch.sla.windows import Window
 from vendorwatch.util.instants import Instant
+
+CONCLUSIVE_COVERAGE = Fraction(95, 100)
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Frame:
     closed: bool
 
     @classmethod
-    def of(cls, terms: Terms, window: Window, now: Instant) -> "Frame":
+    def of(cls, terms: Provisions, window: Window, now: Instant) -> "Frame":
         in_force = terms.in_force(window)
         liable = Spans([each.span for each in terms.lifetime] or [in_force]).within(in_force)
         excluded = terms.excluded(window)

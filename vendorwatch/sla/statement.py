@@ -10,13 +10,10 @@ from functools import cached_property
 from math import floor
 from typing import Any
 
-from vendorwatch.sla.buckets import read_error_rate
 from vendorwatch.sla.credits import Award, award_for, no_award
 from vendorwatch.sla.deadlines import Step
-from vendorwatch.sla.downtime import read_uptime
 from vendorwatch.sla.money import Money
-from vendorwatch.sla.ratios import CONCLUSIVE_COVERAGE, read_ratio
-from vendorwatch.sla.reading import Events, Frame, Outage, Reading
+from vendorwatch.sla.reading import CONCLUSIVE_COVERAGE, Events, Frame, Outage, Reading
 from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.tallies import Counts
 from vendorwatch.sla.terms import Terms
@@ -193,12 +190,7 @@ def draw_up(
 ) -> Statement:
     """The statement as of `now`. The evidence should reach past the window's edges."""
     frame = Frame.of(terms, window, now)
-    if terms.measure == "uptime":
-        reading = read_uptime(terms, frame, series)
-    elif terms.measure == "error_rate":
-        reading = read_error_rate(terms, frame, series, counts or {})
-    else:
-        reading = read_ratio(terms, frame, counts or {})
+    reading = terms.measured_as.read(terms, frame, series, counts or {})
     coverage = frame.share_of_elapsed(reading.seen)
     verdict = _verdict(terms, reading, frame.closed, coverage)
     has_evidence = reading.events.total if reading.events else coverage

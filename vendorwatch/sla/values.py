@@ -1,7 +1,7 @@
 """The kinds of value that terms are written in."""
 
 import re
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from difflib import get_close_matches
 from fractions import Fraction
@@ -10,8 +10,10 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator
 
+from probes.durations import format_duration
 from vendorwatch.sla.money import Money
-from vendorwatch.util.instants import datetime_of, instant_of
+from vendorwatch.util.formatting import length, plural
+from vendorwatch.util.instants import datetime_of, instant_of, millis
 
 
 def zone_named(name: str) -> ZoneInfo:
@@ -80,3 +82,14 @@ Moment = Annotated[datetime, BeforeValidator(_moment)]
 Day = Annotated[date, BeforeValidator(parse_day)]
 ZoneName = Annotated[str, AfterValidator(lambda name: zone_named(name).key)]
 Amount = Annotated[Money, PlainValidator(Money.parse), PlainSerializer(str)]
+
+
+def written(percentage: Decimal) -> str:
+    return f"{digits(percentage)}%"
+
+
+def duration(time: timedelta) -> str:
+    if time % timedelta(seconds=1):
+        return format_duration(time).replace("ms", " ms")
+    is_days = time > timedelta(days=2) and not time % timedelta(days=1)
+    return plural(time.days, "day") if is_days else length(millis(time))

@@ -1,41 +1,21 @@
 """Terms and figures in plain words, for letters, alerts and `contracts show`."""
 
-from datetime import timedelta
 from decimal import Decimal
 
-from probes.durations import format_duration
 from vendorwatch.sla.deadlines import Step
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.statement import Statement
 from vendorwatch.sla.termination import Termination
 from vendorwatch.sla.terms import Clauses
 from vendorwatch.sla.tiers import Tier
-from vendorwatch.sla.values import digits, ratio
+from vendorwatch.sla.values import digits, duration, ratio, written
 from vendorwatch.util.formatting import length, percent, plural
-from vendorwatch.util.instants import millis
 
 _ANCHORS = {
     "window": "the window's last day",
     "incident": "the day an outage began",
     "breach": "the day the commitment was missed",
 }
-_EVENTS = {
-    "success_rate": ("attempt", "failed"),
-    "latency": ("timing", "missed the limit"),
-    "durability": ("acknowledged checkpoint", "lost"),
-    "response_time": ("ticket", "answered late"),
-}
-
-
-def written(percentage: Decimal) -> str:
-    return f"{digits(percentage)}%"
-
-
-def duration(time: timedelta) -> str:
-    if time % timedelta(seconds=1):
-        return format_duration(time).replace("ms", " ms")
-    is_days = time > timedelta(days=2) and not time % timedelta(days=1)
-    return plural(time.days, "day") if is_days else length(millis(time))
 
 
 def period_name(terms: Clauses) -> str:
@@ -47,28 +27,14 @@ def period_name(terms: Clauses) -> str:
 def promise(terms: Clauses) -> str:
     """Completes "commits to"."""
     share = ("more than " if terms.at_commitment == "breached" else "") + written(terms.commitment)
-    if terms.counts_time:
-        return f"{share} uptime"
-    if terms.measure == "success_rate":
-        return f"{share} of attempts succeeding"
-    if terms.measure == "durability":
-        return f"{share} of acknowledged writes being kept"
-    limit = f"within {duration(terms.within)}" if terms.within is not None else ""
-    if terms.measure == "response_time":
-        which = f" of severity {' or '.join(terms.severities)}" if terms.severities else ""
-        return f"a first reply {limit} to {share} of support tickets{which}"
-    limit = f"of at least {digits(terms.at_least)}" if terms.at_least is not None else limit
-    what = (terms.measurement or "response time").removesuffix("_ms").replace("_", " ")
-    if terms.bucket:
-        return f"a median {what} {limit} in {share} of the periods of {duration(terms.bucket)}"
-    return f"{what} {limit} in {share} of attempts"
+    return terms.measured_as.promise(terms, share)
 
 
 def what_counts(terms: Clauses) -> list[str]:
     """Sentences on what is held against the vendor, where the promise does not say it all."""
     rules = []
     bucket = f"period of {duration(terms.bucket_length)}"
-    if terms.measure == "uptime" and terms.down_when == "all":
+    if terms.down_when == "all":
         rules.append("The service is down only while all the resources measured are down.")
     if terms.is_mean:
         rules.append(f"Uptime is 100% less the mean of the error rates of every {bucket}.")
@@ -142,9 +108,8 @@ def termination_rule(rule: Termination, terms: Clauses) -> str:
 
 
 def bad_events(terms: Clauses, total: int, bad: int) -> str:
-    noun, verb = _EVENTS.get(terms.measure, ("request", "failed"))
-    noun = "period" if terms.measure == "latency" and terms.bucket else noun
-    return f"{bad:,} of {plural(total, noun)} {verb}"
+    measure = terms.measured_as
+    return f"{bad:,} of {plural(total, measure.event_name(terms))} {measure.failing}"
 
 
 def shortfall(statement: Statement) -> str:

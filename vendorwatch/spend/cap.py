@@ -19,7 +19,7 @@ _ROOM_FOR_MANUAL_RUNS = 200
 def daily_cap(vendor: Vendor) -> int | None:
     if vendor.spend.max_sandboxes_per_day:
         return vendor.spend.max_sandboxes_per_day
-    if vendor.driver is None or vendor.driver.kind == "local":
+    if vendor.driver is None or not vendor.driver.profile.is_remote:
         return None
     return 2 * sandboxes_per_day(vendor) + _ROOM_FOR_MANUAL_RUNS
 

@@ -24,6 +24,13 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    except OSError as error:
+        raise InputError(f"cannot keep state in {path}: {error.strerror}") from None
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """A full disk or a power cut leaves the old content or the new, and never a part."""
     with suppress(OSError):

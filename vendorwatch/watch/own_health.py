@@ -1,6 +1,5 @@
 """How vendorwatch itself is doing."""
 
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,8 +17,6 @@ from vendorwatch.watch.handover import unwatched
 from vendorwatch.watch.spool import Spool
 
 _STUCK_AFTER = 5 * MINUTE
-# What a vendor's SDK itself reads to learn that it runs at that vendor.
-_TELLTALE_VARIABLES = {"modal": "MODAL_TASK_ID", "blaxel": "BL_CLOUD"}
 
 
 @dataclass(frozen=True)
@@ -80,14 +77,8 @@ def own_health(deployment: Deployment) -> OwnHealth:
 
 def hosts_of_vendorwatch(config: Config) -> list[str]:
     """The watched vendors on which vendorwatch runs, as declared or as far as it can tell."""
-    hosts = set(config.monitoring.runs_on)
-    for name, vendor in config.vendors.items():
-        # A Kubernetes driver with no kubeconfig uses the cluster around it.
-        in_cluster = getattr(vendor.driver, "kubeconfigs", None) == []
-        variable = _TELLTALE_VARIABLES.get(vendor.driver.kind if vendor.driver else "")
-        if os.environ.get("KUBERNETES_SERVICE_HOST" if in_cluster else variable or ""):
-            hosts.add(name)
-    return sorted(hosts)
+    seen = [name for name, each in config.vendors.items() if each.driver and each.driver.hosts_us]
+    return sorted({*config.monitoring.runs_on, *seen})
 
 
 def shared_fate_warning(hosts: list[str]) -> str:

@@ -1,8 +1,11 @@
 """Blaxel's sandboxes, whose root file system is in memory."""
 
+from decimal import Decimal
+
 from probes.drivers.base import Capability, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment, reveal
+from probes.drivers.profile import SANDBOX_PROBES, Profile, Rate
 from probes.settings import Count
 from probes.urls import HttpUrl
 
@@ -19,6 +22,17 @@ class BlaxelDriver(HostedDriver):
     sdk = "blaxel"
     required = ("api_key", "workspace")
     variable_prefix = "BL_"
+    profile = Profile(
+        probes=SANDBOX_PROBES,
+        status_page={"url": "https://status.blaxel.ai"},
+        retention={
+            "idle_limit": "15s",
+            "when_idle": "pause",
+            "pause_keeps": "memory",
+            "source": "Blaxel's docs, December 2026",
+        },
+        telltale="BL_CLOUD",
+    )
 
     kind: str = "blaxel"
     api_key: Key | None = from_environment("BL_API_KEY")
@@ -28,6 +42,11 @@ class BlaxelDriver(HostedDriver):
     image: str = "blaxel/base-image:latest"
     memory_mb: Count = 2048
     volume_mb: Count = 1024
+
+    @property
+    def list_price(self) -> Rate:
+        per_second = Decimal("0.0000115") * self.memory_mb / 1024
+        return Rate(3600 * per_second, "list price of December 2026")
 
     def sdk_environment(self) -> dict[str, str]:
         return {

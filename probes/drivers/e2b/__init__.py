@@ -1,12 +1,14 @@
 """E2B's Firecracker sandboxes."""
 
 from datetime import timedelta
+from decimal import Decimal
 from typing import Literal
 
 from probes.deadline import Deadline
 from probes.drivers.base import Capability, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment
+from probes.drivers.profile import SANDBOX_PROBES, Profile, Rate
 from probes.urls import HttpUrl
 
 
@@ -16,6 +18,16 @@ class E2BDriver(HostedDriver):
     sdk = "e2b"
     required = ("api_key",)
     variable_prefix = "E2B_"  # with E2B_DEBUG, for one, the SDK would only pretend to delete
+    profile = Profile(
+        probes=SANDBOX_PROBES,
+        status_page={"url": "https://status.e2b.dev"},
+        retention={
+            "idle_limit": "unlimited",
+            "pause_keeps": "memory",
+            "pause_limit": "unlimited",
+            "source": "E2B's SDK and source, December 2026",
+        },
+    )
 
     kind: str = "e2b"
     api_key: Key | None = from_environment("E2B_API_KEY")
@@ -25,6 +37,11 @@ class E2BDriver(HostedDriver):
     template: str = "base"
     plan: Literal["hobby", "pro"] = "hobby"
     volumes: bool = False  # E2B turns them on team by team
+
+    @property
+    def list_price(self) -> Rate:
+        per_second = 2 * Decimal("0.000014") + Decimal("0.5") * Decimal("0.0000045")
+        return Rate(3600 * per_second, "list price of December 2025 for 2 vCPUs and 512 MiB")
 
     def sdk_environment(self) -> dict[str, str]:
         # A connection that sat idle for minutes may have died on our side of the network.

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,9 @@ from probes.deadline import Deadline
 from probes.drivers.base import Capability, CrashKind, Durability, Endpoint
 from probes.drivers.hooks import Arguments, check_placeholders, hook_problems, run_hook
 from probes.drivers.hosted.driver import HostedDriver
+from probes.drivers.profile import SANDBOX_PROBES as SANDBOX_PROBES
+from probes.drivers.profile import Profile
+from probes.drivers.profile import Rate as Rate
 from probes.settings import matching
 
 _Quantity = Annotated[
@@ -25,6 +29,22 @@ class KubernetesDriver(HostedDriver):
     offers = (Capability.EXEC, Capability.WORKSPACE, Capability.CRASH, Capability.PORT)
     sdk = "kubernetes"
     extra = "kubernetes"
+    profile = Profile(
+        probes={
+            "control_plane": {},
+            "lifecycle": {"timeout": "4m"},  # the autoscaler may have to add a node
+            # Each of these provisions a disk.
+            "fsync": {"every": "6h", "timeout": "10m"},
+            "crash_resume": {"every": "24h", "timeout": "20m"},
+        },
+        retention={
+            "idle_limit": "unlimited",
+            "longest_run": "unlimited",
+            "pause_keeps": "nothing",
+            "volume_limit": "unlimited",
+            "source": "how Kubernetes treats pods and volume claims",
+        },
+    )
 
     kind: str = "kubernetes"
     kubeconfig: Path | None = None
@@ -67,6 +87,10 @@ class KubernetesDriver(HostedDriver):
             named = [Path(part).expanduser() for part in listed.split(os.pathsep) if part]
         return [path.resolve() for path in named if path.is_file()]
 
+    @property
+    def hosts_us(self) -> bool:
+        return not self.kubeconfigs and bool(os.environ.get("KUBERNETES_SERVICE_HOST"))
+
     def sdk_environment(self) -> dict[str, str]:
         return {"KUBECONFIG": os.pathsep.join(map(str, self.kubeconfigs))}
 
@@ -93,6 +117,14 @@ class KubernetesDriver(HostedDriver):
 
 class GkeDriver(KubernetesDriver):
     """GKE Sandbox on a balanced persistent disk."""
+
+    profile = replace(
+        KubernetesDriver.profile,
+        status_page={
+            "url": "https://status.cloud.google.com/incidents.json",
+            "components": ["Google Kubernetes Engine"],
+        },
+    )
 
     kind: str = "gke"
     storage_class: str | None = "standard-rwo"

@@ -28,6 +28,9 @@ from probes.drivers.base import (
 )
 from probes.drivers.local import processes
 from probes.drivers.local.launch import bubblewrap_works, launch, socket_address
+from probes.drivers.profile import SANDBOX_PROBES as SANDBOX_PROBES
+from probes.drivers.profile import Profile
+from probes.drivers.profile import Rate as Rate
 from probes.faults import OurFault, SandboxGone, VendorFault
 
 _NAME = re.compile(r"\w[\w.-]*")
@@ -35,6 +38,18 @@ _NAME = re.compile(r"\w[\w.-]*")
 
 class LocalDriver(Driver):
     """A sandbox's id is its name, and a folder of that name holds its agent's socket."""
+
+    profile = Profile(
+        retention={
+            "idle_limit": "unlimited",
+            "longest_run": "unlimited",
+            "pause_keeps": "memory",
+            "pause_limit": "unlimited",
+            "volume_limit": "unlimited",
+            "source": "the local driver",
+        },
+        is_remote=False,
+    )
 
     kind: str = "local"
     workspace: Path | None = None

@@ -1,6 +1,7 @@
 """Modal's sandboxes."""
 
 from datetime import timedelta
+from decimal import Decimal
 from typing import Annotated
 
 from pydantic import Field
@@ -8,6 +9,7 @@ from pydantic import Field
 from probes.drivers.base import Capability, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment, reveal
+from probes.drivers.profile import SANDBOX_PROBES, Profile, Rate
 from probes.settings import Count
 from probes.urls import HttpUrl
 
@@ -20,6 +22,16 @@ class ModalDriver(HostedDriver):
     sdk = "modal"
     required = ("token_id", "token_secret")
     variable_prefix = "MODAL_"
+    profile = Profile(
+        probes=SANDBOX_PROBES,
+        status_page={"url": "https://status.modal.com/index.json"},
+        retention={
+            "idle_limit": "unlimited",
+            "pause_keeps": "nothing",
+            "source": "Modal's SDK, December 2026",
+        },
+        telltale="MODAL_TASK_ID",
+    )
 
     kind: str = "modal"
     token_id: Key | None = from_environment("MODAL_TOKEN_ID")
@@ -31,6 +43,12 @@ class ModalDriver(HostedDriver):
     image: str | None = None  # from a registry; Modal's debian_slim if none is named
     cores: Annotated[float, Field(gt=0, le=64)] = 0.5
     memory_mib: Count = 512
+
+    @property
+    def list_price(self) -> Rate:
+        cores = Decimal("0.00003942") * Decimal(str(self.cores))
+        memory = Decimal("0.00000667") * self.memory_mib / 1024
+        return Rate(3600 * (cores + memory), "list price of December 2026")
 
     def sdk_environment(self) -> dict[str, str]:
         variables = {

@@ -1,6 +1,7 @@
 """OpenAI's hosted containers. Only a model can run a command in one, so there is no exec."""
 
 from datetime import timedelta
+from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,6 +10,8 @@ from probes.deadline import Deadline
 from probes.drivers.base import Capability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment
+from probes.drivers.profile import SANDBOX_PROBES as SANDBOX_PROBES
+from probes.drivers.profile import Profile, Rate
 from probes.urls import HttpUrl
 
 
@@ -18,6 +21,12 @@ class OpenAIDriver(HostedDriver):
     sdk = "openai"
     required = ("api_key",)
     variable_prefix = "OPENAI_"
+    profile = Profile(
+        # The shortest container is billed for 20 minutes.
+        probes={"control_plane": {}, "lifecycle": {"every": "3h"}, "files": {"every": "6h"}},
+        status_page={"url": "https://status.openai.com"},
+        retention={"pause_keeps": "nothing", "source": "OpenAI's docs, December 2026"},
+    )
 
     kind: str = "openai"
     api_key: Key | None = from_environment("OPENAI_API_KEY")
@@ -26,6 +35,11 @@ class OpenAIDriver(HostedDriver):
     base_url: HttpUrl | None = from_environment("OPENAI_BASE_URL")
     memory: Literal["1g", "4g", "16g", "64g"] = "1g"
     idle_minutes: Annotated[int, Field(ge=1)] = 20
+
+    @property
+    def list_price(self) -> Rate:
+        per_session = Decimal("0.03") * int(self.memory.removesuffix("g"))
+        return Rate(3 * per_session, "list price of December 2026", timedelta(minutes=20))
 
     @property
     def idle_lifetime(self) -> timedelta:

@@ -5,6 +5,8 @@ from typing import Literal
 from probes.drivers.base import Capability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment
+from probes.drivers.profile import SANDBOX_PROBES, Profile
+from probes.drivers.profile import Rate as Rate
 from probes.urls import HttpUrl
 
 
@@ -12,6 +14,15 @@ class SpaceDriver(HostedDriver):
     client = "probes.drivers.space.client:SpaceClient"
     offers = (Capability.EXEC, Capability.PAUSE)
     required = ("api_url", "api_token")
+    profile = Profile(
+        probes=SANDBOX_PROBES,
+        retention={
+            "idle_limit": "6h",
+            "when_idle": "pause",
+            "pause_keeps": "memory",
+            "source": "SPACE's docs, December 2026",
+        },
+    )
 
     kind: str = "space"
     api_url: HttpUrl | None = from_environment("SPACE_API_URL")

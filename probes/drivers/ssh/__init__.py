@@ -25,6 +25,9 @@ from probes.drivers.base import (
     gibibytes,
 )
 from probes.drivers.hooks import Arguments, check_placeholders, hook_problems, run_hook
+from probes.drivers.profile import SANDBOX_PROBES as SANDBOX_PROBES
+from probes.drivers.profile import Profile
+from probes.drivers.profile import Rate as Rate
 from probes.drivers.ssh import scripts, session
 from probes.faults import OurFault, SandboxGone, Unreachable, VendorFault, excerpt
 from probes.settings import matching
@@ -44,6 +47,15 @@ _FIXED_OPTIONS = (
 
 class SshDriver(Driver):
     """Uses OpenSSH's client, so ~/.ssh/config and an agent work as they do for a person."""
+
+    profile = Profile(
+        probes={
+            "control_plane": {},
+            "lifecycle": {"every": "1m"},
+            "fsync": {"every": "1h"},
+            "crash_resume": {},
+        },
+    )
 
     kind: str = "ssh"
     host: _Word

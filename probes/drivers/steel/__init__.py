@@ -1,6 +1,7 @@
 """Steel's browser sessions. A session is a Chromium, with no shell."""
 
 from datetime import timedelta
+from decimal import Decimal
 from typing import Literal
 
 from probes.deadline import Deadline
@@ -8,6 +9,8 @@ from probes.drivers.abilities import Visit
 from probes.drivers.base import Capability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment
+from probes.drivers.profile import SANDBOX_PROBES as SANDBOX_PROBES
+from probes.drivers.profile import Profile, Rate
 from probes.urls import HttpUrl
 
 _LONGEST_MINUTES = {"launch": 15, "scale": 60, "enterprise": 24 * 60}
@@ -19,12 +22,27 @@ class SteelDriver(HostedDriver):
     sdk = "steel"
     required = ("api_key",)
     variable_prefix = "STEEL_"
+    profile = Profile(
+        probes={"control_plane": {}, "browser": {}, "cookies": {}},
+        status_page={"url": "https://status.steel.dev"},
+        retention={
+            "idle_limit": "unlimited",
+            "pause_keeps": "nothing",
+            "volume_limit": "30d",  # a browser profile, from its last use
+            "source": "Steel's docs, August 2026",
+        },
+    )
 
     kind: str = "steel"
     api_key: Key | None = from_environment("STEEL_API_KEY")
     base_url: HttpUrl | None = from_environment("STEEL_BASE_URL")
     region: str | None = None
     plan: Literal["launch", "scale", "enterprise"] = "launch"
+
+    @property
+    def list_price(self) -> Rate:
+        per_hour = Decimal("0.10" if self.plan == "launch" else "0.08")
+        return Rate(per_hour, "list price of August 2026", timedelta(minutes=1))
 
     @property
     def longest_lifetime(self) -> timedelta:

@@ -42,6 +42,11 @@ class TunnelProbe(TunnelSettings):
     timeout: Duration = timedelta(seconds=30)
 
     vouches_for = Layer.NETWORK
+    is_tunnel = True
+    always_hashed = (
+        "proxy target origin expect_text verify_target direct_check "
+        "ca_file identity_file known_hosts"
+    )
 
     _learned: dict[str, bool] = PrivateAttr(default_factory=dict)
 

@@ -66,7 +66,7 @@ def test_an_announcement_delivered_under_a_slow_clock_keeps_its_review(
 ):
     slack.stop()
     project.set_clock("2026-07-10T00:00Z")
-    prepare_contract(project.open(), "acme", "uptime")
+    prepare_contract(project.open().contract("acme", "uptime"))
     serve("2026-07-10T00:00Z")
     slack.start()
     pass_at("2026-06-20T00:00Z")

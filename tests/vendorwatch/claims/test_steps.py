@@ -29,7 +29,7 @@ def states_at(project):
         project.set_clock(time)
         deployment = project.open()
         for vendor, name, _ in deployment.config.contracts():
-            prepare_contract(deployment, vendor, name)
+            prepare_contract(deployment.contract(vendor, name))
         deliver_alerts(deployment)
         file_due_claims(deployment)
         return {c.id.removeprefix(ID): c.state for c in claims_and_notices(deployment.ledger)}
@@ -178,7 +178,7 @@ def test_a_year_misses_no_deadline_that_could_be_met(project, mail, states_at):
         project.set_clock(f"{day}T12:00Z")
         with project.open() as deployment:
             for month in {day.replace(day=1), (day - timedelta(days=12)).replace(day=1)}:
-                prepare_contract(deployment, "acme", "uptime", month)
+                prepare_contract(deployment.contract("acme", "uptime"), month)
             deliver_alerts(deployment)
             file_due_claims(deployment)
     ledger = project.open().ledger

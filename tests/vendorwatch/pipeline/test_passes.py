@@ -22,8 +22,8 @@ def assessed(project, monkeypatch):
     def assessed():
         months.clear()
         deployment = project.open()
-        measure_changed(deployment, "acme", "uptime")
-        prepare_changed(deployment, "acme", "uptime")
+        measure_changed(deployment.contract("acme", "uptime"))
+        prepare_changed(deployment.contract("acme", "uptime"))
         return list(months)
 
     monkeypatch.setattr(assessment, "gather", noted)
@@ -54,13 +54,13 @@ def a_correction(project):
 
 def new_terms(project):
     project.observe("2026-03-11T08:00Z", "xx")
-    measure_changed(project.open(), "acme", "uptime")
+    measure_changed(project.open().contract("acme", "uptime"))
     project.contract.update(commitment=99.999, credits=[{"below": 99.999, "percent": 5}])
 
 
 def late_counts(project):
     project.contract.update(measure="success_rate")
-    measure_changed(deployment := project.open(), "acme", "uptime")
+    measure_changed((deployment := project.open()).contract("acme", "uptime"))
     start = from_iso("2026-03-11T08:00Z")
     with deployment.ledger.transaction() as connection:
         counts = [RequestCount(Span(start, start + MINUTE), 10_000, 5000)]

@@ -290,8 +290,10 @@ def test_a_lost_part_is_named_and_holds_up_no_other_window(project):
         assert f"{key} is missing" in result.err
 
     deployment = project.open()
-    measure_changed(deployment, "acme", "uptime")
-    assert [c.window_label for c in prepare_changed(deployment, "acme", "uptime")] == ["2026-05"]
+    measure_changed(deployment.contract("acme", "uptime"))
+    assert [c.window_label for c in prepare_changed(deployment.contract("acme", "uptime"))] == [
+        "2026-05"
+    ]
     [alert] = project.alerts("run_failed")
     assert alert["title"] == "acme uptime: 2026-03 could not be measured"
     with pytest.raises(OutOfReach):

@@ -2,10 +2,9 @@
 
 from fractions import Fraction
 
-from vendorwatch.contracts.review import Topic, review
+from vendorwatch.contracts.review import Topic, remarks_on
 from vendorwatch.diligence.dossier import Dossier
-from vendorwatch.sla.values import ratio
-from vendorwatch.sla.wording import written
+from vendorwatch.sla.values import ratio, written
 from vendorwatch.util.instants import date_of
 
 _THREE_NINES = Fraction(999, 1000)
@@ -29,7 +28,7 @@ def points_for_terms(dossier: Dossier, name: str) -> tuple[Fraction, str] | None
         or (contract.ends or window.last_day) < window.first_day
     ):
         return None
-    remarks = review(dossier.deployment, dossier.name, name)
+    remarks = remarks_on(dossier.deployment.contract(dossier.name, name))
     codes = {remark.code for remark in remarks if remark.topic is Topic.TERMS}
     if ratio(terms.commitment) < _THREE_NINES:
         codes.add("low_commitment")

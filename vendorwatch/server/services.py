@@ -1,0 +1,103 @@
+"""Dagster's code server, daemon and web server, and a watch for when Dagster starts none."""
+
+import json
+import logging
+import shutil
+import socket
+import sysconfig
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from vendorwatch.alerts.monitoring import alert_on_standby
+from vendorwatch.clock import SteadyClock
+from vendorwatch.deployment import Deployment
+from vendorwatch.server.children import Child, stop_all
+from vendorwatch.server.dagster_home import PYTHON
+from vendorwatch.util.instants import MINUTE
+from vendorwatch.watch.handover import unwatched
+
+_STANDBY_AFTER_SECONDS = 100  # Dagster's sensor needs about half of it to start a watch
+_PROGRAMS = sysconfig.get_path("scripts")  # on PATH only if the environment is activated
+
+_log = logging.getLogger(__name__)
+
+
+class Services:
+    def __init__(
+        self, deployment: Deployment, folder: Path, host: str, port: int, variables: dict[str, str]
+    ) -> None:
+        """`folder` is private, since whoever reaches the code server's socket can start runs."""
+
+        def child(*command: object) -> Child:
+            return Child(list(map(str, command)), variables, deployment.scrubber.scrub)
+
+        self._socket, workspace = str(folder / "code"), folder / "workspace.yaml"
+        location = {"socket": self._socket, "location_name": "vendorwatch"}
+        workspace.write_text(json.dumps({"load_from": [{"grpc_server": location}]}))
+        quiet = ("--log-level", "warning")
+        daemon = shutil.which("dagster-daemon", path=_PROGRAMS) or "dagster-daemon"
+        code = ("-m", "dagster_project.definitions", "-d", variables["DAGSTER_HOME"])
+        self._tidier = child(*PYTHON, "dagster_project.dead_runs")
+        self._code = child(
+            *PYTHON, "dagster", "code-server", "start", "-s", self._socket, *code, *quiet
+        )
+        self._daemon = child(daemon, "run", "-w", workspace, *quiet)
+        self._web = child(
+            *PYTHON, "dagster_webserver", "-w", workspace, "-h", host, "-p", port, *quiet
+        )
+        self._standby = child(*PYTHON, "vendorwatch", "watch", "--json")
+        self._address = host, port
+        self._clock, self._watched_at = SteadyClock(deployment.now), time.monotonic()
+
+    def start(self, stopping: threading.Event) -> bool:
+        """Returns once the UI answers; False if it is stopped first, or a service cannot start."""
+        if not self._start_code_server(stopping):
+            return False
+        self._daemon.start()
+        self._web.start()
+        while self._web.is_running and not stopping.wait(0.2):
+            with suppress(OSError), socket.create_connection(self._address, 1):
+                return True
+        return False
+
+    def restart_what_failed(self, stopping: threading.Event) -> None:
+        if not self._code.is_running:
+            _log.warning("Dagster's code server has died, so it is started again.")
+            self._start_code_server(stopping)
+        steps = self._clock.steps
+        self._clock.now()
+        if self._clock.steps - steps < -MINUTE:  # and the daemon may sleep for as long
+            _log.warning("The clock was set back, so Dagster's daemon is started again.")
+            self._daemon.start()
+        for name, child in (("daemon", self._daemon), ("web server", self._web)):
+            if not child.is_running or child.is_at_rest():
+                _log.warning("Dagster's %s has died or hangs, so it is started again.", name)
+                child.start()
+
+    def keep_watch(self, deployment: Deployment) -> None:
+        """The standby is relieved by the next watch that Dagster starts, and then ends."""
+        config = deployment.config
+        probed = [name for name, vendor in config.vendors.items() if vendor.probes]
+        if not unwatched(deployment.ledger, config.vantage, probed, deployment.now()):
+            self._watched_at = time.monotonic()
+        elif time.monotonic() - self._watched_at > _STANDBY_AFTER_SECONDS:
+            self._watched_at = time.monotonic()
+            self._standby.start()
+            alert_on_standby(deployment)
+
+    def stop(self) -> None:
+        stop_all([self._daemon, self._web, self._code, self._tidier, self._standby])
+
+    def _start_code_server(self, stopping: threading.Event) -> bool:
+        # Alone, which also keeps three processes from creating Dagster's tables at once.
+        self._tidier.start()
+        while self._tidier.is_running and not stopping.wait(0.1):
+            pass
+        self._code.start()
+        while self._code.is_running and not stopping.wait(0.1):
+            with socket.socket(socket.AF_UNIX) as client:
+                if client.connect_ex(self._socket) == 0:
+                    return True
+        return False
