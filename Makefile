@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench lint install constraints
+.PHONY: demo test test-quick bench lint install constraints
 
 demo: .venv/.installed
 	$(BIN)/vendorwatch demo $(ARGS)
@@ -12,6 +12,9 @@ install: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal -m "not alone"
 	$(BIN)/pytest -m alone
+
+test-quick: .venv/.installed-dev
+	$(BIN)/pytest -n 2 --dist worksteal -q -m "not alone and not slow"
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.goals $(ARGS)

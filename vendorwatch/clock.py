@@ -51,6 +51,12 @@ class SteadyClock:
             self._booted += step
             return wall - self.steps
 
+    def stepped(self) -> int:
+        """By how much the wall clock was set since the last reading."""
+        earlier = self.steps
+        self.now()
+        return self.steps - earlier
+
 
 class _Note(NamedTuple):
     boot: str

@@ -43,8 +43,8 @@ class Faults:
 
     def kill_daemon(self, chance, seconds):
         def daemon():
-            everyone = psutil.process_iter(["cmdline"])
-            daemons = (p.pid for p in everyone if "dagster._daemon" in (p.info["cmdline"] or ()))
+            everyone = psutil.process_iter(["name"])
+            daemons = (p.pid for p in everyone if p.info["name"] == "dagster-daemon")
             return next(daemons, None)
 
         return self._kill(wait_until(daemon, self._patience, every=1))

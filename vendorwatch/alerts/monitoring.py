@@ -103,17 +103,6 @@ def alert_on_clock_step(deployment: Deployment) -> None:
         raise_alert(deployment, alert)
 
 
-def alert_on_standby(deployment: Deployment) -> None:
-    alert = Alert(
-        f"run_failed/standby/{deployment.now() // HOUR}",
-        AlertKind.RUN_FAILED,
-        "Dagster has started no watch, so `up` has started one",
-        "The canaries go on. While Dagster starts no runs, no claim is prepared or filed.",
-        "Look at the sensors in the UI. If the clock was set back, see docs/faults.md.",
-    )
-    raise_alert(deployment, alert)
-
-
 def alert_on_leak(deployment: Deployment, lease: Any, cause: str) -> None:
     alert = Alert(
         f"leak/{lease.vendor}/{deployment.now() // (24 * HOUR)}",

@@ -22,7 +22,6 @@ _ANSWERS = {
 @commands.command()
 def now(json: Json = False) -> None:
     """Is it us or them? Each vendor's state by layer, the controls, and the budget left."""
-    from vendorwatch.cli.now import print_situation
     from vendorwatch.watch.situation import situation
 
     with opened() as deployment:

@@ -8,6 +8,7 @@ from pathlib import Path
 from vendorwatch.config.document import MAX_BYTES
 from vendorwatch.config.loading import load_and_copy
 from vendorwatch.deployment import Deployment
+from vendorwatch.server.graphql import ask
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.files import read_bytes
 from vendorwatch.watch.reaper import reap
@@ -38,7 +39,7 @@ class ConfigReloader:
             first = self._first
             loaded = load_and_copy(first.config_path, self.last_good, first.folders.state)
             self.deployment = Deployment(loaded)
-            self._ask(_RELOAD)
+            ask(self._ui_url, _RELOAD)
             print("The config has changed, and the definitions are reloaded.", flush=True)
         except InputError as error:
             print(f"vendorwatch: {error}\nThe last good config stays in force.", file=sys.stderr)
@@ -64,14 +65,5 @@ class ConfigReloader:
         if time.monotonic() >= self._next_check:
             self._next_check = time.monotonic() + _CHECK_EVERY_SECONDS
             with suppress(OSError):
-                if "PythonError" in self._ask(_LOAD_ERRORS):
-                    self._ask(_RELOAD)
-
-    def _ask(self, query: str) -> str:
-        import requests
-
-        with requests.Session() as session:
-            session.trust_env = False  # no proxy stands between us and our own UI
-            reply = session.post(f"{self._ui_url}/graphql", json={"query": query}, timeout=60)
-        reply.raise_for_status()
-        return reply.text
+                if "PythonError" in ask(self._ui_url, _LOAD_ERRORS):
+                    ask(self._ui_url, _RELOAD)

@@ -1,4 +1,4 @@
-"""Dagster's code server, daemon and web server, and a watch for when Dagster starts none."""
+"""Dagster's code server, daemon and web server, as children of `up`."""
 
 import json
 import logging
@@ -6,19 +6,15 @@ import shutil
 import socket
 import sysconfig
 import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 
-from vendorwatch.alerts.monitoring import alert_on_standby
 from vendorwatch.clock import SteadyClock
 from vendorwatch.deployment import Deployment
 from vendorwatch.server.children import Child, stop_all
 from vendorwatch.server.dagster_home import PYTHON
 from vendorwatch.util.instants import MINUTE
-from vendorwatch.watch.handover import unwatched
 
-_STANDBY_AFTER_SECONDS = 100  # Dagster's sensor needs about half of it to start a watch
 _PROGRAMS = sysconfig.get_path("scripts")  # on PATH only if the environment is activated
 
 _log = logging.getLogger(__name__)
@@ -45,11 +41,20 @@ class Services:
         )
         self._daemon = child(daemon, "run", "-w", workspace, *quiet)
         self._web = child(
-            *PYTHON, "dagster_webserver", "-w", workspace, "-h", host, "-p", port, *quiet
+            *PYTHON,
+            "dagster_webserver",
+            "-w",
+            workspace,
+            "-h",
+            host,
+            "-p",
+            port,
+            "--dagster-log-level",
+            "warning",
         )
-        self._standby = child(*PYTHON, "vendorwatch", "watch", "--json")
+        self.standby = child(*PYTHON, "vendorwatch", "watch", "--json")
         self._address = host, port
-        self._clock, self._watched_at = SteadyClock(deployment.now), time.monotonic()
+        self._clock = SteadyClock(deployment.now)
 
     def start(self, stopping: threading.Event) -> bool:
         """Returns once the UI answers; False if it is stopped first, or a service cannot start."""
@@ -66,9 +71,7 @@ class Services:
         if not self._code.is_running:
             _log.warning("Dagster's code server has died, so it is started again.")
             self._start_code_server(stopping)
-        steps = self._clock.steps
-        self._clock.now()
-        if self._clock.steps - steps < -MINUTE:  # and the daemon may sleep for as long
+        if self._clock.stepped() < -MINUTE:  # and the daemon may sleep for as long
             _log.warning("The clock was set back, so Dagster's daemon is started again.")
             self._daemon.start()
         for name, child in (("daemon", self._daemon), ("web server", self._web)):
@@ -76,19 +79,8 @@ class Services:
                 _log.warning("Dagster's %s has died or hangs, so it is started again.", name)
                 child.start()
 
-    def keep_watch(self, deployment: Deployment) -> None:
-        """The standby is relieved by the next watch that Dagster starts, and then ends."""
-        config = deployment.config
-        probed = [name for name, vendor in config.vendors.items() if vendor.probes]
-        if not unwatched(deployment.ledger, config.vantage, probed, deployment.now()):
-            self._watched_at = time.monotonic()
-        elif time.monotonic() - self._watched_at > _STANDBY_AFTER_SECONDS:
-            self._watched_at = time.monotonic()
-            self._standby.start()
-            alert_on_standby(deployment)
-
     def stop(self) -> None:
-        stop_all([self._daemon, self._web, self._code, self._tidier, self._standby])
+        stop_all([self._daemon, self._web, self._code, self._tidier, self.standby])
 
     def _start_code_server(self, stopping: threading.Event) -> bool:
         # Alone, which also keeps three processes from creating Dagster's tables at once.

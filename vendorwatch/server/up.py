@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from vendorwatch.clock import SteadyClock
 from vendorwatch.config.loading import LAST_GOOD_VARIABLE
 from vendorwatch.deployment import UI_VARIABLE, UP_VARIABLE, Deployment
 from vendorwatch.report.publishing import REPORT_VARIABLE, latest_report
@@ -17,6 +18,7 @@ from vendorwatch.server.config_reloader import ConfigReloader
 from vendorwatch.server.dagster_home import dagster_home, environment_for
 from vendorwatch.server.report_server import serving
 from vendorwatch.server.services import Services
+from vendorwatch.server.stalls import StallGuard
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.files import exclusively
 from vendorwatch.watch.periodic import Periodic, keep_time
@@ -49,9 +51,10 @@ def serve(deployment: Deployment, host: str, port: int, open_browser: bool = Fal
             print(f"The UI is at {url}/asset-groups. Ctrl-C stops everything.", flush=True)
             if open_browser and sys.stdout.isatty():
                 webbrowser.open(f"{url}/asset-groups")
+            guard = StallGuard(SteadyClock(deployment.now), services.standby, url)
             for name, work in (
                 ("reload the config", reloader.catch_up),
-                ("see who is watching", lambda: services.keep_watch(reloader.deployment)),
+                ("see who is watching", lambda: guard.check(reloader.deployment)),
             ):
                 stack.callback(Periodic(name, work, 2, deployment.scrubber).stop, 0)
             while not stopping.wait(2):

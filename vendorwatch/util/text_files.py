@@ -13,11 +13,10 @@ from typing import IO
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.files import MEGABYTE, read_bytes
 
-# With more candidates, chardet takes a word or two of Windows-1252 for something else.
 USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_CANDIDATES = (*USUAL_ENCODINGS, "cp1251", "cp1254", "cp932", "cp949")
+_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp932", "cp949")
 _SAMPLE_BYTES = 64 * 1024
-_BLOCK_BYTES = 256
+_BLOCK_BYTES = 64
 
 
 def _encoding_of(file: IO[bytes]) -> str:
@@ -27,7 +26,9 @@ def _encoding_of(file: IO[bytes]) -> str:
     blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
     telling = (block for block in blocks if not block.isascii() or b"\0" in block)
     sample = b"".join(islice(telling, _SAMPLE_BYTES // _BLOCK_BYTES))
-    found = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)
+    # Offered other scripts, chardet takes a lone Western accent for a letter of theirs.
+    others = _OTHER_SCRIPTS if re.search(rb"[\x80-\xff]{3}", sample) else ()
+    found = chardet.detect(sample, include_encodings=USUAL_ENCODINGS + others, compat_names=False)
     return found["encoding"] or "utf-8"
 
 

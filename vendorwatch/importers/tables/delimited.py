@@ -13,6 +13,10 @@ _DELIMITERS = ",;\t|"
 _END = "\x1aend of file\x1a"
 
 
+class BrokenQuoting(InputError):
+    pass
+
+
 def tables_of(file: TextFile) -> list[Grid]:
     """One for each delimiter that the file may have."""
     tail = re.split(r"\r\n|[\r\n]", file.tail)[-20:]
@@ -45,4 +49,4 @@ def _delimited(file: TextFile, delimiter: str, progress: Progress) -> Rows:
                 if not line % 20_000:
                     progress("Reading", file.share_read(text))
         except csv.Error as error:
-            raise InputError(f"{file.path}, line {line}: {error}") from None
+            raise BrokenQuoting(f"{file.path}, line {line}: {error}") from None

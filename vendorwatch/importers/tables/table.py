@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, islice
 from pathlib import Path
 
+from vendorwatch.importers.tables.delimited import BrokenQuoting
 from vendorwatch.importers.tables.formats import grids_of
 from vendorwatch.importers.tables.grids import Grid, Progress, Rows, quietly
 from vendorwatch.importers.tables.layout import Layout, plain
@@ -122,7 +123,7 @@ def _first_rows(grid: Grid) -> Iterator[tuple[int, list[str]]]:
     if grid.delimiter is None:
         yield from rows
     else:
-        with suppress(InputError):  # the wrong delimiter can make quoting look broken
+        with suppress(BrokenQuoting):  # as the wrong delimiter can make it look
             yield from rows
 
 

@@ -1,0 +1,30 @@
+import os
+
+import pytest
+
+from testbed.programs import wait_for
+from testbed.project import COMMAND
+from testbed.web import WebServer
+from vendorwatch.clock import SteadyClock
+from vendorwatch.server import stalls
+from vendorwatch.server.children import Child, stop_all
+
+
+@pytest.mark.parametrize("sensor", ["RUNNING", "STOPPED"])
+def test_a_standby_watches_unless_a_person_turned_the_sensor_off(project, api, monkeypatch, sensor):
+    deployment, standby = project.open(), Child([*COMMAND, "watch"], dict(os.environ), str)
+    with WebServer(lambda handler: handler.reply(200, sensor.encode())) as ui:
+        guard = stalls.StallGuard(SteadyClock(deployment.now), standby, ui.url)
+        try:
+            guard.check(deployment)
+            assert not standby.is_running
+            monkeypatch.setattr(stalls, "_STANDBY_AFTER_SECONDS", 0)
+            guard.check(deployment)
+            assert standby.is_running == bool(project.alerts()) == (sensor == "RUNNING")
+            if standby.is_running:
+                wait_for(lambda: project.json("observations", "acme", "api"), "an observation")
+                watcher = standby.members()
+                guard.check(deployment)
+                assert standby.members() == watcher
+        finally:
+            stop_all([standby])

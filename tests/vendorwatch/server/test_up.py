@@ -1,0 +1,77 @@
+"""`vendorwatch up` with the real Dagster, whose processes are killed and whose clock is set."""
+
+import os
+import shutil
+import signal
+import time
+from contextlib import contextmanager
+from itertools import pairwise
+
+import psutil
+import pytest
+from sqlalchemy import select
+
+from testbed.programs import free_port, is_listening, wait_for
+from testbed.stepped_clock import SteppedClock
+from vendorwatch.ledger.schema import observations
+
+pytestmark = [pytest.mark.alone, pytest.mark.timeout(400)]
+
+
+@contextmanager
+def running(project, **variables):
+    port, log = free_port(), project.folder / "up.log"
+    project.save()
+    with log.open("w") as file:
+        up = project.start(
+            "up", "--port", port, stdout=file, stderr=file, env=os.environ | variables
+        )
+    try:
+        wait_for(lambda: "The UI is at" in log.read_text(), "the UI", 90)
+        yield psutil.Process(up.pid), port
+    finally:
+        started = psutil.Process(up.pid).children(recursive=True)
+        up.send_signal(signal.SIGINT)
+        assert up.wait(60) == 0
+    assert [each for each in started if each.is_running() and each.status() != "zombie"] == []
+
+
+def times_probed(project):
+    time.sleep(0.5)
+    return project.open().ledger.rows(select(observations.c.at).order_by(observations.c.id))
+
+
+def test_each_service_that_dies_is_started_again_and_no_tick_is_missed(project, api):
+    with running(project) as (up, port):
+        wait_for(lambda: times_probed(project), "the watch", 90)
+        services = up.children()
+        before = up.children(recursive=True)
+        assert len(services) == 3
+        for each in services:
+            each.kill()
+        wait_for(lambda: not is_listening(port), "the UI to go")
+        wait_for(lambda: is_listening(port), "the UI to return", 90)
+        assert len(set(up.children()) - set(services)) == 3
+        # Only a daemon that reaches the new code server can measure it.
+        project.import_outages(("2026-06-10T08:00Z", "2026-06-10T09:00Z"))
+        wait_for(lambda: time.sleep(1) or project.json("claims", "list"), "a claim", 150)
+    times = [row.at for row in times_probed(project)]
+    assert max(later - earlier for earlier, later in pairwise(times)) < 2500
+    assert [each for each in before if each.is_running() and each.status() != "zombie"] == []
+
+
+def test_a_clock_set_back_is_told_and_the_watch_goes_on(project, api):
+    clock = SteppedClock(project.folder)
+    clock.set(86400)
+    with running(project, **clock.environment):
+        wait_for(lambda: times_probed(project), "the watch", 90)
+        clock.set(0)
+        probed = len(times_probed(project))
+        wait_for(lambda: len(times_probed(project)) > probed + 5, "more ticks")
+    [alert] = [each for each in project.alerts() if "Dagster may start no runs" in each["title"]]
+    assert "dagster/schedules" in alert["action"]
+
+    shutil.rmtree(project.folder / ".vendorwatch/dagster/schedules")
+    with running(project):
+        probed = len(times_probed(project))
+        wait_for(lambda: len(times_probed(project)) > probed, "Dagster to start a watch", 80)

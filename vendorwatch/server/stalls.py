@@ -1,0 +1,58 @@
+"""Telling people when Dagster starts no runs, and keeping the watch going meanwhile."""
+
+import time
+from contextlib import suppress
+
+from vendorwatch.alerts.alert import Alert, raise_alert
+from vendorwatch.clock import SteadyClock
+from vendorwatch.config.alerts import AlertKind
+from vendorwatch.deployment import Deployment
+from vendorwatch.server.children import Child
+from vendorwatch.server.graphql import ask
+from vendorwatch.util.formatting import length
+from vendorwatch.util.instants import CLOCK_SKEW, HOUR
+from vendorwatch.watch.handover import unwatched
+
+_STANDBY_AFTER_SECONDS = 100  # Dagster's sensor needs about half of it to start a watch
+_SENSOR_STATUS = """{ sensorOrError(sensorSelector: {
+    repositoryLocationName: "vendorwatch", repositoryName: "__repository__",
+    sensorName: "vendorwatch_keep_watch"
+}) { ... on Sensor { sensorState { status } } } }"""
+
+
+class StallGuard:
+    def __init__(self, clock: SteadyClock, standby: Child, ui_url: str) -> None:
+        self._clock, self._standby, self._ui_url = clock, standby, ui_url
+        self._watched_at = time.monotonic()
+
+    def check(self, deployment: Deployment) -> None:
+        """The standby is relieved by the next watch that Dagster starts, and then ends."""
+        config = deployment.config
+        probed = [name for name, vendor in config.vendors.items() if vendor.probes]
+        if not unwatched(deployment.ledger, config.vantage, probed, deployment.now()):
+            self._watched_at = time.monotonic()
+        elif time.monotonic() - self._watched_at > _STANDBY_AFTER_SECONDS:
+            self._watched_at = time.monotonic()
+            if not self._is_turned_off():
+                self._standby.start()
+                _alert(deployment, "Dagster has started no watch, so `up` has started one")
+        if (step := self._clock.stepped()) < -CLOCK_SKEW:
+            _alert(deployment, f"Dagster may start no runs for {length(-step)}")
+
+    def _is_turned_off(self) -> bool:
+        with suppress(OSError):
+            return "STOPPED" in ask(self._ui_url, _SENSOR_STATUS)
+        return False
+
+
+def _alert(deployment: Deployment, title: str) -> None:
+    alert = Alert(
+        f"run_failed/stalled/{deployment.now() // HOUR}",
+        AlertKind.RUN_FAILED,
+        title,
+        "Once the clock is set back, schedules and sensors wait for the time of their last tick. "
+        "The canaries go on, but no claim is prepared or filed meanwhile.",
+        f"Look at the sensors in the UI. If they wait, stop `up`, delete "
+        f"{deployment.folders.state / 'dagster/schedules'}, and start it again.",
+    )
+    raise_alert(deployment, alert)
