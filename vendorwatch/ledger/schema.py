@@ -1,5 +1,7 @@
 """The ledger's tables. Instants and lengths of time are milliseconds; days count from 1970."""
 
+from typing import Any
+
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -15,11 +17,16 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
 )
+from sqlalchemy.schema import SchemaItem
 
 PREFIX = "vw_"
 VERSION_TABLE = f"{PREFIX}alembic_version"
 
 metadata = MetaData()
+
+
+def _table(name: str, *parts: SchemaItem) -> Table:
+    return Table(name, metadata, *parts)
 
 
 def _serial() -> Column[int]:
@@ -29,6 +36,10 @@ def _serial() -> Column[int]:
 
 def _key(*names: str) -> list[Column[str]]:
     return [Column(name, Text, primary_key=True) for name in names]
+
+
+def _number_key(name: str, kind: type[Integer] = Integer) -> Column[int]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
 
 
 def _texts(*names: str, nullable: bool = False) -> list[Column[str]]:
@@ -41,6 +52,10 @@ def _numbers(*names: str, nullable: bool = False) -> list[Column[int]]:
 
 def _counters(*names: str) -> list[Column[int]]:
     return [Column(name, BigInteger, nullable=False, server_default="0") for name in names]
+
+
+def _json(*names: str) -> list[Column[Any]]:
+    return [Column(name, JSON, nullable=False) for name in names]
 
 
 def _sealed_in() -> Column[int]:
@@ -62,9 +77,8 @@ def _natural_key(table: str, *names: str) -> UniqueConstraint:
 
 # Evidence. Rows are added, and what they say is never changed.
 
-observations = Table(
+observations = _table(
     "vw_observations",
-    metadata,
     _serial(),
     *_texts("vendor", "series", "vantage", "outcome", "settings_hash", "measurements"),
     *_numbers("at", "every", "recorded_at"),
@@ -75,19 +89,17 @@ observations = Table(
     _natural_key("observations", "vantage", "at"),
 )
 
-quarantine = Table(
+quarantine = _table(
     "vw_quarantine",
-    metadata,
-    Column("observation_id", BigInteger, primary_key=True, autoincrement=False),
+    _number_key("observation_id", BigInteger),
     *_texts("vendor", "series", "vantage", "reason"),
     *_numbers("at"),
     _sealed_in(),
     Index("vw_quarantine_by_stream", "vendor", "series", "vantage", "at"),
 )
 
-periods = Table(
+periods = _table(
     "vw_periods",
-    metadata,
     _serial(),
     *_texts("vendor", "series", "outcome", "note"),
     *_numbers("starts", "ends"),
@@ -96,9 +108,8 @@ periods = Table(
     _natural_key("periods", "starts", "ends", "outcome"),
 )
 
-request_counts = Table(
+request_counts = _table(
     "vw_request_counts",
-    metadata,
     _serial(),
     *_texts("vendor", "series", "source"),
     *_numbers("starts", "ends", "requests", "errors"),
@@ -107,9 +118,8 @@ request_counts = Table(
     _natural_key("request_counts", "starts", "source"),
 )
 
-tickets = Table(
+tickets = _table(
     "vw_tickets",
-    metadata,
     _serial(),
     *_texts("vendor", "series", "ticket_id", "severity", "subject"),
     *_numbers("opened", "as_of"),
@@ -119,29 +129,26 @@ tickets = Table(
     _natural_key("tickets", "ticket_id", "severity", "answered", "as_of"),
 )
 
-annotations = Table(
+annotations = _table(
     "vw_annotations",
-    metadata,
     _serial(),
     *_texts("vendor", "series", "outcome", "reason", "author"),
     *_numbers("starts", "ends", "recorded_at"),
     _sealed_in(),
 )
 
-incidents = Table(
+incidents = _table(
     "vw_incidents",
-    metadata,
     _serial(),
     *_texts("vendor", "incident_id", "digest"),
     *_numbers("revised_at", "recorded_at"),
-    Column("body", JSON, nullable=False),
+    *_json("body"),
     _sealed_in(),
     UniqueConstraint("vendor", "incident_id", "digest", name="vw_incidents_natural_key"),
 )
 
-imports = Table(
+imports = _table(
     "vw_imports",
-    metadata,
     _serial(),
     *_texts("vendor", "series", "file_name", "sha256", "shape", "author"),
     *_numbers("recorded_at"),
@@ -149,9 +156,8 @@ imports = Table(
     _sealed_in(),
 )
 
-withdrawals = Table(
+withdrawals = _table(
     "vw_withdrawals",
-    metadata,
     _serial(),
     *_numbers("import_id", "recorded_at"),
     *_texts("reason", "author"),
@@ -160,9 +166,8 @@ withdrawals = Table(
 )
 
 # A person's answer to a question that the audit asks of an incident's text. The last one counts.
-overrides = Table(
+overrides = _table(
     "vw_overrides",
-    metadata,
     _serial(),
     *_texts("vendor", "incident_id", "question", "answer", "reason", "author"),
     *_numbers("recorded_at"),
@@ -173,11 +178,10 @@ overrides = Table(
 
 # `changes` rises whenever a row that bears on the day arrives. Each kind of follow-up work notes
 # the value that it saw, so whatever lags behind `changes` is due.
-days = Table(
+days = _table(
     "vw_days",
-    metadata,
     *_key("vendor", "series", "vantage"),
-    Column("day", Integer, primary_key=True, autoincrement=False),
+    _number_key("day"),
     *_counters("changes", "rolled", "validated", "sealed", "sealed_through_id"),
     Column("rollup", JSON),
     # Of the rows validated so far: the last, and the one that was recorded at the latest time.
@@ -185,133 +189,108 @@ days = Table(
 )
 
 # Days whose rows have left `observations` for the archive, all but a few.
-pruned = Table(
+pruned = _table(
     "vw_pruned",
-    metadata,
     *_key("vendor", "series", "vantage"),
-    Column("day", Integer, primary_key=True, autoincrement=False),
+    _number_key("day"),
     *_numbers("through_id"),
     *_texts("archive"),
-    Column("parts", JSON, nullable=False),
+    *_json("parts"),
     Column("finished", Boolean, nullable=False),
 )
 
 # An unfinished day's roll-up so far. Only its last block has a `state`.
-rollup_blocks = Table(
+rollup_blocks = _table(
     "vw_rollup_blocks",
-    metadata,
     *_key("vendor", "series", "vantage"),
-    Column("day", Integer, primary_key=True, autoincrement=False),
-    Column("number", Integer, primary_key=True, autoincrement=False),
+    _number_key("day"),
+    _number_key("number"),
     Column("text", LargeBinary, nullable=False),
     Column("times", LargeBinary, nullable=False),
     *_texts("state", nullable=True),
 )
 
 # A digest of all that a closed window rested on when a step of the statements run last saw it.
-visits = Table(
-    "vw_visits", metadata, *_key("vendor", "contract", "step", "window_label"), *_texts("inputs")
-)
+visits = _table("vw_visits", *_key("vendor", "contract", "step", "window_label"), *_texts("inputs"))
 
 # A day's checks as one contract's measure counts them, valid while `changes` is the day's.
-tallies = Table(
+tallies = _table(
     "vw_tallies",
-    metadata,
     *_key("vendor", "series", "vantage", "recipe"),
-    Column("day", Integer, primary_key=True, autoincrement=False),
+    _number_key("day"),
     *_numbers("changes"),
-    Column("body", JSON, nullable=False),
+    *_json("body"),
 )
 
 # What was read from a billing export or asked of a billing API.
-bills = Table(
-    "vw_bills",
-    metadata,
-    *_key("question"),
-    *_texts("version"),
-    Column("body", JSON, nullable=False),
-)
+bills = _table("vw_bills", *_key("question"), *_texts("version"), *_json("body"))
 
-manifests = Table(
+manifests = _table(
     "vw_manifests",
-    metadata,
-    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    _number_key("number", BigInteger),
     *_texts("body"),
     Column("stored", Boolean, nullable=False),
 )
 
-statements = Table(
+statements = _table(
     "vw_statements",
-    metadata,
     *_key("vendor", "contract", "window_label"),
-    Column("revision", Integer, primary_key=True, autoincrement=False),
+    _number_key("revision"),
     *_texts("terms_hash", "evidence_hash"),
     *_numbers("recorded_at"),
     Column("moved_by_edit", Boolean, nullable=False),
-    Column("body", JSON, nullable=False),
+    *_json("body"),
 )
 
 # Benchmarks and drills.
 
-benchmarks = Table(
+benchmarks = _table(
     "vw_benchmarks",
-    metadata,
     _serial(),
     *_texts("vendor", "workload", "outcome"),
     *_texts("stage", "cause", nullable=True),
     *_numbers("at"),
     Column("seconds", Double, nullable=False),
-    Column("measurements", JSON, nullable=False),
-    Column("curves", JSON, nullable=False),
+    *_json("measurements", "curves"),
 )
 
-drills = Table(
+drills = _table(
     "vw_drills",
-    metadata,
     _serial(),
     *_texts("vendor", "drill", "agent", "owner", "outcome"),
     *_texts("cause", nullable=True),
     *_numbers("at"),
     Column("seconds", Double),
-    Column("criteria", JSON, nullable=False),
-    Column("measurements", JSON, nullable=False),
+    *_json("criteria", "measurements"),
 )
 
 # What the config has said before.
 
-contracts = Table(
-    "vw_contracts",
-    metadata,
-    *_key("vendor", "contract"),
-    *_numbers("first_seen"),
-    Column("starts", Date),
+contracts = _table(
+    "vw_contracts", *_key("vendor", "contract"), *_numbers("first_seen"), Column("starts", Date)
 )
 
-renames = Table(
-    "vw_renames", metadata, *_key("vendor", "old_name", "new_name"), *_numbers("recorded_at")
-)
+renames = _table("vw_renames", *_key("vendor", "old_name", "new_name"), *_numbers("recorded_at"))
 
 # Claims.
 
-claims = Table(
+claims = _table(
     "vw_claims",
-    metadata,
     *_key("id"),
     *_texts("vendor", "contract", "window_label", "timezone", "state"),
     Column("first_day", Date, nullable=False),
     *_numbers("window_start", "window_end", "revision"),
     *_texts("percent", "amount", "currency", "paid", "reference", "announced_by", nullable=True),
     Column("deadline", Date),
-    Column("waits_because", JSON, nullable=False),
+    *_json("waits_because"),
     Column("files_itself", Boolean, nullable=False),
     *_texts("kind"),
     *_texts("excluded_by", nullable=True),
-    Column("covers", JSON, nullable=False),
+    *_json("covers"),
 )
 
-claim_events = Table(
+claim_events = _table(
     "vw_claim_events",
-    metadata,
     _serial(),
     *_texts("claim_id", "action", "author", "note"),
     *_numbers("at"),
@@ -319,19 +298,14 @@ claim_events = Table(
     Index("vw_claim_events_by_claim", "claim_id"),
 )
 
-bundles = Table(
-    "vw_bundles",
-    metadata,
-    *_key("claim_id"),
-    Column("zip", LargeBinary, nullable=False),
-    _sealed_in(),
+bundles = _table(
+    "vw_bundles", *_key("claim_id"), Column("zip", LargeBinary, nullable=False), _sealed_in()
 )
 
 # Side effects.
 
-alerts = Table(
+alerts = _table(
     "vw_alerts",
-    metadata,
     _serial(),
     *_texts("key", "kind", "title", "detail", "action"),
     *_texts("vendor", "page", "thread", "ticket", nullable=True),
@@ -340,12 +314,11 @@ alerts = Table(
     UniqueConstraint("key", name="vw_alerts_key"),
 )
 
-outbox = Table(
+outbox = _table(
     "vw_outbox",
-    metadata,
     _serial(),
     *_texts("key", "channel", "state"),
-    Column("payload", JSON, nullable=False),
+    *_json("payload"),
     *_numbers("queued_at"),
     *_counters("attempts", "not_before"),
     *_numbers("sent_at", nullable=True),
@@ -354,43 +327,29 @@ outbox = Table(
     Index("vw_outbox_by_state", "state", "channel"),
 )
 
-series_states = Table(
-    "vw_series_states",
-    metadata,
-    *_key("vendor", "series", "vantage"),
-    Column("state", JSON, nullable=False),
-)
+series_states = _table("vw_series_states", *_key("vendor", "series", "vantage"), *_json("state"))
 
-episodes = Table(
-    "vw_episodes", metadata, *_key("vendor", "series"), Column("state", JSON, nullable=False)
-)
+episodes = _table("vw_episodes", *_key("vendor", "series"), *_json("state"))
 
-mutes = Table("vw_mutes", metadata, *_key("vendor"), *_numbers("until"), *_texts("author"))
+mutes = _table("vw_mutes", *_key("vendor"), *_numbers("until"), *_texts("author"))
 
 # The watch.
 
-status_polls = Table(
-    "vw_status_polls", metadata, *_key("vendor"), Column("state", JSON, nullable=False)
+status_polls = _table("vw_status_polls", *_key("vendor"), *_json("state"))
+
+shifts = _table(
+    "vw_shifts", *_key("vantage", "vendor"), *_texts("watcher"), *_numbers("reserved_until")
 )
 
-shifts = Table(
-    "vw_shifts",
-    metadata,
-    *_key("vantage", "vendor"),
-    *_texts("watcher"),
-    *_numbers("reserved_until"),
-)
-
-leases = Table(
+leases = _table(
     "vw_leases",
-    metadata,
     *_key("name"),
     *_texts("vendor", "series", "vantage", "kind", "holder"),
     *_texts("sandbox_id", nullable=True),
     *_numbers("opened_at", "expires"),
     *_numbers("closed_at", nullable=True),
     Column("kept", Boolean, nullable=False),
-    Column("notes", JSON, nullable=False),
+    *_json("notes"),
     Index("vw_leases_by_closing", "closed_at"),
     Index("vw_leases_by_opening", "vendor", "opened_at"),
 )

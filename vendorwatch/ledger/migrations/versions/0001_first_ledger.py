@@ -1,4 +1,6 @@
-"""The first ledger."""
+"""The first ledger. Its helpers are its own, so that a change to the schema cannot alter it."""
+
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -7,411 +9,255 @@ revision = "0001"
 down_revision = None
 
 
+def _serial() -> sa.Column[int]:
+    return sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+
+
+def _key(*names: str) -> list[sa.Column[str]]:
+    return [sa.Column(name, sa.Text, primary_key=True) for name in names]
+
+
+def _number_key(name: str, kind: type[sa.Integer] = sa.Integer) -> sa.Column[int]:
+    return sa.Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _texts(*names: str, nullable: bool = False) -> list[sa.Column[str]]:
+    return [sa.Column(name, sa.Text, nullable=nullable) for name in names]
+
+
+def _numbers(*names: str, nullable: bool = False) -> list[sa.Column[int]]:
+    return [sa.Column(name, sa.BigInteger, nullable=nullable) for name in names]
+
+
+def _counters(*names: str) -> list[sa.Column[int]]:
+    return [sa.Column(name, sa.BigInteger, nullable=False, server_default="0") for name in names]
+
+
+def _json(*names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, sa.JSON, nullable=False) for name in names]
+
+
+def _sealed_in() -> sa.Column[int]:
+    return sa.Column("sealed_in", sa.BigInteger)
+
+
+def _imported() -> list[sa.Column[int]]:
+    return [*_numbers("import_id", nullable=True), *_counters("withdrawn")]
+
+
+def _natural_key(table: str, *names: str) -> sa.UniqueConstraint:
+    columns = ("vendor", "series", *names, "withdrawn")
+    return sa.UniqueConstraint(*columns, name=f"vw_{table}_natural_key")
+
+
 def upgrade() -> None:
     op.create_table(
         "vw_alerts",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("title", sa.Text(), nullable=False),
-        sa.Column("detail", sa.Text(), nullable=False),
-        sa.Column("action", sa.Text(), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=True),
-        sa.Column("page", sa.Text(), nullable=True),
-        sa.Column("thread", sa.Text(), nullable=True),
-        sa.Column("ticket", sa.Text(), nullable=True),
-        sa.Column("raised_at", sa.BigInteger(), nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
+        _serial(),
+        *_texts("key", "kind", "title", "detail", "action"),
+        *_texts("vendor", "page", "thread", "ticket", nullable=True),
+        *_numbers("raised_at"),
+        _sealed_in(),
         sa.UniqueConstraint("key", name="vw_alerts_key"),
     )
     op.create_table(
         "vw_annotations",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("outcome", sa.Text(), nullable=False),
-        sa.Column("reason", sa.Text(), nullable=False),
-        sa.Column("author", sa.Text(), nullable=False),
-        sa.Column("starts", sa.BigInteger(), nullable=False),
-        sa.Column("ends", sa.BigInteger(), nullable=False),
-        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
+        _serial(),
+        *_texts("vendor", "series", "outcome", "reason", "author"),
+        *_numbers("starts", "ends", "recorded_at"),
+        _sealed_in(),
     )
     op.create_table(
         "vw_benchmarks",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("workload", sa.Text(), nullable=False),
-        sa.Column("outcome", sa.Text(), nullable=False),
-        sa.Column("stage", sa.Text(), nullable=True),
-        sa.Column("cause", sa.Text(), nullable=True),
-        sa.Column("at", sa.BigInteger(), nullable=False),
-        sa.Column("seconds", sa.Double(), nullable=False),
-        sa.Column("measurements", sa.JSON(), nullable=False),
-        sa.Column("curves", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
+        _serial(),
+        *_texts("vendor", "workload", "outcome"),
+        *_texts("stage", "cause", nullable=True),
+        *_numbers("at"),
+        sa.Column("seconds", sa.Double, nullable=False),
+        *_json("measurements", "curves"),
     )
-    op.create_table(
-        "vw_bills",
-        sa.Column("question", sa.Text(), nullable=False),
-        sa.Column("version", sa.Text(), nullable=False),
-        sa.Column("body", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("question"),
-    )
+    op.create_table("vw_bills", *_key("question"), *_texts("version"), *_json("body"))
     op.create_table(
         "vw_bundles",
-        sa.Column("claim_id", sa.Text(), nullable=False),
-        sa.Column("zip", sa.LargeBinary(), nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("claim_id"),
+        *_key("claim_id"),
+        sa.Column("zip", sa.LargeBinary, nullable=False),
+        _sealed_in(),
     )
     op.create_table(
         "vw_claim_events",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("claim_id", sa.Text(), nullable=False),
-        sa.Column("action", sa.Text(), nullable=False),
-        sa.Column("author", sa.Text(), nullable=False),
-        sa.Column("note", sa.Text(), nullable=False),
-        sa.Column("at", sa.BigInteger(), nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
+        _serial(),
+        *_texts("claim_id", "action", "author", "note"),
+        *_numbers("at"),
+        _sealed_in(),
     )
-    op.create_index("vw_claim_events_by_claim", "vw_claim_events", ["claim_id"], unique=False)
+    op.create_index("vw_claim_events_by_claim", "vw_claim_events", ["claim_id"])
     op.create_table(
         "vw_claims",
-        sa.Column("id", sa.Text(), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("contract", sa.Text(), nullable=False),
-        sa.Column("window_label", sa.Text(), nullable=False),
-        sa.Column("timezone", sa.Text(), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("first_day", sa.Date(), nullable=False),
-        sa.Column("window_start", sa.BigInteger(), nullable=False),
-        sa.Column("window_end", sa.BigInteger(), nullable=False),
-        sa.Column("revision", sa.BigInteger(), nullable=False),
-        sa.Column("percent", sa.Text(), nullable=True),
-        sa.Column("amount", sa.Text(), nullable=True),
-        sa.Column("currency", sa.Text(), nullable=True),
-        sa.Column("paid", sa.Text(), nullable=True),
-        sa.Column("reference", sa.Text(), nullable=True),
-        sa.Column("announced_by", sa.Text(), nullable=True),
-        sa.Column("deadline", sa.Date(), nullable=True),
-        sa.Column("waits_because", sa.JSON(), nullable=False),
-        sa.Column("files_itself", sa.Boolean(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("excluded_by", sa.Text(), nullable=True),
-        sa.Column("covers", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
+        *_key("id"),
+        *_texts("vendor", "contract", "window_label", "timezone", "state"),
+        sa.Column("first_day", sa.Date, nullable=False),
+        *_numbers("window_start", "window_end", "revision"),
+        *_texts(
+            "percent", "amount", "currency", "paid", "reference", "announced_by", nullable=True
+        ),
+        sa.Column("deadline", sa.Date),
+        *_json("waits_because"),
+        sa.Column("files_itself", sa.Boolean, nullable=False),
+        *_texts("kind"),
+        *_texts("excluded_by", nullable=True),
+        *_json("covers"),
     )
     op.create_table(
         "vw_contracts",
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("contract", sa.Text(), nullable=False),
-        sa.Column("first_seen", sa.BigInteger(), nullable=False),
-        sa.Column("starts", sa.Date(), nullable=True),
-        sa.PrimaryKeyConstraint("vendor", "contract"),
+        *_key("vendor", "contract"),
+        *_numbers("first_seen"),
+        sa.Column("starts", sa.Date),
     )
     op.create_table(
         "vw_days",
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("vantage", sa.Text(), nullable=False),
-        sa.Column("day", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("changes", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("rolled", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("validated", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("sealed", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("sealed_through_id", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("rollup", sa.JSON(), nullable=True),
-        sa.PrimaryKeyConstraint("vendor", "series", "vantage", "day"),
+        *_key("vendor", "series", "vantage"),
+        _number_key("day"),
+        *_counters("changes", "rolled", "validated", "sealed", "sealed_through_id"),
+        sa.Column("rollup", sa.JSON),
     )
     op.create_table(
         "vw_drills",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("drill", sa.Text(), nullable=False),
-        sa.Column("agent", sa.Text(), nullable=False),
-        sa.Column("owner", sa.Text(), nullable=False),
-        sa.Column("outcome", sa.Text(), nullable=False),
-        sa.Column("cause", sa.Text(), nullable=True),
-        sa.Column("at", sa.BigInteger(), nullable=False),
-        sa.Column("seconds", sa.Double(), nullable=True),
-        sa.Column("criteria", sa.JSON(), nullable=False),
-        sa.Column("measurements", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
+        _serial(),
+        *_texts("vendor", "drill", "agent", "owner", "outcome"),
+        *_texts("cause", nullable=True),
+        *_numbers("at"),
+        sa.Column("seconds", sa.Double),
+        *_json("criteria", "measurements"),
     )
-    op.create_table(
-        "vw_episodes",
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("state", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("vendor", "series"),
-    )
+    op.create_table("vw_episodes", *_key("vendor", "series"), *_json("state"))
     op.create_table(
         "vw_imports",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("file_name", sa.Text(), nullable=False),
-        sa.Column("sha256", sa.Text(), nullable=False),
-        sa.Column("shape", sa.Text(), nullable=False),
-        sa.Column("author", sa.Text(), nullable=False),
-        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
-        sa.Column("starts", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("ends", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("added", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("repeated", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
+        _serial(),
+        *_texts("vendor", "series", "file_name", "sha256", "shape", "author"),
+        *_numbers("recorded_at"),
+        *_counters("starts", "ends", "added", "repeated"),
+        _sealed_in(),
     )
     op.create_table(
         "vw_incidents",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("incident_id", sa.Text(), nullable=False),
-        sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("revised_at", sa.BigInteger(), nullable=False),
-        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
-        sa.Column("body", sa.JSON(), nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
+        _serial(),
+        *_texts("vendor", "incident_id", "digest"),
+        *_numbers("revised_at", "recorded_at"),
+        *_json("body"),
+        _sealed_in(),
         sa.UniqueConstraint("vendor", "incident_id", "digest", name="vw_incidents_natural_key"),
     )
     op.create_table(
         "vw_leases",
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("vantage", sa.Text(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("holder", sa.Text(), nullable=False),
-        sa.Column("sandbox_id", sa.Text(), nullable=True),
-        sa.Column("opened_at", sa.BigInteger(), nullable=False),
-        sa.Column("expires", sa.BigInteger(), nullable=False),
-        sa.Column("closed_at", sa.BigInteger(), nullable=True),
-        sa.Column("kept", sa.Boolean(), nullable=False),
-        sa.Column("notes", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("name"),
+        *_key("name"),
+        *_texts("vendor", "series", "vantage", "kind", "holder"),
+        *_texts("sandbox_id", nullable=True),
+        *_numbers("opened_at", "expires"),
+        *_numbers("closed_at", nullable=True),
+        sa.Column("kept", sa.Boolean, nullable=False),
+        *_json("notes"),
     )
-    op.create_index("vw_leases_by_closing", "vw_leases", ["closed_at"], unique=False)
-    op.create_index("vw_leases_by_opening", "vw_leases", ["vendor", "opened_at"], unique=False)
+    op.create_index("vw_leases_by_closing", "vw_leases", ["closed_at"])
+    op.create_index("vw_leases_by_opening", "vw_leases", ["vendor", "opened_at"])
     op.create_table(
         "vw_manifests",
-        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("body", sa.Text(), nullable=False),
-        sa.Column("stored", sa.Boolean(), nullable=False),
-        sa.PrimaryKeyConstraint("number"),
+        _number_key("number", sa.BigInteger),
+        *_texts("body"),
+        sa.Column("stored", sa.Boolean, nullable=False),
     )
-    op.create_table(
-        "vw_mutes",
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("until", sa.BigInteger(), nullable=False),
-        sa.Column("author", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("vendor"),
-    )
+    op.create_table("vw_mutes", *_key("vendor"), *_numbers("until"), *_texts("author"))
     op.create_table(
         "vw_observations",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("vantage", sa.Text(), nullable=False),
-        sa.Column("outcome", sa.Text(), nullable=False),
-        sa.Column("settings_hash", sa.Text(), nullable=False),
-        sa.Column("measurements", sa.Text(), nullable=False),
-        sa.Column("at", sa.BigInteger(), nullable=False),
-        sa.Column("every", sa.BigInteger(), nullable=False),
-        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
-        sa.Column("seconds", sa.Double(), nullable=False),
-        sa.Column("layer", sa.Text(), nullable=True),
-        sa.Column("stage", sa.Text(), nullable=True),
-        sa.Column("cause", sa.Text(), nullable=True),
-        sa.Column("request_id", sa.Text(), nullable=True),
-        sa.Column("sandbox_id", sa.Text(), nullable=True),
-        sa.Column("corroborated", sa.Boolean(), nullable=True),
-        sa.Column("import_id", sa.BigInteger(), nullable=True),
-        sa.Column("withdrawn", sa.BigInteger(), server_default="0", nullable=False),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint(
-            "vendor", "series", "vantage", "at", "withdrawn", name="vw_observations_natural_key"
-        ),
+        _serial(),
+        *_texts("vendor", "series", "vantage", "outcome", "settings_hash", "measurements"),
+        *_numbers("at", "every", "recorded_at"),
+        sa.Column("seconds", sa.Double, nullable=False),
+        *_texts("layer", "stage", "cause", "request_id", "sandbox_id", nullable=True),
+        sa.Column("corroborated", sa.Boolean),
+        *_imported(),
+        _natural_key("observations", "vantage", "at"),
     )
     op.create_table(
         "vw_outbox",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("channel", sa.Text(), nullable=False),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("payload", sa.JSON(), nullable=False),
-        sa.Column("queued_at", sa.BigInteger(), nullable=False),
-        sa.Column("attempts", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("not_before", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("sent_at", sa.BigInteger(), nullable=True),
-        sa.Column("receipt", sa.Text(), nullable=True),
-        sa.Column("problem", sa.Text(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
+        _serial(),
+        *_texts("key", "channel", "state"),
+        *_json("payload"),
+        *_numbers("queued_at"),
+        *_counters("attempts", "not_before"),
+        *_numbers("sent_at", nullable=True),
+        *_texts("receipt", "problem", nullable=True),
         sa.UniqueConstraint("key", name="vw_outbox_key"),
     )
-    op.create_index("vw_outbox_by_state", "vw_outbox", ["state", "channel"], unique=False)
+    op.create_index("vw_outbox_by_state", "vw_outbox", ["state", "channel"])
     op.create_table(
         "vw_overrides",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("incident_id", sa.Text(), nullable=False),
-        sa.Column("question", sa.Text(), nullable=False),
-        sa.Column("answer", sa.Text(), nullable=False),
-        sa.Column("reason", sa.Text(), nullable=False),
-        sa.Column("author", sa.Text(), nullable=False),
-        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
+        _serial(),
+        *_texts("vendor", "incident_id", "question", "answer", "reason", "author"),
+        *_numbers("recorded_at"),
+        _sealed_in(),
     )
     op.create_table(
         "vw_periods",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("outcome", sa.Text(), nullable=False),
-        sa.Column("note", sa.Text(), nullable=False),
-        sa.Column("starts", sa.BigInteger(), nullable=False),
-        sa.Column("ends", sa.BigInteger(), nullable=False),
-        sa.Column("import_id", sa.BigInteger(), nullable=True),
-        sa.Column("withdrawn", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint(
-            "vendor",
-            "series",
-            "starts",
-            "ends",
-            "outcome",
-            "withdrawn",
-            name="vw_periods_natural_key",
-        ),
+        _serial(),
+        *_texts("vendor", "series", "outcome", "note"),
+        *_numbers("starts", "ends"),
+        *_imported(),
+        _sealed_in(),
+        _natural_key("periods", "starts", "ends", "outcome"),
     )
     op.create_table(
         "vw_quarantine",
-        sa.Column("observation_id", sa.BigInteger(), autoincrement=False, nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("vantage", sa.Text(), nullable=False),
-        sa.Column("reason", sa.Text(), nullable=False),
-        sa.Column("at", sa.BigInteger(), nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("observation_id"),
+        _number_key("observation_id", sa.BigInteger),
+        *_texts("vendor", "series", "vantage", "reason"),
+        *_numbers("at"),
+        _sealed_in(),
     )
-    op.create_table(
-        "vw_renames",
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("old_name", sa.Text(), nullable=False),
-        sa.Column("new_name", sa.Text(), nullable=False),
-        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("vendor", "old_name", "new_name"),
-    )
+    op.create_table("vw_renames", *_key("vendor", "old_name", "new_name"), *_numbers("recorded_at"))
     op.create_table(
         "vw_request_counts",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("source", sa.Text(), nullable=False),
-        sa.Column("starts", sa.BigInteger(), nullable=False),
-        sa.Column("ends", sa.BigInteger(), nullable=False),
-        sa.Column("requests", sa.BigInteger(), nullable=False),
-        sa.Column("errors", sa.BigInteger(), nullable=False),
-        sa.Column("import_id", sa.BigInteger(), nullable=True),
-        sa.Column("withdrawn", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint(
-            "vendor",
-            "series",
-            "starts",
-            "source",
-            "withdrawn",
-            name="vw_request_counts_natural_key",
-        ),
+        _serial(),
+        *_texts("vendor", "series", "source"),
+        *_numbers("starts", "ends", "requests", "errors"),
+        *_imported(),
+        _sealed_in(),
+        _natural_key("request_counts", "starts", "source"),
     )
+    op.create_table("vw_series_states", *_key("vendor", "series", "vantage"), *_json("state"))
     op.create_table(
-        "vw_series_states",
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("vantage", sa.Text(), nullable=False),
-        sa.Column("state", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("vendor", "series", "vantage"),
-    )
-    op.create_table(
-        "vw_shifts",
-        sa.Column("vantage", sa.Text(), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("watcher", sa.Text(), nullable=False),
-        sa.Column("reserved_until", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("vantage", "vendor"),
+        "vw_shifts", *_key("vantage", "vendor"), *_texts("watcher"), *_numbers("reserved_until")
     )
     op.create_table(
         "vw_statements",
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("contract", sa.Text(), nullable=False),
-        sa.Column("window_label", sa.Text(), nullable=False),
-        sa.Column("revision", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("terms_hash", sa.Text(), nullable=False),
-        sa.Column("evidence_hash", sa.Text(), nullable=False),
-        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
-        sa.Column("moved_by_edit", sa.Boolean(), nullable=False),
-        sa.Column("body", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("vendor", "contract", "window_label", "revision"),
+        *_key("vendor", "contract", "window_label"),
+        _number_key("revision"),
+        *_texts("terms_hash", "evidence_hash"),
+        *_numbers("recorded_at"),
+        sa.Column("moved_by_edit", sa.Boolean, nullable=False),
+        *_json("body"),
     )
-    op.create_table(
-        "vw_status_polls",
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("state", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("vendor"),
-    )
+    op.create_table("vw_status_polls", *_key("vendor"), *_json("state"))
     op.create_table(
         "vw_tallies",
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("vantage", sa.Text(), nullable=False),
-        sa.Column("recipe", sa.Text(), nullable=False),
-        sa.Column("day", sa.Integer(), autoincrement=False, nullable=False),
-        sa.Column("changes", sa.BigInteger(), nullable=False),
-        sa.Column("body", sa.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("vendor", "series", "vantage", "recipe", "day"),
+        *_key("vendor", "series", "vantage", "recipe"),
+        _number_key("day"),
+        *_numbers("changes"),
+        *_json("body"),
     )
     op.create_table(
         "vw_tickets",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("vendor", sa.Text(), nullable=False),
-        sa.Column("series", sa.Text(), nullable=False),
-        sa.Column("ticket_id", sa.Text(), nullable=False),
-        sa.Column("severity", sa.Text(), nullable=False),
-        sa.Column("subject", sa.Text(), nullable=False),
-        sa.Column("opened", sa.BigInteger(), nullable=False),
-        sa.Column("as_of", sa.BigInteger(), nullable=False),
-        sa.Column("answered", sa.Boolean(), nullable=False),
-        sa.Column("import_id", sa.BigInteger(), nullable=True),
-        sa.Column("withdrawn", sa.BigInteger(), server_default="0", nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint(
-            "vendor",
-            "series",
-            "ticket_id",
-            "severity",
-            "answered",
-            "as_of",
-            "withdrawn",
-            name="vw_tickets_natural_key",
-        ),
+        _serial(),
+        *_texts("vendor", "series", "ticket_id", "severity", "subject"),
+        *_numbers("opened", "as_of"),
+        sa.Column("answered", sa.Boolean, nullable=False),
+        *_imported(),
+        _sealed_in(),
+        _natural_key("tickets", "ticket_id", "severity", "answered", "as_of"),
     )
     op.create_table(
         "vw_withdrawals",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("import_id", sa.BigInteger(), nullable=False),
-        sa.Column("recorded_at", sa.BigInteger(), nullable=False),
-        sa.Column("reason", sa.Text(), nullable=False),
-        sa.Column("author", sa.Text(), nullable=False),
-        sa.Column("sealed_in", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
+        _serial(),
+        *_numbers("import_id", "recorded_at"),
+        *_texts("reason", "author"),
+        _sealed_in(),
         sa.UniqueConstraint("import_id", name="vw_withdrawals_import"),
     )
