@@ -38,7 +38,8 @@ def times_a_day(every: timedelta) -> Fraction:
 class Probe(Settings, ABC):
     """A series' settings, and the one attempt that they describe.
 
-    A kind gives `every` and `timeout` their defaults.
+    A kind gives `every` and `timeout` their defaults. Where its `needs` or `subject` is constant,
+    a `ClassVar` of that name takes the property's place.
     """
 
     kind: str

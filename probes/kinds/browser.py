@@ -2,6 +2,7 @@
 
 import time
 from datetime import timedelta
+from typing import ClassVar
 
 from probes.attempt import Attempt
 from probes.drivers.abilities import BrowserOptions
@@ -17,15 +18,9 @@ class BrowserProbe(Probe):
     every: Duration = timedelta(minutes=5)
     timeout: Duration = timedelta(minutes=2)
 
+    needs: ClassVar = frozenset({Capability.BROWSER})
+    subject: ClassVar = "starting a browser session, running a script in it and releasing it"
     vouches_for = Layer.COMPUTE
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.BROWSER})
-
-    @property
-    def subject(self) -> str:
-        return "starting a browser session, running a script in it and releasing it"
 
     def run(self, attempt: Attempt) -> None:
         started = time.monotonic()

@@ -1,7 +1,7 @@
 """A page opened in a vendor's browser, through the vendor's proxy or the user's."""
 
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, ClassVar
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr, field_validator
@@ -34,6 +34,7 @@ class BrowserTunnelProbe(Probe):
     target: str
     direct_check: bool = True
 
+    needs: ClassVar = frozenset({Capability.BROWSER})
     vouches_for = Layer.NETWORK
     is_tunnel = True
     always_hashed = "proxy target direct_check"
@@ -47,10 +48,6 @@ class BrowserTunnelProbe(Probe):
         if "@" in parts.netloc or parts.query:
             raise ValueError("must have no login or query, since claims quote it")
         return target
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.BROWSER})
 
     @property
     def subject(self) -> str:

@@ -2,6 +2,7 @@
 
 import secrets
 from datetime import timedelta
+from typing import ClassVar
 
 from probes.attempt import Attempt
 from probes.drivers.base import Capability
@@ -15,16 +16,10 @@ class ControlPlaneProbe(Probe):
     every: Duration = timedelta(seconds=30)
     timeout: Duration = timedelta(seconds=20)
 
+    needs: ClassVar = frozenset({Capability.LIST})
+    subject: ClassVar = "an authenticated request that looks a sandbox up"
     vouches_for = Layer.CONTROL_PLANE
     sandboxes = 0
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.LIST})
-
-    @property
-    def subject(self) -> str:
-        return "an authenticated request that looks a sandbox up"
 
     def run(self, attempt: Attempt) -> None:
         with attempt.stage("find", Layer.CONTROL_PLANE):

@@ -2,6 +2,7 @@
 
 import secrets
 from datetime import timedelta
+from typing import ClassVar
 
 from probes.attempt import Attempt
 from probes.drivers.abilities import BrowserOptions, browsers_of
@@ -21,18 +22,12 @@ class CookiesProbe(Probe):
     timeout: Duration = timedelta(minutes=5)
     profile: str | None = None
 
+    needs: ClassVar = frozenset({Capability.BROWSER})
+    subject: ClassVar = "a cookie set in one browser session and read in the next"
     vouches_for = Layer.DATA
     reports = ("cookie_survived",)
     sandboxes = 2
     always_hashed = "profile"
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.BROWSER})
-
-    @property
-    def subject(self) -> str:
-        return "a cookie set in one browser session and read in the next"
 
     def run(self, attempt: Attempt) -> None:
         browsers, deadline = browsers_of(attempt.driver), attempt.deadline

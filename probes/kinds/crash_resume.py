@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -32,14 +32,11 @@ class CrashResumeProbe(Probe):
     checkpoints: Annotated[int, Field(ge=1, le=100_000)] = 5000
     storage_promise: Durability | None = None
 
+    needs: ClassVar = frozenset({Capability.EXEC, Capability.CRASH})
     vouches_for = Layer.DATA
     reports = ("acknowledged", "lost")
     sandboxes, sandbox_seconds = 2, 60
     always_hashed = "checkpoints storage_promise"
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.EXEC, Capability.CRASH})
 
     @property
     def subject(self) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from datetime import timedelta
+from typing import ClassVar
 
 from probes.attempt import Attempt
 from probes.drivers.abilities import files_of
@@ -19,15 +20,9 @@ class FilesProbe(Probe):
     every: Duration = timedelta(hours=1)
     timeout: Duration = timedelta(minutes=2)
 
+    needs: ClassVar = frozenset({Capability.FILES})
+    subject: ClassVar = "uploading a file to a new sandbox and downloading it"
     vouches_for = Layer.DATA
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.FILES})
-
-    @property
-    def subject(self) -> str:
-        return "uploading a file to a new sandbox and downloading it"
 
     def run(self, attempt: Attempt) -> None:
         store, content = files_of(attempt.driver), os.urandom(FILE_BYTES // 2).hex().encode()

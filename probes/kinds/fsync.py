@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -43,17 +43,11 @@ class FsyncProbe(Probe):
     samples: Annotated[int, Field(ge=_FEWEST_SAMPLES, le=10_000)] = 300
     fio: bool = True
 
+    needs: ClassVar = frozenset({Capability.EXEC})
+    subject: ClassVar = "fsync of 4 KiB appends inside a sandbox"
     vouches_for = Layer.DATA
     reports = ("verdict",)
     always_hashed = "expect samples fio"
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.EXEC})
-
-    @property
-    def subject(self) -> str:
-        return "fsync of 4 KiB appends inside a sandbox"
 
     def run(self, attempt: Attempt) -> None:
         guest = Guest.create(attempt, workspace_if_offered(attempt))

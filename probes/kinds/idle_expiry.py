@@ -3,6 +3,7 @@
 import secrets
 import time
 from datetime import UTC, datetime, timedelta
+from typing import ClassVar
 
 from probes.attempt import Attempt
 from probes.drivers.abilities import files_of
@@ -24,16 +25,10 @@ class IdleExpiryProbe(Probe):
     every: Duration = timedelta(minutes=15)
     timeout: Duration = timedelta(minutes=2)
 
+    needs: ClassVar = frozenset({Capability.FILES})
+    subject: ClassVar = "a file left in an idle sandbox"
     vouches_for = Layer.DATA
     reports = ("expired",)
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.FILES})
-
-    @property
-    def subject(self) -> str:
-        return "a file left in an idle sandbox"
 
     def usage(self, driver: Driver) -> Usage:
         life = min(self.every, getattr(driver, "idle_lifetime", self.every))

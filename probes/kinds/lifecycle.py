@@ -2,6 +2,7 @@
 
 import time
 from datetime import timedelta
+from typing import ClassVar
 
 from probes.attempt import Attempt
 from probes.drivers.base import Capability
@@ -19,16 +20,10 @@ class LifecycleProbe(Probe):
     every: Duration = timedelta(minutes=5)
     timeout: Duration = timedelta(minutes=2)
 
+    needs: ClassVar = frozenset({Capability.CREATE})
+    subject: ClassVar = "creating a sandbox, running a command in it and destroying it"
     vouches_for = Layer.CONTROL_PLANE
     sandbox_seconds = 10
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.CREATE})
-
-    @property
-    def subject(self) -> str:
-        return "creating a sandbox, running a command in it and destroying it"
 
     def run(self, attempt: Attempt) -> None:
         started = time.monotonic()

@@ -2,7 +2,7 @@
 
 import time
 from datetime import timedelta
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -31,6 +31,8 @@ class PauseResumeProbe(Probe):
     hold: Duration = timedelta(seconds=2)
     memory_mib: Annotated[int, Field(ge=0, le=4096)] = 16
 
+    needs: ClassVar = frozenset({Capability.EXEC, Capability.PAUSE})
+    subject: ClassVar = "pausing and resuming a sandbox with files and a running process"
     vouches_for = Layer.COMPUTE
     reports = ("memory_survived",)
     always_hashed = "hold memory_mib"
@@ -40,14 +42,6 @@ class PauseResumeProbe(Probe):
         if self.hold > self.timeout / 2:
             raise problem_at("hold", message="must be at most half of `timeout`")
         return self
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.EXEC, Capability.PAUSE})
-
-    @property
-    def subject(self) -> str:
-        return "pausing and resuming a sandbox with files and a running process"
 
     @property
     def waits(self) -> timedelta:

@@ -4,7 +4,7 @@ import hashlib
 import time
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime, timedelta
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import model_validator
 
@@ -51,6 +51,8 @@ class SurvivalProbe(Probe):
     timeout: Duration = timedelta(minutes=2)
     lifetime: Duration = timedelta(hours=24)
 
+    needs: ClassVar = frozenset({Capability.EXEC})
+    subject: ClassVar = "a process running in a long-lived sandbox"
     vouches_for = Layer.COMPUTE
     reports = ("died",)
     always_hashed = "lifetime"
@@ -60,14 +62,6 @@ class SurvivalProbe(Probe):
         if self.lifetime < 2 * (self.every + self.timeout):
             raise problem_at("lifetime", message="must be at least twice `every` plus `timeout`")
         return self
-
-    @property
-    def needs(self) -> frozenset[Capability]:
-        return frozenset({Capability.EXEC})
-
-    @property
-    def subject(self) -> str:
-        return "a process running in a long-lived sandbox"
 
     def usage(self, driver: Driver) -> Usage:
         life = min(self.lifetime, driver.longest_lifetime or self.lifetime)
