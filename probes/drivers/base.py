@@ -12,6 +12,8 @@ from typing import Any, ClassVar
 from pydantic import PrivateAttr
 
 from probes.deadline import Deadline
+from probes.drivers.profile import CrashKind as CrashKind
+from probes.drivers.profile import Durability as Durability
 from probes.drivers.profile import Profile, Rate
 from probes.faults import OurFault, VendorFault
 from probes.observation import Measurement
@@ -36,22 +38,8 @@ class Capability(StrEnum):
     FILES = "files"  # the driver is also a `FileStore`
 
 
-class CrashKind(StrEnum):
-    """What `crash` really does, which bounds what surviving it can prove."""
-
-    PROCESS_KILL = "process_kill"  # the kernel and its page cache live on
-    TEARDOWN = "teardown"  # the vendor's ordinary delete, which may flush first
-    REBOOT = "reboot"  # the guest's memory is lost and its host lives on
-    POWER_CUT = "power_cut"
-    UNSTATED = "unstated"
-
-
-class Durability(StrEnum):
-    """What storage is promised to do, or is seen to do, with data that was synced."""
-
-    STANDBY_ONLY = "standby_only"  # lasts as long as its sandbox, running or paused
-    SURVIVES_REPLACEMENT = "survives_replacement"  # outlives its sandbox, if not the machine
-    FAILURE_DURABLE = "failure_durable"  # outlives the sudden loss of the machine
+# What most vendors of Linux machines offer.
+MACHINE_CAPABILITIES = (Capability.EXEC, Capability.WORKSPACE, Capability.CRASH, Capability.PORT)
 
 
 @dataclass(frozen=True)
@@ -108,26 +96,26 @@ class Driver(Settings, ABC):
     @property
     def storage_promise(self) -> Durability:
         """What the vendor promises of the folder in which `exec` runs, given a workspace."""
-        return Durability.STANDBY_ONLY
+        return self.profile.storage_promise
 
     @property
     def crash_kind(self) -> CrashKind:
-        return CrashKind.UNSTATED
+        return self.profile.crash_kind
 
     @property
     def pause_keeps_memory(self) -> bool:
         """Whether the vendor promises that processes outlive a pause. Files always should."""
-        return True
+        return self.profile.pause_keeps_memory
 
     @property
     def requires_workspace(self) -> bool:
         """Whether every sandbox must be given a workspace, even one that stores nothing."""
-        return False
+        return self.profile.requires_workspace
 
     @property
     def longest_lifetime(self) -> timedelta | None:
         """The most that `SandboxSpec.lifetime` may be, where the vendor has a limit."""
-        return None
+        return self.profile.longest_lifetime
 
     @property
     def guest_port(self) -> int:

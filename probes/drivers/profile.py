@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
+from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
@@ -16,6 +17,24 @@ Limit = Annotated[
     Duration,
     BeforeValidator(lambda value: UNLIMITED if str(value).lower() == "unlimited" else value),
 ]
+
+
+class CrashKind(StrEnum):
+    """What `crash` really does, which bounds what surviving it can prove."""
+
+    PROCESS_KILL = "process_kill"  # the kernel and its page cache live on
+    TEARDOWN = "teardown"  # the vendor's ordinary delete, which may flush first
+    REBOOT = "reboot"  # the guest's memory is lost and its host lives on
+    POWER_CUT = "power_cut"
+    UNSTATED = "unstated"
+
+
+class Durability(StrEnum):
+    """What storage is promised to do, or is seen to do, with data that was synced."""
+
+    STANDBY_ONLY = "standby_only"  # lasts as long as its sandbox, running or paused
+    SURVIVES_REPLACEMENT = "survives_replacement"  # outlives its sandbox, if not the machine
+    FAILURE_DURABLE = "failure_durable"  # outlives the sudden loss of the machine
 
 
 class Retention(Settings):
@@ -47,6 +66,12 @@ class Profile:
     retention: Mapping[str, str] = field(default_factory=dict)  # the keys of a `Retention`
     is_remote: bool = True  # so it has an account to check, and a daily cap on sandboxes
     telltale: str | None = None  # a variable that is set in whatever runs at this vendor
+    # What the `Driver` properties of these names say, unless a driver overrides them.
+    storage_promise: Durability = Durability.STANDBY_ONLY
+    crash_kind: CrashKind = CrashKind.UNSTATED
+    pause_keeps_memory: bool = True
+    requires_workspace: bool = False
+    longest_lifetime: timedelta | None = None
 
 
 SANDBOX_PROBES = {

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from probes.drivers.base import Capability, CrashKind, Durability
+from probes.drivers.base import MACHINE_CAPABILITIES, Capability, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment, reveal
 from probes.drivers.profile import SANDBOX_PROBES, Profile, Rate
@@ -12,13 +12,7 @@ from probes.urls import HttpUrl
 
 class BlaxelDriver(HostedDriver):
     client = "probes.drivers.blaxel.client:BlaxelClient"
-    offers = (
-        Capability.EXEC,
-        Capability.WORKSPACE,
-        Capability.CRASH,
-        Capability.PAUSE,
-        Capability.PORT,
-    )
+    offers = (*MACHINE_CAPABILITIES, Capability.PAUSE)
     sdk = "blaxel"
     required = ("api_key", "workspace")
     variable_prefix = "BL_"
@@ -32,6 +26,8 @@ class BlaxelDriver(HostedDriver):
             "source": "Blaxel's docs, December 2026",
         },
         telltale="BL_CLOUD",
+        storage_promise=Durability.SURVIVES_REPLACEMENT,
+        crash_kind=CrashKind.TEARDOWN,
     )
 
     kind: str = "blaxel"
@@ -56,11 +52,3 @@ class BlaxelDriver(HostedDriver):
             "BL_SANDBOX_READ_RETRIES": "0",
             "BL_FS_PART_RETRIES": "0",
         }
-
-    @property
-    def storage_promise(self) -> Durability:
-        return Durability.SURVIVES_REPLACEMENT
-
-    @property
-    def crash_kind(self) -> CrashKind:
-        return CrashKind.TEARDOWN

@@ -9,19 +9,11 @@ from pydantic import Field, model_validator
 
 from probes.deadline import Deadline
 from probes.drivers import pipes
-from probes.drivers.base import (
-    Capability,
-    CrashKind,
-    Driver,
-    Durability,
-    Endpoint,
-    ExecResult,
-    Sandbox,
-    SandboxSpec,
-)
+from probes.drivers.base import Capability, Driver, Endpoint, ExecResult, Sandbox, SandboxSpec
 from probes.drivers.command.faults import fault_for_exec, fault_for_exit, says_gone
 from probes.drivers.command.receipts import Receipts, printed_id
 from probes.drivers.hooks import PLACEHOLDER, Arguments, hook_problems
+from probes.drivers.profile import CrashKind, Durability
 from probes.faults import OurFault, excerpt
 from probes.settings import problem_at, unknown_name
 

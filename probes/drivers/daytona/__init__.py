@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from probes.drivers.base import Capability, CrashKind, Durability
+from probes.drivers.base import MACHINE_CAPABILITIES, Capability, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment, reveal
 from probes.drivers.profile import SANDBOX_PROBES, Profile, Rate
@@ -12,13 +12,7 @@ from probes.urls import HttpUrl
 
 class DaytonaDriver(HostedDriver):
     client = "probes.drivers.daytona.client:DaytonaClient"
-    offers = (
-        Capability.EXEC,
-        Capability.WORKSPACE,
-        Capability.CRASH,
-        Capability.PAUSE,
-        Capability.PORT,
-    )
+    offers = (*MACHINE_CAPABILITIES, Capability.PAUSE)
     sdk = "daytona"
     required = ("api_key",)
     variable_prefix = "DAYTONA_"
@@ -26,6 +20,8 @@ class DaytonaDriver(HostedDriver):
         probes=SANDBOX_PROBES,
         status_page={"url": "https://status.app.daytona.io/index.json"},
         retention={"pause_keeps": "memory", "source": "Daytona's SDK, December 2026"},
+        storage_promise=Durability.SURVIVES_REPLACEMENT,
+        crash_kind=CrashKind.TEARDOWN,
     )
 
     kind: str = "daytona"
@@ -44,11 +40,3 @@ class DaytonaDriver(HostedDriver):
 
     def sdk_environment(self) -> dict[str, str]:
         return {"DAYTONA_V2_API_URL": reveal(self.api_url)}
-
-    @property
-    def storage_promise(self) -> Durability:
-        return Durability.SURVIVES_REPLACEMENT
-
-    @property
-    def crash_kind(self) -> CrashKind:
-        return CrashKind.TEARDOWN

@@ -10,12 +10,10 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from probes.deadline import Deadline
-from probes.drivers.base import Capability, CrashKind, Durability, Endpoint
+from probes.drivers.base import MACHINE_CAPABILITIES, CrashKind, Durability, Endpoint
 from probes.drivers.hooks import Arguments, check_placeholders, hook_problems, run_hook
 from probes.drivers.hosted.driver import HostedDriver
-from probes.drivers.profile import SANDBOX_PROBES as SANDBOX_PROBES
 from probes.drivers.profile import Profile
-from probes.drivers.profile import Rate as Rate
 from probes.settings import matching
 
 _Quantity = Annotated[
@@ -26,7 +24,7 @@ _IN_CLUSTER_TOKEN = Path("/var/run/secrets/kubernetes.io/serviceaccount/token")
 
 class KubernetesDriver(HostedDriver):
     client = "probes.drivers.kubernetes.client:KubernetesClient"
-    offers = (Capability.EXEC, Capability.WORKSPACE, Capability.CRASH, Capability.PORT)
+    offers = MACHINE_CAPABILITIES
     sdk = "kubernetes"
     extra = "kubernetes"
     profile = Profile(

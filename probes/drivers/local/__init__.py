@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -17,9 +17,7 @@ from probes.deadline import Deadline
 from probes.drivers import pipes
 from probes.drivers.base import (
     Capability,
-    CrashKind,
     Driver,
-    Durability,
     Endpoint,
     ExecResult,
     Sandbox,
@@ -28,9 +26,7 @@ from probes.drivers.base import (
 )
 from probes.drivers.local import processes
 from probes.drivers.local.launch import bubblewrap_works, launch, socket_address
-from probes.drivers.profile import SANDBOX_PROBES as SANDBOX_PROBES
-from probes.drivers.profile import Profile
-from probes.drivers.profile import Rate as Rate
+from probes.drivers.profile import CrashKind, Durability, Profile
 from probes.faults import OurFault, SandboxGone, VendorFault
 
 _NAME = re.compile(r"\w[\w.-]*")
@@ -39,6 +35,8 @@ _NAME = re.compile(r"\w[\w.-]*")
 class LocalDriver(Driver):
     """A sandbox's id is its name, and a folder of that name holds its agent's socket."""
 
+    capabilities: ClassVar = frozenset(Capability) - {Capability.BROWSER, Capability.FILES}
+    guest_port: ClassVar = 0
     profile = Profile(
         retention={
             "idle_limit": "unlimited",
@@ -49,28 +47,14 @@ class LocalDriver(Driver):
             "source": "the local driver",
         },
         is_remote=False,
+        storage_promise=Durability.SURVIVES_REPLACEMENT,
+        crash_kind=CrashKind.PROCESS_KILL,
     )
 
     kind: str = "local"
     workspace: Path | None = None
     isolation: Literal["auto", "bubblewrap", "none"] = "auto"
     environment: dict[str, str] = Field(default_factory=dict)
-
-    @property
-    def capabilities(self) -> frozenset[Capability]:
-        return frozenset(Capability) - {Capability.BROWSER, Capability.FILES}
-
-    @property
-    def storage_promise(self) -> Durability:
-        return Durability.SURVIVES_REPLACEMENT
-
-    @property
-    def crash_kind(self) -> CrashKind:
-        return CrashKind.PROCESS_KILL
-
-    @property
-    def guest_port(self) -> int:
-        return 0
 
     def problems(self) -> list[str]:
         found = []

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from probes.drivers.base import Capability, CrashKind, Durability
+from probes.drivers.base import MACHINE_CAPABILITIES, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment, reveal
 from probes.drivers.profile import SANDBOX_PROBES, Profile, Rate
@@ -18,7 +18,7 @@ class ModalDriver(HostedDriver):
     """Offers no pause: Modal's is experimental, and only for sandboxes that never expire."""
 
     client = "probes.drivers.modal.client:ModalClient"
-    offers = (Capability.EXEC, Capability.WORKSPACE, Capability.CRASH, Capability.PORT)
+    offers = MACHINE_CAPABILITIES
     sdk = "modal"
     required = ("token_id", "token_secret")
     variable_prefix = "MODAL_"
@@ -31,6 +31,9 @@ class ModalDriver(HostedDriver):
             "source": "Modal's SDK, December 2026",
         },
         telltale="MODAL_TASK_ID",
+        storage_promise=Durability.SURVIVES_REPLACEMENT,
+        crash_kind=CrashKind.TEARDOWN,
+        longest_lifetime=timedelta(hours=24),
     )
 
     kind: str = "modal"
@@ -60,15 +63,3 @@ class ModalDriver(HostedDriver):
             "MODAL_MAX_THROTTLE_WAIT": "0",
         }
         return {name: value for name, value in variables.items() if value}
-
-    @property
-    def storage_promise(self) -> Durability:
-        return Durability.SURVIVES_REPLACEMENT
-
-    @property
-    def crash_kind(self) -> CrashKind:
-        return CrashKind.TEARDOWN
-
-    @property
-    def longest_lifetime(self) -> timedelta:
-        return timedelta(hours=24)

@@ -46,12 +46,12 @@ class ModalClient(ShellClient[ModalDriver]):
         volumes: dict[Any, Any] = {}
         if spec.workspace:
             volumes[VOLUME_PATH] = modal.Volume.from_name(spec.workspace, create_if_missing=True)
-        seconds = math.ceil(min(spec.lifetime, driver.longest_lifetime).total_seconds())
+        lifetime = min(spec.lifetime, driver.longest_lifetime or spec.lifetime)
         sandbox = modal.Sandbox.create(
             app=self._app,
             image=self._image,
             tags={LABEL: "canary", f"{LABEL}-name": spec.name},
-            timeout=max(seconds, _SHORTEST_LIFETIME_SECONDS),
+            timeout=max(math.ceil(lifetime.total_seconds()), _SHORTEST_LIFETIME_SECONDS),
             cpu=driver.cores,
             memory=driver.memory_mib,
             region=driver.region,

@@ -6,7 +6,6 @@ from probes.drivers.base import Capability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment
 from probes.drivers.profile import SANDBOX_PROBES, Profile
-from probes.drivers.profile import Rate as Rate
 from probes.urls import HttpUrl
 
 

@@ -8,16 +8,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field, field_validator
 
 from probes.deadline import Deadline
 from probes.drivers.base import (
+    MACHINE_CAPABILITIES,
     Capability,
-    CrashKind,
     Driver,
-    Durability,
     Endpoint,
     ExecResult,
     Sandbox,
@@ -25,9 +24,7 @@ from probes.drivers.base import (
     gibibytes,
 )
 from probes.drivers.hooks import Arguments, check_placeholders, hook_problems, run_hook
-from probes.drivers.profile import SANDBOX_PROBES as SANDBOX_PROBES
-from probes.drivers.profile import Profile
-from probes.drivers.profile import Rate as Rate
+from probes.drivers.profile import CrashKind, Durability, Profile
 from probes.drivers.ssh import scripts, session
 from probes.faults import OurFault, SandboxGone, Unreachable, VendorFault, excerpt
 from probes.settings import matching
@@ -48,6 +45,8 @@ _FIXED_OPTIONS = (
 class SshDriver(Driver):
     """Uses OpenSSH's client, so ~/.ssh/config and an agent work as they do for a person."""
 
+    capabilities: ClassVar = frozenset({Capability.CREATE, Capability.LIST, *MACHINE_CAPABILITIES})
+    guest_port: ClassVar = 0
     profile = Profile(
         probes={
             "control_plane": {},
@@ -76,21 +75,12 @@ class SshDriver(Driver):
         return hook
 
     @property
-    def capabilities(self) -> frozenset[Capability]:
-        shell = {Capability.CREATE, Capability.EXEC, Capability.WORKSPACE, Capability.LIST}
-        return frozenset({*shell, Capability.CRASH, Capability.PORT})
-
-    @property
     def storage_promise(self) -> Durability:
         return self.stated_promise
 
     @property
     def crash_kind(self) -> CrashKind:
         return self.hook_crash_kind if self.crash_hook else CrashKind.PROCESS_KILL
-
-    @property
-    def guest_port(self) -> int:
-        return 0
 
     def problems(self) -> list[str]:
         found = [] if shutil.which("ssh") else ["cannot run ssh; install OpenSSH's client"]

@@ -9,7 +9,6 @@ from probes.drivers.abilities import Visit
 from probes.drivers.base import Capability
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.hosted.keys import Key, from_environment
-from probes.drivers.profile import SANDBOX_PROBES as SANDBOX_PROBES
 from probes.drivers.profile import Profile, Rate
 from probes.urls import HttpUrl
 
