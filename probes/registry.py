@@ -1,7 +1,7 @@
 """Every kind of probe and every vendor, imported only when a config names it."""
 
 from importlib import import_module
-from typing import Any
+from typing import Any, cast
 
 from probes.drivers.base import Driver
 from probes.drivers.profile import Profile
@@ -47,14 +47,12 @@ PROFILE_ENTRY_POINTS = "vendorwatch.profiles"
 
 
 def probe_class(kind: str) -> type[Probe]:
-    found: type[Probe] = _load("probe kind", kind, PROBES)
-    return found
+    return cast(type[Probe], _load("probe kind", kind, PROBES))
 
 
 def driver_class(kind: str) -> type[Driver]:
     known = DRIVERS if kind in DRIVERS else _installed(DRIVER_ENTRY_POINTS) | DRIVERS
-    found: type[Driver] = _load("driver kind", kind, known)
-    return found
+    return cast(type[Driver], _load("driver kind", kind, known))
 
 
 def profile_of(vendor: str) -> Profile | None:

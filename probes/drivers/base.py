@@ -191,6 +191,10 @@ class Driver(Settings, ABC):
     def release(self, workspace: str, deadline: Deadline) -> None:
         """Deletes a workspace. One that is already gone is no fault."""
 
+    def _refuse_problems(self) -> None:
+        if problems := self.problems():
+            raise OurFault(problems[0])
+
     def _cannot(self, capability: Capability) -> OurFault:
         return OurFault(f"the {self.kind} driver has no {capability}")
 

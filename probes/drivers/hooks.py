@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from probes.deadline import Deadline
 from probes.drivers import pipes
@@ -22,6 +22,14 @@ def check_placeholders(hook: Sequence[str] | None, valid: list[str]) -> None:
     for name in PLACEHOLDER.findall(" ".join(hook or ())):
         if name not in valid:
             raise ValueError(unknown_name("placeholder", name, valid))
+
+
+def with_placeholders(*valid: str) -> AfterValidator:
+    def validate(hook: Sequence[str] | None) -> Sequence[str] | None:
+        check_placeholders(hook, list(valid))
+        return hook
+
+    return AfterValidator(validate)
 
 
 def hook_problems(hook: Sequence[str] | None, folder: Path) -> list[str]:

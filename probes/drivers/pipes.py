@@ -14,6 +14,7 @@ from probes.drivers.base import MAX_OUTPUT_BYTES, ExecResult, too_much_output
 from probes.faults import OurFault
 
 POLL_SECONDS = 0.02
+NO_STREAMS = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)  # for `start`
 _CHUNK_BYTES = 64 * 1024
 
 

@@ -118,9 +118,8 @@ def _wait(process: subprocess.Popen[bytes], files: Sequence[IO[bytes]], deadline
 
 def _let_finish(process: subprocess.Popen[bytes]) -> None:
     """Killing a late create would lose the id of a sandbox that may already exist."""
-    silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     command = ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(process.pid), str(_LATE_SECONDS)]
-    watchdog = pipes.start(command, None, **silent)
+    watchdog = pipes.start(command, None, **pipes.NO_STREAMS)
 
     def reap() -> None:
         process.wait()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.util import find_spec
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, cast
 
 from pydantic import Field
 
@@ -13,7 +13,7 @@ from probes.deadline import Deadline
 from probes.drivers.base import Capability, Driver, Endpoint, ExecResult, Sandbox, SandboxSpec
 from probes.drivers.hosted.proxies import refuse_a_dead_proxy
 from probes.drivers.hosted.workers import Launch, Workers
-from probes.faults import OurFault, Unreachable
+from probes.faults import Unreachable
 
 LABEL = "vendorwatch"
 
@@ -66,8 +66,7 @@ class HostedDriver(Driver):
         self._workers.close()
 
     def create(self, spec: SandboxSpec, deadline: Deadline) -> Sandbox:
-        sandbox: Sandbox = self._call("create", deadline, spec)
-        return sandbox
+        return cast(Sandbox, self._call("create", deadline, spec))
 
     def find(self, name: str, deadline: Deadline) -> list[str]:
         return list(self._call("find", deadline, name))
@@ -81,10 +80,8 @@ class HostedDriver(Driver):
     def exec(
         self, sandbox_id: str, command: str, deadline: Deadline, stdin: bytes = b""
     ) -> ExecResult:
-        result: ExecResult = self._use(
-            Capability.EXEC, "exec", deadline, sandbox_id, command, stdin
-        )
-        return result
+        result = self._use(Capability.EXEC, "exec", deadline, sandbox_id, command, stdin)
+        return cast(ExecResult, result)
 
     def crash(self, sandbox_id: str, deadline: Deadline) -> None:
         self._use(Capability.CRASH, "crash", deadline, sandbox_id)
@@ -116,10 +113,6 @@ class HostedDriver(Driver):
         except Unreachable:
             refuse_a_dead_proxy()
             raise
-
-    def _refuse_problems(self) -> None:
-        if problems := self.problems():
-            raise OurFault(problems[0])
 
     @cached_property
     def _workers(self) -> Workers:

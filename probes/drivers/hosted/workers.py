@@ -6,7 +6,6 @@ timeout. In a process of their own, none of that reaches another vendor or accou
 
 import itertools
 import os
-import subprocess
 import sys
 import threading
 import weakref
@@ -53,11 +52,11 @@ class Workers:
     def refresh(self) -> None:
         """Has a worker ready, in place of any that still holds a call which never returned."""
         with self._lock:
-            stale = self._ready_or_none()
+            stale = next((worker for worker in self._current if worker.is_ready), None)
             if stale and not stale.is_clogged():
                 return
-        fresh = _Worker(self._launch) if stale else None
-        if fresh:
+        if stale:
+            fresh = _Worker(self._launch)
             # Calls under way go on with the old one meanwhile, and never wait for a start.
             try:
                 fresh.wait_until_ready(START_SECONDS)
@@ -72,9 +71,6 @@ class Workers:
     def close(self) -> None:
         with self._lock:
             _retire_all(self._current)
-
-    def _ready_or_none(self) -> "_Worker | None":
-        return next((worker for worker in self._current if worker.is_ready), None)
 
     def _ready(self, seconds: float) -> "_Worker":
         with self._lock:
@@ -105,9 +101,7 @@ class _Worker:
                 Path("/"),  # an SDK may read a .env file in its working folder
                 env=launch.environment | {"PYTHONPATH": search_path},
                 pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,  # SDKs log keys and signed URLs
+                **pipes.NO_STREAMS,  # SDKs log keys and signed URLs
             )
         self._send((launch.client, launch.settings))
         threading.Thread(target=self._receive, daemon=True).start()
@@ -136,7 +130,7 @@ class _Worker:
         number = next(self._numbers)
         reply = self._waiting[number] = Future()
         # Killing a worker that has seized up also frees a send that is stuck behind it.
-        watchdog = threading.Timer(seconds + _SILENT_SECONDS, self._kill)
+        watchdog = threading.Timer(seconds + _SILENT_SECONDS, self._process.kill)
         watchdog.daemon = True
         watchdog.start()
         try:
@@ -153,9 +147,6 @@ class _Worker:
         """It ends once the calls under way have."""
         self._send(None)
 
-    def _kill(self) -> None:
-        self._process.kill()
-
     def _send(self, message: object) -> None:
         with self._sending, suppress(OSError):  # `_receive` reports a worker that has ended
             self._connection.send(message)
@@ -167,7 +158,7 @@ class _Worker:
                 if reply := self._waiting.pop(number, None):
                     (reply.set_exception if isinstance(value, Fault) else reply.set_result)(value)
         self.ended = True
-        self._kill()
+        self._process.kill()
         self._process.wait()
         with self._sending:
             self._connection.close()

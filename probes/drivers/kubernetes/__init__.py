@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from probes.deadline import Deadline
 from probes.drivers.base import MACHINE_CAPABILITIES, CrashKind, Durability, Endpoint
-from probes.drivers.hooks import Arguments, check_placeholders, hook_problems, run_hook
+from probes.drivers.hooks import Arguments, hook_problems, run_hook, with_placeholders
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.profile import Profile
 from probes.settings import matching
@@ -19,6 +19,7 @@ from probes.settings import matching
 _Quantity = Annotated[
     str, matching(r"\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?", "a quantity such as 250m or 1Gi")
 ]
+_Hook = Annotated[Arguments | None, with_placeholders("node", "pod", "claim", "namespace")]
 _IN_CLUSTER_TOKEN = Path("/var/run/secrets/kubernetes.io/serviceaccount/token")
 
 
@@ -57,15 +58,9 @@ class KubernetesDriver(HostedDriver):
     node_selector: dict[str, str] = Field(default_factory=dict)
     tolerate: tuple[str, ...] = ()  # the keys of taints
     image_pull_secret: str | None = None
-    crash_hook: Arguments | None = Field(None, alias="crash")
+    crash_hook: _Hook = Field(None, alias="crash")
     hook_crash_kind: CrashKind = Field(CrashKind.POWER_CUT, alias="crash_kind")
     stated_promise: Durability = Field(Durability.FAILURE_DURABLE, alias="storage_promise")
-
-    @field_validator("crash_hook")
-    @classmethod
-    def _known_placeholders(cls, hook: Arguments | None) -> Arguments | None:
-        check_placeholders(hook, ["node", "pod", "claim", "namespace"])
-        return hook
 
     @property
     def storage_promise(self) -> Durability:

@@ -28,6 +28,7 @@ from probes.drivers.local import processes
 from probes.drivers.local.launch import bubblewrap_works, launch, socket_address
 from probes.drivers.profile import CrashKind, Durability, Profile
 from probes.faults import OurFault, SandboxGone, VendorFault
+from probes.guest.checkpoints import sync_folder
 
 _NAME = re.compile(r"\w[\w.-]*")
 
@@ -60,16 +61,13 @@ class LocalDriver(Driver):
         found = []
         if self.isolation == "bubblewrap" and not bubblewrap_works():
             found.append("bubblewrap does not work here; install it, or set `isolation: auto`")
-        nearest = next(
-            path for path in (self._disks, *self._disks.parents) if os.path.lexists(path)
-        )
+        nearest = next(filter(os.path.lexists, (self._disks, *self._disks.parents)))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
             found.append(f"cannot write in {nearest}; set `workspace` to a folder of yours")
         return found
 
     def create(self, spec: SandboxSpec, deadline: Deadline) -> Sandbox:
-        if problems := self.problems():
-            raise OurFault(problems[0])
+        self._refuse_problems()
         confined = self.isolation != "none" and bubblewrap_works()
         home, disk = self._home(spec.name), _child(self._disks, spec.workspace or spec.name)
         expires = time.time() + spec.lifetime.total_seconds()
@@ -192,7 +190,5 @@ def _delete(folder: Path) -> None:
     if os.path.lexists(folder):
         raise OurFault(f"could not delete {folder}")
     # Its lease is closed next, so a power cut must not bring it back.
-    with suppress(OSError), ExitStack() as stack:
-        parent = os.open(folder.parent, os.O_RDONLY)
-        stack.callback(os.close, parent)
-        os.fsync(parent)
+    with suppress(OSError):
+        sync_folder(folder.parent)

@@ -69,8 +69,6 @@ def launch(
             workspace,
             env=environment | {agent.HOST_MARK: str(home)},
             pass_fds=[listener.fileno()],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            **pipes.NO_STREAMS,
         )
     threading.Thread(target=process.wait, daemon=True).start()  # so that it leaves no zombie

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, ClassVar
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from probes.deadline import Deadline
 from probes.drivers.base import (
@@ -23,7 +23,7 @@ from probes.drivers.base import (
     SandboxSpec,
     gibibytes,
 )
-from probes.drivers.hooks import Arguments, check_placeholders, hook_problems, run_hook
+from probes.drivers.hooks import Arguments, hook_problems, run_hook, with_placeholders
 from probes.drivers.profile import CrashKind, Durability, Profile
 from probes.drivers.ssh import scripts, session
 from probes.faults import OurFault, SandboxGone, Unreachable, VendorFault, excerpt
@@ -64,15 +64,9 @@ class SshDriver(Driver):
     known_hosts: Path | None = None
     options: dict[str, str] = Field(default_factory=dict)
     folder: str = "vendorwatch"  # on the disk to be tested; relative to the user's home
-    crash_hook: Arguments | None = Field(None, alias="crash")
+    crash_hook: Annotated[Arguments | None, with_placeholders("host")] = Field(None, alias="crash")
     hook_crash_kind: CrashKind = Field(CrashKind.POWER_CUT, alias="crash_kind")
     stated_promise: Durability = Field(Durability.FAILURE_DURABLE, alias="storage_promise")
-
-    @field_validator("crash_hook")
-    @classmethod
-    def _known_placeholders(cls, hook: Arguments | None) -> Arguments | None:
-        check_placeholders(hook, ["host"])
-        return hook
 
     @property
     def storage_promise(self) -> Durability:
@@ -90,8 +84,7 @@ class SshDriver(Driver):
         return found + hook_problems(self.crash_hook, self._folders.config)
 
     def create(self, spec: SandboxSpec, deadline: Deadline) -> Sandbox:
-        if problems := self.problems():
-            raise OurFault(problems[0])
+        self._refuse_problems()
         name, workspace = _checked(spec.name), _checked(spec.workspace or spec.name)
         script = scripts.create(name, workspace, math.ceil(spec.lifetime.total_seconds()))
         system, cpus, kibibytes = ["", "", "", *self._manage(script, deadline)][-3:]

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, cast
 
 from probes.deadline import Deadline
 from probes.drivers.abilities import Visit
@@ -51,15 +51,13 @@ class SteelDriver(HostedDriver):
         return self._call("evaluate", deadline, sandbox_id, expression)
 
     def visit(self, sandbox_id: str, url: str, deadline: Deadline) -> Visit:
-        visit: Visit = self._call("visit", deadline, sandbox_id, url)
-        return visit
+        return cast(Visit, self._call("visit", deadline, sandbox_id, url))
 
     def set_cookie(self, sandbox_id: str, value: str, deadline: Deadline) -> None:
         self._call("set_cookie", deadline, sandbox_id, value)
 
     def read_cookie(self, sandbox_id: str, deadline: Deadline) -> str | None:
-        value: str | None = self._call("read_cookie", deadline, sandbox_id)
-        return value
+        return cast(str | None, self._call("read_cookie", deadline, sandbox_id))
 
     def export_state(self, sandbox_id: str, deadline: Deadline) -> object:
         return self._call("export_state", deadline, sandbox_id)

@@ -146,7 +146,7 @@ class SteelClient(Client[SteelDriver]):
     def _browser(self, deadline: Deadline, sandbox_id: str) -> Iterator[DevTools]:
         """The connection is kept, since Steel may end a session whose last client has left."""
         if sandbox_id not in self._addresses:
-            self._confirm_live(self._sessions.retrieve(sandbox_id, timeout=deadline.remaining()))
+            self._confirm_live(self._session(deadline, sandbox_id))
         try:
             if sandbox_id not in self._browsers:
                 self._browsers[sandbox_id] = DevTools(self._addresses[sandbox_id], deadline)
@@ -154,10 +154,11 @@ class SteelClient(Client[SteelDriver]):
         except (WebSocketException, ConnectionError):
             self._browsers.pop(sandbox_id, None)
             with suppress(steel.APIError):
-                self._confirm_live(
-                    self._sessions.retrieve(sandbox_id, timeout=deadline.remaining())
-                )
+                self._confirm_live(self._session(deadline, sandbox_id))
             raise
+
+    def _session(self, deadline: Deadline, session_id: str) -> steel.types.Session:
+        return self._sessions.retrieve(session_id, timeout=deadline.remaining())
 
     def _confirm_live(self, session: Any) -> None:
         if session.status != "live":
@@ -170,7 +171,5 @@ class SteelClient(Client[SteelDriver]):
 
     def _is_live(self, deadline: Deadline, session_id: str) -> bool:
         with suppress(steel.NotFoundError):
-            return (
-                self._sessions.retrieve(session_id, timeout=deadline.remaining()).status == "live"
-            )
+            return self._session(deadline, session_id).status == "live"
         return False
