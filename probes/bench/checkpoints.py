@@ -13,12 +13,7 @@ from probes.kinds.fsync import judge
 from probes.observation import Layer
 from probes.stats import percentiles_ms
 from probes.steps.checkpoint_log import CheckpointLog
-from probes.steps.guest_calls import (
-    LONGEST_CALL_SECONDS,
-    Guest,
-    new_folder_name,
-    workspace_if_offered,
-)
+from probes.steps.guest_calls import LONGEST_CALL_SECONDS, Guest, new_folder_name
 
 _WRITING_SECONDS = 1200
 _CHECKPOINTS_PER_STEP = 2000
@@ -26,7 +21,7 @@ _CHECKPOINTS_PER_STEP = 2000
 
 def run(attempt: Attempt, settings: BenchSettings, progress: Progress) -> None:
     """One log grows through each size in turn, and each size's figures cover all of it so far."""
-    guest, log = Guest.create(attempt, workspace_if_offered(attempt)), CheckpointLog()
+    guest, log = Guest.with_storage(attempt), CheckpointLog()
     with attempt.stage("prepare", Layer.DATA):
         # The quickest commits are those of an fsync that does nothing.
         timings = guest.call(measure, new_folder_name(), 100, LONGEST_CALL_SECONDS, False)

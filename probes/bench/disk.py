@@ -10,18 +10,13 @@ from probes.drivers.base import Capability
 from probes.faults import OurFault, excerpt
 from probes.guest.direct_io import Work, at_random, survey, write_in_order
 from probes.observation import Layer
-from probes.steps.guest_calls import (
-    LONGEST_CALL_SECONDS,
-    Guest,
-    new_folder_name,
-    workspace_if_offered,
-)
+from probes.steps.guest_calls import LONGEST_CALL_SECONDS, Guest, new_folder_name
 
 _FEWEST_SLICES = 8
 
 
 def run(attempt: Attempt, settings: BenchSettings, progress: Progress) -> None:
-    guest, folder = Guest.create(attempt, workspace_if_offered(attempt)), new_folder_name()
+    guest, folder = Guest.with_storage(attempt), new_folder_name()
     seconds = settings.sustain.total_seconds()
     with attempt.stage("prepare", Layer.DATA):
         disk = guest.call(survey, folder)
@@ -31,9 +26,8 @@ def run(attempt: Attempt, settings: BenchSettings, progress: Progress) -> None:
         # Allocating is slower than overwriting, and would drag down the first quarter.
         while filled < size:
             left = size - filled
-            filled += guest.call(write_in_order, folder, size, filled, left, LONGEST_CALL_SECONDS)[
-                0
-            ]
+            work = guest.call(write_in_order, folder, size, filled, left, LONGEST_CALL_SECONDS)
+            filled += work.operations
     file_system = disk.file_system and excerpt(disk.file_system, 40)
     attempt.measurements.update(
         file_system=file_system, file_mib=size, queue_depth=settings.queue_depth

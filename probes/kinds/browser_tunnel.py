@@ -28,9 +28,8 @@ class BrowserTunnelProbe(Probe):
     kind: str = "browser_tunnel"
     every: Duration = timedelta(minutes=5)
     timeout: Duration = timedelta(minutes=2)
-    proxy: Annotated[SecretStr, url_with("http", "https", "socks5")] | None = (
-        None  # or the vendor's
-    )
+    # Without one, the vendor's is used.
+    proxy: Annotated[SecretStr, url_with("http", "https", "socks5")] | None = None
     target: str
     direct_check: bool = True
 

@@ -14,12 +14,7 @@ from probes.guest.sync_timing import SyncTimings, measure
 from probes.observation import Layer, Measurement
 from probes.probe import Probe
 from probes.stats import percentile, percentiles_ms
-from probes.steps.guest_calls import (
-    LONGEST_CALL_SECONDS,
-    Guest,
-    new_folder_name,
-    workspace_if_offered,
-)
+from probes.steps.guest_calls import LONGEST_CALL_SECONDS, Guest, new_folder_name
 
 NO_OP_UNDER_NS = 10_000
 WORK_FROM_NS = 50_000
@@ -50,7 +45,7 @@ class FsyncProbe(Probe):
     always_hashed = "expect samples fio"
 
     def run(self, attempt: Attempt) -> None:
-        guest = Guest.create(attempt, workspace_if_offered(attempt))
+        guest = Guest.with_storage(attempt)
         with attempt.stage("measure", Layer.DATA):
             seconds = min(attempt.deadline.remaining() / 2, 2 * LONGEST_CALL_SECONDS)
             timings = guest.call(measure, new_folder_name(), self.samples, seconds, self.fio)

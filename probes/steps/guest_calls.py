@@ -50,6 +50,11 @@ class Guest:
         return cls.greet(attempt, sandbox)
 
     @classmethod
+    def with_storage(cls, attempt: Attempt) -> "Guest":
+        """On a new workspace, where the vendor offers them."""
+        return cls.create(attempt, workspace_if_offered(attempt))
+
+    @classmethod
     def greet(cls, attempt: Attempt, sandbox: Sandbox) -> "Guest":
         """A sandbox that runs nothing at all is thus not taken for a failure of its storage."""
         with attempt.stage("first_exec", Layer.COMPUTE):
