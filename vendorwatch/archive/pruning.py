@@ -4,7 +4,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any
 
 from sqlalchemy import delete, select, update
@@ -45,10 +45,9 @@ class Pruner:
 
     def prune(self, stream: Stream, day: int) -> int:
         """Counts the rows that went. None go from a day with work still due."""
-        ledger = self._ledger
-        this_day = partial(_this_day, stream, day)
+        ledger, this_day = self._ledger, stream.matches_day(days, day)
         with ledger.lock(LOCK):
-            state = ledger.first(select(days).where(this_day(days), IS_FINISHED_WITH))
+            state = ledger.first(select(days).where(this_day, IS_FINISHED_WITH))
             if state is None:
                 return 0
             note = PrunedDay(*stream, day, state.sealed_through_id, self._archive, {})
@@ -62,17 +61,18 @@ class Pruner:
                 parts, archived = self._read_back(note)
                 spare = _spare_among(rows, archived, state.rollup["digest"])
             except Unavailable as error:
-                if ledger.value(select(days.c.changes).where(this_day(days))) != state.changes:
+                if ledger.value(select(days.c.changes).where(this_day)) != state.changes:
                     return 0
                 raise Unavailable(f"{note} was not pruned: in the archive, {error}") from None
             # The note goes first: whoever finds a row missing will find the note as well.
             with ledger.transaction() as connection:
-                unchanged = update(days).where(this_day(days), days.c.changes == state.changes)
+                unchanged = update(days).where(this_day, days.c.changes == state.changes)
                 if not connection.execute(unchanged.values(changes=state.changes)).rowcount:
                     return 0
                 upsert(connection, pruned, **note._replace(parts=parts)._asdict(), finished=False)
             self._delete(spare)
-            ledger.execute(update(pruned).where(this_day(pruned)).values(finished=True))
+            its_note = stream.matches_day(pruned, day)
+            ledger.execute(update(pruned).where(its_note).values(finished=True))
             return len(spare)
 
     def _read_back(self, note: PrunedDay) -> tuple[dict[str, str], list[Archived]]:
@@ -99,18 +99,13 @@ class Pruner:
 
     def _delete(self, ids: Sequence[int]) -> None:
         for first in range(0, len(ids), _BATCH_ROWS):
-            batch = delete(observations).where(
-                observations.c.id.in_(ids[first : first + _BATCH_ROWS])
-            )
+            some = ids[first : first + _BATCH_ROWS]
+            batch = delete(observations).where(observations.c.id.in_(some))
             with self._ledger.transaction() as connection:
                 began = time.monotonic()
                 connection.execute(batch)
             # SQLite's writers do not queue, so the watch gets its turn only if there is a pause.
             time.sleep(time.monotonic() - began)
-
-
-def _this_day(stream: Stream, day: int, table: Any) -> Any:
-    return stream.matches(table) & (table.c.day == day)
 
 
 def _spare_among(rows: Sequence[Any], archived: list[Archived], rolled_up: str | None) -> list[int]:

@@ -89,10 +89,8 @@ def _chain(store: Store) -> Iterator[tuple[str, dict[str, Any]]]:
             return
         try:
             manifest = json.loads(body)
-            is_newer, is_chained = (
-                manifest["format"] > layout.FORMAT,
-                manifest["previous"] == previous,
-            )
+            is_newer = manifest["format"] > layout.FORMAT
+            is_chained = manifest["previous"] == previous
         except (ValueError, KeyError, TypeError):
             raise InputError(f"the archive's {key} is not a manifest") from None
         if is_newer:
@@ -120,7 +118,10 @@ def _restore_part(
     table = schema.metadata.tables[schema.PREFIX + (name if folder == "state" else folder)]
     shown = layout.unpacked(content)
     if table is observations:
-        rows = [_observation(each, now) for each in shown]
+        rows = [
+            Record.from_json(each).as_row(import_id=each.get("import_id"), recorded_at=now)
+            for each in shown
+        ]
         mark_changed(connection, ((_stream(row), row["at"]) for row in rows))
     else:
         sealed = {"sealed_in": number} if number else {}
@@ -131,13 +132,6 @@ def _restore_part(
     return layout.name_of(table)
 
 
-def _observation(shown: dict[str, Any], now: Instant) -> dict[str, Any]:
-    import_id = shown.pop("import_id", None)
-    row = Record.from_json(shown)._asdict() | {"import_id": import_id, "recorded_at": now}
-    del row["quarantined"]
-    return row
-
-
 def _stream(row: dict[str, Any]) -> Stream:
     return Stream(row["vendor"], row["series"], row["vantage"])
 
@@ -145,12 +139,9 @@ def _stream(row: dict[str, Any]) -> Stream:
 def _renumbered(connection: Connection, rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """Drops those whose day had not been sealed."""
     for row in rows:
-        same = (
-            select(observations.c.id)
-            .where(_stream(row).matches(observations))
-            .filter_by(at=row["at"])
-        )
-        if found := connection.scalar(same.order_by(observations.c.id).limit(1)):
+        same = _stream(row).matches(observations) & (observations.c.at == row["at"])
+        first = select(observations.c.id).where(same).order_by(observations.c.id).limit(1)
+        if found := connection.scalar(first):
             yield row | {"observation_id": found}
 
 

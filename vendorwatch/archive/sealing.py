@@ -35,6 +35,7 @@ from vendorwatch.util.instants import DAY, Instant, date_of, iso
 _PART_ROWS = 100_000  # an import can bring millions of request counts
 # A part of observations is closed at the first stream to pass this, so one series is quick to read.
 _DAY_PART_ROWS = 20_000
+_MANIFESTS = select(manifests).order_by(manifests.c.number)
 _LAST_MANIFEST = select(manifests).order_by(manifests.c.number.desc()).limit(1)
 
 
@@ -106,9 +107,7 @@ def seal(ledger: Ledger, store: Store, now: Instant, budget: timedelta | None = 
 def verify_archive(ledger: Ledger, store: Store) -> tuple[int, list[str]]:
     """Counts the parts that are intact, and names everything that is missing or altered."""
     intact, problems = 0, []
-    for row in ledger.rows(
-        select(manifests).where(manifests.c.stored).order_by(manifests.c.number)
-    ):
+    for row in ledger.rows(_MANIFESTS.where(manifests.c.stored)):
         expected = {manifest_key(row.number): sha256(row.body.encode())}
         expected |= {part["key"]: part["sha256"] for part in files_of(json.loads(row.body))}
         for key, digest in expected.items():
@@ -128,7 +127,7 @@ def last_sealed(ledger: Ledger) -> str | None:
 def resume_archive(ledger: Ledger, store: Store) -> None:
     """Puts the ledger's manifests into an archive that has lost them, so that sealing goes on."""
     with ledger.lock("archive"):
-        for row in ledger.rows(select(manifests).order_by(manifests.c.number)):
+        for row in ledger.rows(_MANIFESTS):
             _put_exactly(store, manifest_key(row.number), row.body.encode())
 
 
@@ -157,9 +156,7 @@ def _put_exactly(store: Store, key: str, content: bytes) -> None:
 
 
 def _store_manifests(ledger: Ledger, store: Store) -> None:
-    for row in ledger.rows(
-        select(manifests).where(~manifests.c.stored).order_by(manifests.c.number)
-    ):
+    for row in ledger.rows(_MANIFESTS.where(~manifests.c.stored)):
         _put_exactly(store, manifest_key(row.number), row.body.encode())
         ledger.execute(update(manifests).filter_by(number=row.number).values(stored=True))
 
@@ -184,7 +181,7 @@ def _day_parts(ledger: Ledger, due: Sequence[Any]) -> Iterator[_Part]:
             through = max((row[-2] for row in rows), default=each.sealed_through_id)
             marks.append(
                 update(days)
-                .where(stream.matches(days), days.c.day == day)
+                .where(stream.matches_day(days, day))
                 .values(sealed=each.changes, sealed_through_id=through)
             )
             if len(records) >= _DAY_PART_ROWS or each is stream_days[-1]:
@@ -222,9 +219,8 @@ def _state_part(ledger: Ledger, table: Table) -> _Part | None:
     query = select(table).order_by(*table.primary_key)
     if table is statements:
         newer, window = table.alias(), ("vendor", "contract", "window_label")
-        latest = select(func.max(newer.c.revision)).where(
-            *(newer.c[n] == table.c[n] for n in window)
-        )
+        same_window = (newer.c[name] == table.c[name] for name in window)
+        latest = select(func.max(newer.c.revision)).where(*same_window)
         query = query.where(table.c.revision == latest.scalar_subquery())
     rows = ledger.rows(query)
     content = packed(map(row_to_json, rows))

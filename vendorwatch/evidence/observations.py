@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, false, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, false, or_, select
 
 from probes.observation import Observation, Outcome
 from vendorwatch.evidence.pruned_days import PrunedDay, archived_rows, pruned_days
@@ -38,12 +38,14 @@ class Stream(NamedTuple):
 
     def matches(self, table: Any) -> ColumnElement[bool]:
         """The SQL condition for this stream's rows in a table that has the three columns."""
-        condition: ColumnElement[bool] = (
-            (table.c.vendor == self.vendor)
-            & (table.c.series == self.series)
-            & (table.c.vantage == self.vantage)
+        return and_(
+            table.c.vendor == self.vendor,
+            table.c.series == self.series,
+            table.c.vantage == self.vantage,
         )
-        return condition
+
+    def matches_day(self, table: Any, day: int) -> ColumnElement[bool]:
+        return and_(self.matches(table), table.c.day == day)
 
 
 class Record(NamedTuple):
@@ -95,6 +97,10 @@ class Record(NamedTuple):
         """The outcome that counts."""
         return Outcome.UNKNOWN if self.quarantined else self.outcome
 
+    def as_row(self, **others: Any) -> dict[str, Any]:
+        """For the table of observations, which has no column for the quarantine."""
+        return dict(zip(_COLUMNS, self, strict=False), **others)
+
     def as_check(self) -> Check:
         duration = 0 if self.quarantined else round(self.seconds * SECOND)
         return Check(self.at, duration, self.every, self.judged, self.corroborated)
@@ -125,10 +131,7 @@ def store(
     """Adds the records that are new, and counts them."""
     # Marking the days first locks them, so that a day's rows are numbered in order of commit.
     mark_changed(connection, ((record.stream, record.at) for record in records))
-    rows = [
-        dict(zip(_COLUMNS, record, strict=False), recorded_at=now, import_id=import_id)
-        for record in records
-    ]
+    rows = [record.as_row(recorded_at=now, import_id=import_id) for record in records]
     return insert_new(connection, observations, rows)
 
 

@@ -60,7 +60,7 @@ def periods_with_series(
 ) -> list[tuple[str, Period]]:
     query = _overlapping(periods, vendor, series, span).where(periods.c.withdrawn == 0)
     return [
-        (row.series, Period(Span(row.starts, row.ends), Outcome(row.outcome), row.note))
+        (row.series, _period(row, row.note))
         for row in ledger.rows(query.order_by(periods.c.starts, periods.c.ends, periods.c.outcome))
     ]
 
@@ -87,13 +87,11 @@ def annotations_with_series(
     ledger: Ledger, vendor: str, series: Iterable[str], span: Span
 ) -> list[tuple[str, Period]]:
     query = _overlapping(annotations, vendor, series, span).order_by(annotations.c.id)
-    return [
-        (
-            row.series,
-            Period(Span(row.starts, row.ends), Outcome(row.outcome), row.reason, row.author),
-        )
-        for row in ledger.rows(query)
-    ]
+    return [(row.series, _period(row, row.reason, row.author)) for row in ledger.rows(query)]
+
+
+def _period(row: Any, note: str, author: str | None = None) -> Period:
+    return Period(Span(row.starts, row.ends), Outcome(row.outcome), note, author)
 
 
 def _columns(vendor: str, series: str, period: Period) -> dict[str, Any]:

@@ -66,11 +66,10 @@ def request_counts_over(
         .group_by(table.starts, table.ends)
         .order_by(table.starts, table.ends)
     )
+    rows = ledger.rows(query.filter_by(source=source) if source else query)
     return [
         RequestCount(Span(starts, ends), int(requests), int(errors))
-        for starts, ends, requests, errors in ledger.rows(
-            query.filter_by(source=source) if source else query
-        )
+        for starts, ends, requests, errors in rows
     ]
 
 

@@ -44,10 +44,8 @@ class Settled:
 
 
 def load_settled(ledger: Ledger, stream: Stream, day: int) -> Settled:
-    query = select(_table.text, _table.times, _table.state).where(
-        stream.matches(rollup_blocks), _table.day == day
-    )
-    blocks = ledger.rows(query.order_by(_table.number))
+    query = select(_table.text, _table.times, _table.state).order_by(_table.number)
+    blocks = ledger.rows(query.where(stream.matches_day(rollup_blocks, day)))
     if not blocks:
         return Settled.nothing_of(day)
     state = json.loads(blocks[-1].state)
@@ -74,14 +72,9 @@ def still_holds(ledger: Ledger, stream: Stream, day: int, settled: Settled) -> b
 
 def add_block(connection: Connection, stream: Stream, day: int, settled: Settled) -> None:
     """Stores the last block. The caller makes sure that nobody has added one since it loaded."""
-    number, own = len(settled.texts) - 1, stream.matches(rollup_blocks) & (_table.day == day)
-    state = {
-        "marks": {
-            name: getattr(settled, name) for name in ("resume_at", "cut", "rows", "quarantined")
-        },
-        "timeline": settled.timeline.to_json(),
-        "counts": settled.counts,
-    }
+    number, own = len(settled.texts) - 1, stream.matches_day(rollup_blocks, day)
+    marks = {name: getattr(settled, name) for name in ("resume_at", "cut", "rows", "quarantined")}
+    state = {"marks": marks, "timeline": settled.timeline.to_json(), "counts": settled.counts}
     connection.execute(delete(rollup_blocks).where(own, _table.number >= number))
     connection.execute(
         update(rollup_blocks).where(own, _table.number == number - 1).values(state=None)

@@ -76,11 +76,8 @@ def _finished(stream: Stream, day: int, settled: Settled, rest: Sequence[Record]
     digest.update(b"]")
     times = list(chain.from_iterable(whole.times))
     # A single sample is its own every percentile, but `quantiles` wants two.
-    cuts = (
-        quantiles(times * 2 if len(times) == 1 else times, n=20, method="inclusive")
-        if times
-        else []
-    )
+    samples = times * 2 if len(times) == 1 else times
+    cuts = quantiles(samples, n=20, method="inclusive") if samples else []
     return Rollup(
         stream,
         day,
@@ -155,7 +152,7 @@ def _rolled_anew(ledger: Ledger, stream: Stream, day: int, changes: int, rolled:
         settled, rest = _extended(day, settled, rest[: last + 1], rest[last].at), rest[last - 1 :]
     rollup = _finished(stream, day, settled, rest)
     # Whoever stores a roll-up moves `rolled`, so this also shows that the blocks are as loaded.
-    untouched = stream.matches(days) & (days.c.day == day) & (days.c.rolled == rolled)
+    untouched = stream.matches_day(days, day) & (days.c.rolled == rolled)
     note = update(days).where(untouched).values(rolled=changes, rollup=rollup.to_json())
     with ledger.transaction() as connection:
         if connection.execute(note).rowcount and last:

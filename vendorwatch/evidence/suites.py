@@ -41,22 +41,16 @@ def _suites() -> dict[str, list[Any]]:
             ),
         ],
         "ranges": [
-            expect.ExpectColumnValuesToBeBetween(
-                column="seconds",
+            _within(
+                "seconds",
+                "the duration is negative or longer than a day",
                 min_value=0,
                 max_value=DAY / 1000,
-                description="the duration is negative or longer than a day",
             ),
-            expect.ExpectColumnValuesToBeBetween(
-                column="every", min_value=1, description="the interval is not positive"
-            ),
-            expect.ExpectColumnValuesToBeBetween(
-                column="shortest_stage_ms", min_value=0, description="a stage took negative time"
-            ),
-            expect.ExpectColumnValuesToBeBetween(
-                column="checkpoints_kept",
-                min_value=0,
-                description="more checkpoints were lost than acknowledged",
+            _within("every", "the interval is not positive", min_value=1),
+            _within("shortest_stage_ms", "a stage took negative time", min_value=0),
+            _within(
+                "checkpoints_kept", "more checkpoints were lost than acknowledged", min_value=0
             ),
         ],
         "duplicates": [
@@ -65,18 +59,18 @@ def _suites() -> dict[str, list[Any]]:
             ),
         ],
         "clock_order": [
-            expect.ExpectColumnValuesToBeBetween(
-                column="recorded_after",
-                min_value=-CLOCK_SKEW,
-                description="it was recorded before it happened",
-            ),
-            expect.ExpectColumnValuesToBeBetween(
-                column="clock_setback",
+            _within("recorded_after", "it was recorded before it happened", min_value=-CLOCK_SKEW),
+            _within(
+                "clock_setback",
+                "the clock had been set back, so this time was already observed",
                 max_value=CLOCK_SKEW,
-                description="the clock had been set back, so this time was already observed",
             ),
         ],
     }
+
+
+def _within(column: str, description: str, **bounds: Any) -> Any:
+    return expect.ExpectColumnValuesToBeBetween(column=column, description=description, **bounds)
 
 
 class Validator:

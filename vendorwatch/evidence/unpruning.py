@@ -56,7 +56,7 @@ def _bring_back(ledger: Ledger, day: PrunedDay) -> None:
     )
     with ledger.transaction() as connection:
         # Touching the day first waits for whoever is storing rows in it, and holds off the next.
-        this_day = stream.matches(days) & (days.c.day == day.day)
+        this_day = stream.matches_day(days, day.day)
         connection.execute(days.update().where(this_day).values(changes=days.c.changes))
         # With the row that they repeat gone, the natural key could not turn these away.
         repeats = [row.id for row in connection.execute(latecomers) if row.at in sealed_at]
@@ -66,10 +66,10 @@ def _bring_back(ledger: Ledger, day: PrunedDay) -> None:
         # Negative ids lie below every mark of progress, so none is validated or sealed again.
         lowest = min(0, connection.scalar(select(func.min(table.id))) or 0)
         rows = [
-            {name: value for name, value in record._asdict().items() if name != "quarantined"}
-            | {"id": lowest - number, "recorded_at": record.at}
-            | {"import_id": import_id, "withdrawn": withdrawn}
+            record.as_row(
+                id=lowest - number, recorded_at=record.at, import_id=import_id, withdrawn=withdrawn
+            )
             for number, (record, import_id, withdrawn) in enumerate(archived, 1)
         ]
         insert_new(connection, observations, rows)
-        connection.execute(delete(pruned).where(stream.matches(pruned), pruned.c.day == day.day))
+        connection.execute(delete(pruned).where(stream.matches_day(pruned, day.day)))

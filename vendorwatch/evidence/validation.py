@@ -129,17 +129,14 @@ def _validate(ledger: Ledger, batch: _Batch) -> None:
         if not records[position].quarantined
         and (rows[position].id not in batch.witnesses or reason.startswith("duplicates"))
     }
+    reasons = [
+        records[position].stream._asdict()
+        | {"observation_id": rows[position].id, "at": rows[position].at, "reason": reason}
+        for position, reason in bad.items()
+    ]
     with ledger.transaction() as connection:
         mark_changed(connection, ((records[each].stream, records[each].at) for each in bad))
-        insert_new(
-            connection,
-            quarantine,
-            [
-                records[position].stream._asdict()
-                | {"observation_id": rows[position].id, "at": rows[position].at, "reason": reason}
-                for position, reason in bad.items()
-            ],
-        )
+        insert_new(connection, quarantine, reasons)
         # In the order in which the watch locks them.
         progress = sorted(batch.progress, key=lambda each: list(each.values()))
         its_day = (column == bindparam(f"its_{column.name}") for column in days.primary_key)
