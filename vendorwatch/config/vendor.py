@@ -74,10 +74,7 @@ class Vendor(Settings):
             if probe.needs and self.driver is None:
                 raise problem_at("probes", name, message="needs the vendor to have a `driver`")
             if self.driver and (lacking := probe.needs - self.driver.capabilities):
-                raise problem_at(
-                    "probes",
-                    name,
-                    message=f"needs {' and '.join(sorted(lacking))}, "
-                    f"which this {self.driver.kind} driver does not offer",
-                )
+                needed = " and ".join(sorted(lacking))
+                message = f"needs {needed}, which this {self.driver.kind} driver does not offer"
+                raise problem_at("probes", name, message=message)
         return self

@@ -39,11 +39,9 @@ def fee_from_focus(deployment: Deployment, source: FeeSource, days: Days) -> Fou
     for billed, charged, currency, amount in export["charges"]:
         if (billed[:7] in days.months) if days.are_billing_periods else _holds(days, charged):
             sums[currency] += Fraction(amount)
-    if days.are_billing_periods:
-        lacking = sorted(set(days.months) - set(export["months"]))
-    else:
-        lacking = sorted({f"{days.first:%Y-%m}", f"{days.last:%Y-%m}"} - set(export["months"]))
-    if lacking:
+    edges = [f"{days.first:%Y-%m}", f"{days.last:%Y-%m}"]
+    needed = days.months if days.are_billing_periods else edges
+    if lacking := sorted(set(needed) - set(export["months"])):
         return FoundFee(None, f"{origin} lacks {' and '.join(lacking)}")
     return total_of(sums, days, origin)
 

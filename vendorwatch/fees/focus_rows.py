@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC
 from fractions import Fraction
 from functools import cache
@@ -63,15 +63,11 @@ def daily_charges(paths: Sequence[Path], scope: Mapping[str, list[str]]) -> dict
                 cost, currency = _cost_in(row, table.grid.delimiter)
             except ValueError as error:
                 raise table.error(line, error) from None
-            if (
-                cost
-                and len(paths) > 1
-                and first_seen.setdefault(hash((*row.values(),)), path) != path
-            ):
-                other = first_seen[hash((*row.values(),))]
-                raise table.error(
-                    line, f"this charge is in {other} too; keep one export of a month"
-                )
+            if cost and len(paths) > 1:
+                other = first_seen.setdefault(hash(tuple(row.values())), path)
+                if other != path:
+                    advice = "keep one export of a month"
+                    raise table.error(line, f"this charge is in {other} too; {advice}")
             sums[period, str(date_of(start or billed)), currency] += cost
     charges = [[*key, str(amount)] for key, amount in sorted(sums.items())]
     return {"charges": charges, "months": sorted(months), "reaches": reaches}
@@ -92,7 +88,8 @@ def _table_of(path: Path, wanted: Mapping[str, object]) -> Table:
 
 def _timed_rows(table: Table) -> Iterator[tuple[int, dict[str, str], list[Instant]]]:
     order = date_order_shown_by(cell for _, cells in table.rows(*_TIMES) for cell in cells)
-    read = _time_reader(TimeReader(UTC, order))  # FOCUS has all its times in UTC
+    reader = TimeReader(UTC, order)  # FOCUS has all its times in UTC
+    read = cache(lambda text: reader.read(with_clock(text)))
     for line, cells in table.rows(*_ROLES):
         row = dict(zip(_ROLES, cells, strict=True))
         try:
@@ -100,14 +97,8 @@ def _timed_rows(table: Table) -> Iterator[tuple[int, dict[str, str], list[Instan
                 raise ValueError("BillingPeriodStart is empty")
             yield line, row, [0 if is_blank(row[role]) else read(row[role]) for role in _TIMES]
         except ValueError as error:
-            advice = "save the dates as 2026-03-01"
-            raise table.error(
-                line, re.sub(r"say which comes first.*", advice, str(error))
-            ) from None
-
-
-def _time_reader(reader: TimeReader) -> Callable[[str], Instant]:
-    return cache(lambda text: reader.read(with_clock(text)))
+            message = re.sub(r"say which comes first.*", "save the dates as 2026-03-01", str(error))
+            raise table.error(line, message) from None
 
 
 def _is_part_of_the_fee(row: Mapping[str, str]) -> bool:

@@ -23,9 +23,8 @@ def written_fee(contract: Contract, window: Window) -> Money | None:
     known = [part for part in parts if part]
     if len(known) < len(parts) or len({part.currency for part in known}) > 1:
         return None
-    return Money.rounded(
-        sum(Fraction(part.amount) for part in known) + Fraction(), known[0].currency
-    )
+    total = sum((Fraction(part.amount) for part in known), Fraction())
+    return Money.rounded(total, known[0].currency)
 
 
 def billed_fee(

@@ -43,9 +43,7 @@ def disputes(
 def _vantages(job: Importing, reach: Span) -> list[Timeline]:
     ledger, (vendor, series, _) = job.deployment.ledger, job.stream
     names = job.deployment.series_names[vendor].all_of(series)
-    if not any(
-        s.series in names and s.vantage != IMPORT_VANTAGE for s in streams_of(ledger, vendor)
-    ):
+    if all(each.vantage == IMPORT_VANTAGE for each in streams_of(ledger, vendor, names)):
         return []
     parts = defaultdict(list)
     for rollup in rollups_over(ledger, vendor, reach, names):

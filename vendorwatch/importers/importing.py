@@ -165,9 +165,8 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
         if not stored:
             connection.rollback()
     names = set(deployment.series_names[vendor].all_of(series))
-    if not any(
-        names & set(c.evidence) for c in deployment.config.vendor(vendor).contracts.values()
-    ):
+    contracts = deployment.config.vendor(vendor).contracts.values()
+    if all(names.isdisjoint(contract.evidence) for contract in contracts):
         job.warnings.append(f"No contract of {vendor} lists {series} under `evidence` yet.")
     return ImportReport(
         id=import_id if stored else None,

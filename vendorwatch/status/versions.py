@@ -65,17 +65,15 @@ def edits_in(versions: Sequence[Version]) -> Iterator[Edit]:
 
 
 def _changes(before: Incident, after: Incident) -> Iterator[tuple[str, str]]:
+    lasted, lasts = before.admitted.length, after.admitted.length
     if after.deleted and not before.deleted:
-        yield "deleted", f"it had lasted {length(before.admitted.length)}"
+        yield "deleted", f"it had lasted {length(lasted)}"
     if before.maintenance:
         return
     if after.maintenance:
         yield "relabelled", "from an incident to maintenance"
-    elif before.admitted.length - after.admitted.length >= MINUTE:
-        yield (
-            "shortened",
-            f"from {length(before.admitted.length)} to {length(after.admitted.length)}",
-        )
+    elif lasted - lasts >= MINUTE:
+        yield "shortened", f"from {length(lasted)} to {length(lasts)}"
     rated = IMPACTS[1:]
     if after.impact in rated and before.impact in rated[rated.index(after.impact) + 1 :]:
         yield "downgraded", f"from {before.impact} to {after.impact}"

@@ -117,9 +117,8 @@ class Prometheus:
 
 def read_reply(document: Any, place: str, job: Importing) -> Checks:
     checks = Checks(_error_in(place))
-    for seconds, value in chosen(
-        _series_in(document, place, job), lambda s: s.names, place, job
-    ).values:
+    series = chosen(_series_in(document, place, job), lambda each: each.names, place, job)
+    for seconds, value in series.values:
         if not 0 < seconds * SECOND <= job.deployment.now() + CLOCK_SKEW:
             raise InputError(f"{place}: the time {seconds} is not in the past")
         at = round(seconds * SECOND)

@@ -163,10 +163,8 @@ def read_checks(reading: ImportContext) -> Checks:
                 if not unread and not is_blank(latency):
                     unread.append(f"Some response times were left out; line {line}: {error}.")
         try:
-            at, outcome = (
-                reading.time(with_clock(time), "time", day),
-                reading.outcome(status),
-            )
+            at = reading.time(with_clock(time), "time", day)
+            outcome = reading.outcome(status)
         except ValueError as error:
             raise reading.table.error(line, error) from None
         checks.add(line, at, outcome, took, reading.text(cause) if cause else None)

@@ -80,13 +80,12 @@ class Outages:
 
     def store(self, connection: Connection, job: Importing, import_id: int) -> int:
         shared = {"vendor": job.stream.vendor, "series": job.stream.series, "import_id": import_id}
-        columns = (zip(*self.stretches[b], strict=True) for b in batches(len(self), job))
-        return sum(
-            insert_columns(
-                connection, periods, shared, dict(zip(Stretch._fields, each, strict=True))
-            )
-            for each in columns
-        )
+        added = 0
+        for batch in batches(len(self), job):
+            values = zip(*self.stretches[batch], strict=True)
+            columns = dict(zip(Stretch._fields, values, strict=True))
+            added += insert_columns(connection, periods, shared, columns)
+        return added
 
 
 def read_outages(reading: ImportContext) -> Outages:

@@ -71,16 +71,11 @@ def read_index(document: Any, place: object) -> Feed | None:
 
     names = {id: r.public_name for id, r in all_of("status_page_resource", _Resource).items()}
     updates, reports = all_of("status_update", _Update), all_of("status_report", _Report)
-    incidents = [
-        _incident(
-            each.id,
-            reports[each.id],
-            [updates[u.id] for u in each.updates if u.id in updates],
-            names,
-        )
-        for each in index.included
-        if each.type == "status_report"
-    ]
+    incidents = []
+    for report in index.included:
+        if report.type == "status_report":
+            its_updates = [updates[link.id] for link in report.updates if link.id in updates]
+            incidents.append(_incident(report.id, reports[report.id], its_updates, names))
     since = min((each.start for each in incidents if each.start <= each.revised_at), default=None)
     components = [component(*each) for each in names.items()]
     return Feed("Better Stack", incidents, True, since, index.made_at, components)
