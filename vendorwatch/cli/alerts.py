@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from vendorwatch.cli.common import By, Json, author, deliver, duration_from, opened
+from vendorwatch.cli.common import By, Json, author, deliver, duration_from, opened, valued
 from vendorwatch.cli.output import print_json, print_table
+from vendorwatch.util.formatting import moment
+from vendorwatch.util.instants import iso, millis
 
 commands = typer.Typer()
 
@@ -14,13 +16,11 @@ commands = typer.Typer()
 @commands.command()
 def mute(
     vendor: str,
-    length: Annotated[str, typer.Option("--for", metavar="2h", help="0s lifts the mute.")],
+    length: Annotated[str, valued("2h", "0s lifts the mute.", "--for")],
     by: By = None,
 ) -> None:
     """Silence a vendor's outage alerts. Evidence, breaches and claims go on."""
     from vendorwatch.alerts import mutes
-    from vendorwatch.util.formatting import moment
-    from vendorwatch.util.instants import millis
 
     duration = duration_from("--for", length, least=timedelta(0))
     with opened() as deployment:
@@ -37,7 +37,6 @@ def alerts(
 ) -> None:
     """List the latest alerts, and whether each was delivered."""
     from vendorwatch.alerts.history import recent_alerts
-    from vendorwatch.util.instants import iso
 
     with opened() as deployment:
         shown = [

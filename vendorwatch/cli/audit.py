@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vendorwatch.cli.common import By, Json, author, check_plot, opened
-from vendorwatch.cli.output import print_json, print_table, warn, write_file
+from vendorwatch.cli.output import print_json, print_result, print_table, warn, write_file
 from vendorwatch.cli.period import From, To, period_from
 from vendorwatch.cli.status import print_sightings, status
 from vendorwatch.util.instants import MINUTE, date_of
@@ -103,7 +103,5 @@ def override(
     with opened() as deployment:
         said = Judgement(answer.lower(), deployment.scrubber.clean(reason), author(by))
         overrides.override(deployment, vendor, incident, question, said)
-    if json:
-        print_json({"incident": incident, "question": question, "answer": said.answer})
-    else:
-        print(f"The audit now takes {question} to be {said.answer}.")
+    shown = {"incident": incident, "question": question, "answer": said.answer}
+    print_result(json, shown, f"The audit now takes {question} to be {said.answer}.")

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli.common import Json, check_plot, duration_from, opened
+from vendorwatch.cli.common import Json, Vendors, check_plot, duration_from, opened, valued
 from vendorwatch.cli.output import print_json, print_table, progress_bars, warn, write_file
 from vendorwatch.util.errors import InputError
 
 if TYPE_CHECKING:
-    from probes.bench.settings import BenchSettings
+    from probes.bench.settings import BenchSettings, WorkloadName
     from vendorwatch.config.model import Config
     from vendorwatch.deployment import Deployment
     from vendorwatch.diligence.bench.results import BenchResult
@@ -22,23 +22,15 @@ commands = typer.Typer()
 
 @commands.command()
 def bench(
-    vendors: Annotated[list[str] | None, typer.Argument(metavar="[VENDOR]...")] = None,
+    vendors: Vendors = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="WORKLOAD",
-            help="lifecycle, git_status, checkpoints, build or disk. May be repeated.",
-        ),
+        valued("WORKLOAD", "lifecycle, git_status, checkpoints, build or disk. May be repeated."),
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Small sizes: about a minute.")] = False,
-    sustain: Annotated[
-        str | None, typer.Option(metavar="30m", help="How long the disk is written to.")
-    ] = None,
+    sustain: Annotated[str | None, valued("30m", "How long the disk is written to.")] = None,
     plot: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="A PNG, SVG or PDF. Default: bench.png in the state folder."
-        ),
+        Path | None, valued("FILE", "A PNG, SVG or PDF. Default: bench.png in the state folder.")
     ] = None,
     json: Json = False,
 ) -> None:
@@ -103,10 +95,9 @@ def _run(deployment: "Deployment", vendor: str, settings: "BenchSettings") -> "l
             for name in settings.workloads
         }
 
-        def show(workload: str, done: float) -> None:
-            task = next(task for name, task in tasks.items() if name == workload)
-            bars.start_task(task)
-            bars.update(task, completed=done)
+        def show(workload: "WorkloadName", done: float) -> None:
+            bars.start_task(tasks[workload])
+            bars.update(tasks[workload], completed=done)
 
         for result in run_bench(deployment, vendor, settings, show):
             results.append(result)

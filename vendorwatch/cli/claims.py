@@ -8,8 +8,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vendorwatch.cli import claims_money
-from vendorwatch.cli.common import By, Json, Month, author, deliver, month_from, opened, parsed
-from vendorwatch.cli.output import print_json, print_table, warn
+from vendorwatch.cli.common import (
+    By,
+    Json,
+    Month,
+    author,
+    deliver,
+    month_from,
+    opened,
+    parsed,
+    valued,
+)
+from vendorwatch.cli.output import print_json, print_result, print_table, warn
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import moment, one_line
 from vendorwatch.util.instants import iso
@@ -49,10 +59,8 @@ def _act(
         finally:
             deliver(deployment)
         step = next_step(deployment, claim) if claim.state in MAY_BE_UNSENT else ""
-    if json:
-        print_json(claim.to_json())
-    else:
-        print(f"{claim.name} is {claim.state}.", step, sep="\n" if step else "")
+    state = f"{claim.name} is {claim.state}."
+    print_result(json, claim.to_json(), f"{state}\n{step}" if step else state)
     return claim
 
 
@@ -171,7 +179,7 @@ def dispute(id: str, note: Note = "", by: By = None, json: Json = False) -> None
 def settle(
     id: str,
     amount: Annotated[
-        str | None, typer.Option(metavar="N", help="Granted in all; 0 is a denial. Default: all.")
+        str | None, valued("N", "Granted in all; 0 is a denial. Default: all.")
     ] = None,
     part: Annotated[bool, typer.Option("--part", help="Keep it open for the rest.")] = False,
     note: Note = "",
@@ -201,10 +209,8 @@ def export(
     with opened() as deployment:
         bundle = bundle_of(deployment, get_claim(deployment.ledger, id))
     bundle.write_to(folder)
-    if json:
-        print_json({"folder": str(folder), "files": sorted(bundle.files)})
-    else:
-        print(f"Wrote {len(bundle.files)} files to {folder}.")
+    shown = {"folder": str(folder), "files": sorted(bundle.files)}
+    print_result(json, shown, f"Wrote {len(bundle.files)} files to {folder}.")
 
 
 @commands.command()
@@ -213,8 +219,6 @@ def verify(path: Annotated[Path, typer.Argument(metavar="DIR")], json: Json = Fa
     from vendorwatch.claims import verification
 
     problems = verification.verify(verification.read_bundle(path))
-    if json:
-        print_json({"verified": not problems, "problems": problems})
-    else:
-        print("\n".join(problems) or "Every hash matches, and the claim follows from its evidence.")
+    words = "\n".join(problems) or "Every hash matches, and the claim follows from its evidence."
+    print_result(json, {"verified": not problems, "problems": problems}, words)
     raise typer.Exit(bool(problems))

@@ -6,20 +6,29 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import one_line
 
 if TYPE_CHECKING:
     from vendorwatch.deployment import Deployment
 
 Value = TypeVar("Value")
 
+
+def valued(metavar: str, help: str, *names: str) -> Any:
+    """An option that takes a value. Without `names` it is named after its parameter."""
+    return typer.Option(*names, metavar=metavar, help=help)
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
-By = Annotated[str | None, typer.Option(metavar="NAME", help="Who acts. Default: your login.")]
-Month = Annotated[str | None, typer.Option(metavar="YYYY-MM", help="A month, such as 2026-03.")]
+By = Annotated[str | None, valued("NAME", "Who acts. Default: your login.")]
+Month = Annotated[str | None, valued("YYYY-MM", "A month, such as 2026-03.")]
+Zone = Annotated[str | None, valued("ZONE", "For times that name no zone.", "--timezone")]
+Vendors = Annotated[list[str] | None, typer.Argument(metavar="[VENDOR]...")]
 
 
 def _text_encoding(name: str) -> str:
@@ -33,9 +42,6 @@ def _text_encoding(name: str) -> str:
 Encoding = Annotated[
     str | None,
     typer.Option(metavar="NAME", parser=_text_encoding, help="Of the text. Default: detected."),
-]
-Zone = Annotated[
-    str | None, typer.Option("--timezone", metavar="ZONE", help="For times that name no zone.")
 ]
 
 
@@ -61,7 +67,6 @@ def deliver(deployment: "Deployment") -> None:
 
 
 def author(by: str | None) -> str:
-    from vendorwatch.util.formatting import one_line
 
     if by is not None:
         if not (name := one_line(by, 100)):

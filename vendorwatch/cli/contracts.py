@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vendorwatch.cli.common import Json, month_from, opened, parsed
-from vendorwatch.cli.output import print_json, print_table
+from vendorwatch.cli.common import Json, month_from, opened, parsed, valued
+from vendorwatch.cli.output import print_json, print_result, print_table
 from vendorwatch.util.formatting import one_line
-from vendorwatch.util.instants import MINUTE, date_of
+from vendorwatch.util.instants import MINUTE, date_of, wall_clock
 
 if TYPE_CHECKING:
     from vendorwatch.deployment import BoundContract
@@ -31,7 +31,7 @@ def show(vendor: Optional = None, contract: Optional = None, json: Json = False)
         origin = f" (from {each['extends']})" if each["extends"] else ""
         print(f"{each['vendor']} {each['contract']}{origin}")
         _print_list("Terms", each["terms"])
-        _print_list("Record", [standing["summary"] for standing in each["termination"]])
+        _print_list("Record", [right["summary"] for right in each["termination"]])
         _print_list("Review", ["{topic}: {message}".format(**remark) for remark in each["review"]])
         print()
     if not shown:
@@ -51,10 +51,10 @@ def _described(bound: "BoundContract") -> dict[str, Any]:
         if contract.in_force(window).length:
             assess(bound, window)
     termination = []
-    for standing in standings_of(bound):
-        rule = termination_rule(standing.rule, contract)
-        labels = [window.label for window in standing.breached]
-        state = "earned" if standing.earned else "one_away" if standing.is_one_away else "not_near"
+    for right in standings_of(bound):
+        rule = termination_rule(right.rule, contract)
+        labels = [window.label for window in right.breached]
+        state = "earned" if right.earned else "one_away" if right.is_one_away else "not_near"
         said = {"earned": "Has had", "one_away": "One breach away from", "not_near": "Not near"}
         termination.append(
             {
@@ -62,7 +62,7 @@ def _described(bound: "BoundContract") -> dict[str, Any]:
                 "written": bool(contract.termination),
                 "state": state,
                 "breached": labels,
-                "use_by": standing.use_by and str(standing.use_by),
+                "use_by": right.use_by and str(right.use_by),
                 "summary": f"{said[state]} {rule}. Breached: {', '.join(labels) or 'none lately'}.",
             }
         )
@@ -93,7 +93,6 @@ def catalogue(name: Optional = None, json: Json = False) -> None:
     from vendorwatch.config.catalogue import entry_named, entry_names
     from vendorwatch.config.contract import Contract
     from vendorwatch.contracts.restatement import restated
-    from vendorwatch.util.instants import wall_clock
 
     if name is None:
         entries = list(map(entry_named, entry_names()))
@@ -119,7 +118,7 @@ def catalogue(name: Optional = None, json: Json = False) -> None:
 def fee(
     vendor: str,
     contract: str,
-    month: Annotated[str, typer.Option(metavar="YYYY-MM", help="A month, such as 2026-03.")],
+    month: Annotated[str, valued("YYYY-MM", "A month, such as 2026-03.")],
     json: Json = False,
 ) -> None:
     """Look up the fee that a claim for a month would use. Exits with 1 if there is none."""
@@ -141,11 +140,9 @@ def fee(
         if found is None or found.failed:
             found = billed_fee(deployment, chosen, window)
     money = found.amount
-    if json:
-        amount, currency = (str(money.amount), money.currency) if money else (None, None)
-        print_json({"amount": amount, "currency": currency, "note": found.note})
-    else:
-        print(f"{money}, from {found.note}." if money else f"No fee: {found.note}.")
+    amount, currency = (str(money.amount), money.currency) if money else (None, None)
+    words = f"{money}, from {found.note}." if money else f"No fee: {found.note}."
+    print_result(json, {"amount": amount, "currency": currency, "note": found.note}, words)
     raise typer.Exit(money is None)
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vendorwatch.cli.common import Json, opened
+from vendorwatch.cli.common import Json, opened, valued
 from vendorwatch.cli.output import print_json, print_table, warn
 
 commands = typer.Typer()
@@ -14,8 +14,7 @@ commands = typer.Typer()
 def drill(
     vendor: str,
     only: Annotated[
-        list[str] | None,
-        typer.Option(metavar="DRILL", help="worker, login, slack or approval. May be repeated."),
+        list[str] | None, valued("DRILL", "worker, login, slack or approval. May be repeated.")
     ] = None,
     json: Json = False,
 ) -> None:

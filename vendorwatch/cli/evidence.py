@@ -1,4 +1,4 @@
-"""Commands that show, add to or correct the evidence."""
+"""Commands that show and correct the evidence, and that check its archive."""
 
 import json as json_format
 from typing import TYPE_CHECKING, Annotated
@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from probes.observation import Outcome
-from vendorwatch.cli.common import By, Json, Zone, author, opened, parsed
-from vendorwatch.cli.output import print_json
+from vendorwatch.cli.common import By, Json, Zone, author, opened, parsed, valued
+from vendorwatch.cli.output import print_result
+from vendorwatch.sla.spans import Span
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import moment, one_line, plural
 from vendorwatch.util.instants import iso
@@ -20,7 +21,7 @@ commands = typer.Typer()
 archive = typer.Typer(help="The sealed archive.", no_args_is_help=True)
 commands.add_typer(archive, name="archive")
 
-Vendor = Annotated[str, typer.Option(metavar="NAME", help="The vendor, as the config names it.")]
+Vendor = Annotated[str, valued("NAME", "The vendor, as the config names it.")]
 
 
 def observation_line(record: "Record") -> str:
@@ -68,7 +69,6 @@ def annotate(
     """Correct evidence without changing it."""
     from vendorwatch.compliance.sources import require_series
     from vendorwatch.evidence import periods
-    from vendorwatch.sla.spans import Span
     from vendorwatch.sla.values import zone_named
 
     times = TimeReader(parsed("--timezone", zone, zone_named) if zone else None)
@@ -83,10 +83,8 @@ def annotate(
             raise InputError(f"--to: time that is still to come cannot be known as {outcome}")
         correction = periods.Period(span, outcome, deployment.scrubber.clean(reason), author(by))
         periods.annotate(deployment.ledger, vendor, series, correction, deployment.now())
-    if json:
-        print_json(correction.to_json())
-    else:
-        print(f"{moment(span.start)} to {moment(span.end)} now counts as {outcome}.")
+    words = f"{moment(span.start)} to {moment(span.end)} now counts as {outcome}."
+    print_result(json, correction.to_json(), words)
 
 
 @archive.command("verify")
@@ -99,10 +97,8 @@ def verify_archive(json: Json = False) -> None:
     with opened() as deployment:
         follow_archive(deployment)
         intact, problems = sealing.verify_archive(deployment.ledger, store_of(deployment))
-    if json:
-        print_json({"intact": intact, "problems": problems})
-    else:
-        print(*problems, f"{plural(intact, 'file')} intact.", sep="\n")
+    words = "\n".join([*problems, f"{plural(intact, 'file')} intact."])
+    print_result(json, {"intact": intact, "problems": problems}, words)
     raise typer.Exit(bool(problems))
 
 

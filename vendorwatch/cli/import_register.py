@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from vendorwatch.cli.common import By, Json, author, opened
-from vendorwatch.cli.output import print_json, print_table, warn
+from vendorwatch.cli.output import print_json, print_result, print_table, warn
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.instants import iso
 
@@ -51,7 +51,5 @@ def withdraw(
         overlapping = withdraw(deployment.ledger, number, why, author(by), deployment.now())
     for each in overlapping:
         warn(f"Import {each.id} repeated some of its rows. To keep them, import {each.file} again.")
-    if json:
-        print_json({"id": number, "import_again": [each.id for each in overlapping]})
-    else:
-        print(f"Import {number} is withdrawn.")
+    shown = {"id": number, "import_again": [each.id for each in overlapping]}
+    print_result(json, shown, f"Import {number} is withdrawn.")

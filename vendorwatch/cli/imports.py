@@ -1,13 +1,10 @@
 """The command that brings in other monitors' evidence."""
 
 import re
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,18 +18,19 @@ from vendorwatch.cli.common import (
     month_from,
     opened,
     parsed,
+    valued,
 )
 from vendorwatch.cli.evidence import Vendor
 from vendorwatch.cli.import_register import register
-from vendorwatch.cli.output import print_json, print_table, warn
+from vendorwatch.cli.output import print_json, print_table, progress_bar, warn
+from vendorwatch.sla.spans import Span
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import plural
 from vendorwatch.util.instants import HOUR, MINUTE, SECOND, millis
-from vendorwatch.util.time_parsing import DateOrder, TimeReader, is_bare_date
+from vendorwatch.util.time_parsing import DateOrder, TimeReader, with_clock
 
 if TYPE_CHECKING:
     from vendorwatch.importers.importing import ImportReport
-    from vendorwatch.importers.tables.grids import Progress
 
 commands = typer.Typer()
 commands.add_typer(register, name="imports")
@@ -48,38 +46,34 @@ class Shape(StrEnum):
     TICKETS = "tickets"
 
 
-def _option(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help)
-
-
 @commands.command("import")
 def import_(
     file: Annotated[str, typer.Argument(help="A file, or the address of a Prometheus server.")],
     vendor: Vendor,
-    series: Annotated[str, _option("NAME", "The series to add to.")],
-    every: Annotated[str | None, _option("60s", "The rows' interval. Default: their gaps.")] = None,
+    series: Annotated[str, valued("NAME", "The series to add to.")],
+    every: Annotated[str | None, valued("60s", "The rows' interval. Default: their gaps.")] = None,
     zone: Zone = None,
     date_order: Annotated[DateOrder | None, typer.Option(help="For dates like 03/04/2026.")] = None,
     complete_for: Annotated[
-        list[str] | None, _option("YYYY-MM", "The list has every outage of this month.")
+        list[str] | None, valued("YYYY-MM", "The list has every outage of this month.")
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how the file is understood; store nothing.")
     ] = False,
     shape: Annotated[Shape | None, typer.Option(help="Default: told from the columns.")] = None,
-    column: Annotated[list[str] | None, _option("ROLE=TITLE", "Name a column.")] = None,
-    where: Annotated[list[str] | None, _option("TITLE=VALUE", "Take only such rows.")] = None,
-    means: Annotated[list[str] | None, _option("WORD=up|down|unknown", "Explain a status.")] = None,
-    unit: Annotated[str | None, _option("ms|s|min|h", "For durations that name none.")] = None,
-    monitor: Annotated[str | None, _option("NAME", "Of several monitors, this one.")] = None,
-    sheet: Annotated[str | None, _option("NAME", "Of several sheets, this one.")] = None,
-    query: Annotated[str | None, _option("PROMQL", "Prometheus: 1 is up and 0 is down.")] = None,
+    column: Annotated[list[str] | None, valued("ROLE=TITLE", "Name a column.")] = None,
+    where: Annotated[list[str] | None, valued("TITLE=VALUE", "Take only such rows.")] = None,
+    means: Annotated[list[str] | None, valued("WORD=up|down|unknown", "Explain a status.")] = None,
+    unit: Annotated[str | None, valued("ms|s|min|h", "For durations that name none.")] = None,
+    monitor: Annotated[str | None, valued("NAME", "Of several monitors, this one.")] = None,
+    sheet: Annotated[str | None, valued("NAME", "Of several sheets, this one.")] = None,
+    query: Annotated[str | None, valued("PROMQL", "Prometheus: 1 is up and 0 is down.")] = None,
     errors: Annotated[
-        str | None, _option("PROMQL", "Prometheus: a counter of errors; --query counts requests.")
+        str | None, valued("PROMQL", "Prometheus: a counter of errors; --query counts requests.")
     ] = None,
-    start: Annotated[str | None, _option("TIME", "Prometheus: from when.", "--from")] = None,
-    end: Annotated[str | None, _option("TIME", "Prometheus: until. Default: now.", "--to")] = None,
-    step: Annotated[str | None, _option("15s", "Prometheus: the query's resolution.")] = None,
+    start: Annotated[str | None, valued("TIME", "Prometheus: from when.", "--from")] = None,
+    end: Annotated[str | None, valued("TIME", "Prometheus: until. Default: now.", "--to")] = None,
+    step: Annotated[str | None, valued("15s", "Prometheus: the query's resolution.")] = None,
     by: By = None,
     json: Json = False,
     encoding: Encoding = None,
@@ -90,7 +84,6 @@ def import_(
     from vendorwatch.importers.shapes.context import ImportOptions
     from vendorwatch.importers.tables.cells import outcome_of
     from vendorwatch.importers.tables.table import Choices
-    from vendorwatch.sla.spans import Span
     from vendorwatch.sla.values import zone_named
 
     if unit and unit not in _UNITS:
@@ -116,7 +109,7 @@ def import_(
         monitor=monitor,
         dry_run=dry_run,
     )
-    with opened() as deployment, _progress_bar() as progress:
+    with opened() as deployment, progress_bar("Reading") as progress:
         job = begin_import(deployment, vendor, series, options, progress)
         if query and start:
             times, now = TimeReader(options.zone, date_order), deployment.now()
@@ -143,17 +136,7 @@ def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
 
 
 def _time(option: str, text: str, times: TimeReader) -> int:
-    return parsed(option, f"{text} 00:00" if is_bare_date(text) else text, times.read)
-
-
-@contextmanager
-def _progress_bar() -> Iterator["Progress"]:
-    from rich.console import Console
-    from rich.progress import Progress as Bar
-
-    with Bar(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-        task = bar.add_task("Reading", total=1)
-        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+    return parsed(option, with_clock(text), times.read)
 
 
 def _counted(name: str, count: int) -> str:

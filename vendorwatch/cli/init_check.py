@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vendorwatch.cli.common import Json, opened
+from vendorwatch.cli.common import Json, opened, valued
 from vendorwatch.cli.output import print_json, print_table
 from vendorwatch.util.errors import InputError
 
@@ -31,9 +31,8 @@ def init() -> None:
 def check(
     live: Annotated[
         str | None,
-        typer.Option(
-            metavar="VENDOR",
-            help="Run the conformance suite at this vendor instead. Creates up to 9 sandboxes.",
+        valued(
+            "VENDOR", "Run the conformance suite at this vendor instead. Creates up to 9 sandboxes."
         ),
     ] = None,
     json: Json = False,

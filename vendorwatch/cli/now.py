@@ -32,22 +32,20 @@ def print_situation(shown: dict[str, Any]) -> None:
     for vendor in shown["vendors"]:
         answer = _ANSWERS[vendor["fault"]] if vendor["series"] else "It has no probes."
         print(f"{vendor['vendor']}: {answer}")
-        readings = sorted(vendor["series"], key=lambda each: each["layer"])
-        rows = [
-            (each["layer"].replace("_", " "), each["series"], *_state(each)) for each in readings
-        ]
+        states = sorted(vendor["series"], key=lambda each: each["layer"])
+        rows = [(each["layer"].replace("_", " "), each["series"], *_cells(each)) for each in states]
         print_table(["Layer", "Series", "State", "Since", "Cause"], rows)
         for each in vendor["statements"]:
             left = f"{length(round(each['budget_left_seconds'] * SECOND))} of budget left"
             left = "{bad:,} bad of {total:,}".format(**each["events"]) if each["events"] else left
             print(f"{each['contract']}, {each['window']}: {each['verdict']}, {left}")
         print()
-    controls = [(each["subject"], *_state(each)) for each in shown["controls"]]
+    controls = [(each["subject"], *_cells(each)) for each in shown["controls"]]
     print_table(["Control", "State", "Since", "Cause"], controls, "No controls are set.")
     concerns = shown["vendorwatch"]["troubles"] + shown["vendorwatch"]["warnings"]
     print(f"\nvendorwatch itself: {'; '.join(concerns) or 'well'}.")
 
 
-def _state(reading: dict[str, Any]) -> tuple[str, str | None, str | None]:
-    since = moment(from_iso(reading["since"])) if reading["since"] else None
-    return reading["state"], since, reading["cause"]
+def _cells(state: dict[str, Any]) -> tuple[str, str | None, str | None]:
+    since = moment(from_iso(state["since"])) if state["since"] else None
+    return state["state"], since, state["cause"]

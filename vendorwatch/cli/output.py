@@ -1,10 +1,11 @@
-"""Printing. Every string is shown as it is, never read as markup."""
+"""Printing, progress bars and output files. Every string is shown as it is, never as markup."""
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vendorwatch.util.errors import InputError
 
@@ -26,6 +27,14 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
+def print_result(as_json: bool, value: object, words: str) -> None:
+    """The value for a program, or the words for a person."""
+    if as_json:
+        print_json(value)
+    else:
+        print(words)
+
+
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:
     from rich import box
     from rich.console import Console
@@ -45,13 +54,28 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty
 
 
 def progress_bars() -> "Progress":
-    """On standard error, and only where that is a terminal."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    """Bars that stay when the work is done, each with the time that it took."""
+    from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
+    return _progress(*columns, TimeElapsedColumn())
+
+
+@contextmanager
+def progress_bar(first_stage: str) -> Iterator[Callable[[str, float], None]]:
+    """One bar that goes when the work is done. Yields what takes the stage and the share done."""
+    with _progress(transient=True) as bar:
+        task = bar.add_task(first_stage, total=1)
+        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+
+
+def _progress(*columns: Any, transient: bool = False) -> "Progress":
+    """On standard error, and only where that is a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
     hidden = not sys.stderr.isatty()
-    return Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True), disable=hidden)
+    return Progress(*columns, console=Console(stderr=True), transient=transient, disable=hidden)
 
 
 def write_file(path: Path, content: bytes) -> None:

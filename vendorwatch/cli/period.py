@@ -4,21 +4,16 @@ import re
 from datetime import UTC, date, timedelta
 from typing import Annotated
 
-import typer
-
-from vendorwatch.cli.common import parsed
+from vendorwatch.cli.common import parsed, valued
 from vendorwatch.sla.spans import Span
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.instants import Instant, midnight
 from vendorwatch.util.time_parsing import TimeReader
 
 From = Annotated[
-    str | None,
-    typer.Option("--from", metavar="DATE", help="The first day. Default: a year before the last."),
+    str | None, valued("DATE", "The first day. Default: a year before the last.", "--from")
 ]
-To = Annotated[
-    str | None, typer.Option("--to", metavar="DATE", help="The last day, in UTC. Default: today.")
-]
+To = Annotated[str | None, valued("DATE", "The last day, in UTC. Default: today.", "--to")]
 
 
 def period_from(start: str | None, end: str | None, now: Instant) -> Span:

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vendorwatch.cli.common import Json, deliver, duration_from, opened
+from vendorwatch.cli.common import Json, Vendors, deliver, duration_from, opened, valued
 from vendorwatch.cli.output import print_json, print_table, progress_bars
+from vendorwatch.sla.spans import Span
 from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import iso, millis
 
 if TYPE_CHECKING:
     from vendorwatch.deployment import Deployment
@@ -20,9 +22,9 @@ commands = typer.Typer()
 
 @commands.command()
 def rates(
-    vendors: Annotated[list[str] | None, typer.Argument(metavar="[VENDOR]...")] = None,
-    last: Annotated[str, typer.Option(metavar="30d", help="How far back to look.")] = "30d",
-    confidence: Annotated[float, typer.Option(metavar="99.9", help="In percent.")] = 99.9,
+    vendors: Vendors = None,
+    last: Annotated[str, valued("30d", "How far back to look.")] = "30d",
+    confidence: Annotated[float, valued("99.9", "In percent.")] = 99.9,
     sample: Annotated[
         int, typer.Option(min=0, max=100_000, metavar="N", help="First probe each tunnel N times.")
     ] = 0,
@@ -30,8 +32,6 @@ def rates(
 ) -> None:
     """Compare the tunnels' failure rates, and show how often sandboxes die silently."""
     from vendorwatch.diligence.rates import compare, death_rate, is_tunnel, tunnel_rate
-    from vendorwatch.sla.spans import Span
-    from vendorwatch.util.instants import iso, millis
     from vendorwatch.watch.series import series_of
 
     reach = millis(duration_from("--last", last))

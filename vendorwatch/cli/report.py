@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from vendorwatch.cli.common import Json, opened
-from vendorwatch.cli.output import print_json
+from vendorwatch.cli.common import Json, opened, valued
+from vendorwatch.cli.output import print_result
 from vendorwatch.util.errors import InputError
 
 commands = typer.Typer()
@@ -14,9 +14,7 @@ commands = typer.Typer()
 
 @commands.command()
 def report(
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path(
-        "report.html"
-    ),
+    out: Annotated[Path, valued("FILE", "Where to write it.")] = Path("report.html"),
     json: Json = False,
 ) -> None:
     """Write one HTML page of everything, which works offline, on a phone and in print."""
@@ -31,10 +29,8 @@ def report(
             raise InputError(f"--out: {out} is the config")
         contents = Contents(deployment)
         save(render(deployment, contents), out)
-    if json:
-        print_json({"path": str(out.absolute()), "headline": contents.headline.text})
-    else:
-        print(f"{contents.headline.text}. The report is at {out.absolute()}")
+    path, headline = str(out.absolute()), contents.headline.text
+    print_result(json, {"path": path, "headline": headline}, f"{headline}. The report is at {path}")
 
 
 @commands.command()

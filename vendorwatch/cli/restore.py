@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from vendorwatch.cli.common import By, Json, author, opened, parsed
+from vendorwatch.cli.common import By, Json, author, opened, parsed, valued
 from vendorwatch.cli.output import print_json, print_table, warn
 from vendorwatch.util.errors import InputError
 
@@ -22,9 +22,8 @@ def restore(by: By = None, json: Json = False) -> None:
     from vendorwatch.evidence.archive_stores import store_of
 
     with opened() as deployment:
-        actions = ClaimActions(
-            deployment, author(by), "restored; it may have been filed since the last seal"
-        )
+        note = "restored; it may have been filed since the last seal"
+        actions = ClaimActions(deployment, author(by), note)
         ledger, store, held = deployment.ledger, store_of(deployment), list[Claim]()
         counts = restoring.restore(
             ledger,
@@ -39,9 +38,7 @@ def restore(by: By = None, json: Json = False) -> None:
 
 
 @commands.command()
-def move(
-    to: Annotated[str, typer.Option(metavar="URL", help="An empty database.")], json: Json = False
-) -> None:
+def move(to: Annotated[str, valued("URL", "An empty database.")], json: Json = False) -> None:
     """Copy the whole ledger to another database, as from SQLite to PostgreSQL."""
     from vendorwatch.archive.restoring import copy_ledger
     from vendorwatch.config.model import check_database_url

@@ -1,16 +1,12 @@
 """The commands `scorecard`, `inventory` and `cost`, which help to choose a vendor."""
 
-from typing import Annotated
-
 import typer
 
-from vendorwatch.cli.common import Json, opened
+from vendorwatch.cli.common import Json, Vendors, opened
 from vendorwatch.cli.output import print_json, print_table
 from vendorwatch.util.formatting import length, percent
 
 commands = typer.Typer()
-
-Vendors = Annotated[list[str] | None, typer.Argument(metavar="[VENDOR]...")]
 
 
 @commands.command()
@@ -95,11 +91,8 @@ def scorecard(json: Json = False) -> None:
         print_json(ranking.to_json())
         return
     for card in ranking.cards:
-        rank, low, high = (
-            ranking.rank_of(card),
-            card.points(ranking.weights),
-            card.at_best(ranking.weights),
-        )
+        rank = ranking.rank_of(card)
+        low, high = card.points(ranking.weights), card.at_best(ranking.weights)
         reach = f", and up to {float(high):.1f} with the missing scores" if high > low else ""
         print(f"{f'{rank}. ' if rank else ''}{card.vendor}: {float(low):.1f} of 100{reach}")
         for stopper in card.deal_stoppers:

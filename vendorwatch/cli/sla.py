@@ -1,4 +1,4 @@
-"""The sla command."""
+"""The command `sla`, and the table of statements that `run` prints too."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli.common import Json, Month, month_from, opened, parsed
+from vendorwatch.cli.common import Json, Month, month_from, opened, parsed, valued
 from vendorwatch.cli.output import print_json, print_table, warn
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import length, percent, plural
@@ -28,20 +28,13 @@ _LONGEST_RANGE = timedelta(days=3660)
 @commands.command()
 def sla(
     month: Month = None,
-    since: Annotated[
-        str | None, typer.Option("--from", metavar="DATE", help="The first day or month.")
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option("--to", metavar="DATE", help="The last day or month.")
-    ] = None,
+    since: Annotated[str | None, valued("DATE", "The first day or month.", "--from")] = None,
+    until: Annotated[str | None, valued("DATE", "The last day or month.", "--to")] = None,
     terms: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Replay these terms; by default over the past year."),
+        Path | None, valued("FILE", "Replay these terms; by default over the past year.")
     ] = None,
-    vendor: Annotated[str | None, typer.Option(metavar="NAME", help="Only this vendor.")] = None,
-    contract: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only this contract.")
-    ] = None,
+    vendor: Annotated[str | None, valued("NAME", "Only this vendor.")] = None,
+    contract: Annotated[str | None, valued("NAME", "Only this contract.")] = None,
     json: Json = False,
 ) -> None:
     """Show each contract's statement for the window that holds a month; by default, this one."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli.common import Encoding, Json, opened
+from vendorwatch.cli.common import Encoding, Json, opened, valued
 from vendorwatch.cli.evidence import Vendor
 from vendorwatch.cli.output import print_json, print_table, warn
 from vendorwatch.cli.period import From, To, period_from
@@ -76,7 +76,7 @@ def _warnings(deployment: "Deployment", vendor: str) -> Iterator[str]:
 @status.command()
 def sync(
     name: Annotated[str | None, typer.Argument(metavar="[VENDOR]", help="Default: all.")] = None,
-    vendor: Annotated[str | None, typer.Option(metavar="NAME", help="The same.")] = None,
+    vendor: Annotated[str | None, valued("NAME", "The same.")] = None,
     json: Json = False,
 ) -> None:
     """Read the status pages now. Exits with 1 if one could not be read."""

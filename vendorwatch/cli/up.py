@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from vendorwatch.cli.claims import print_claims
 from vendorwatch.cli.common import Json, opened
 from vendorwatch.cli.output import print_json
+from vendorwatch.cli.sla import print_statements
 
 commands = typer.Typer()
 
@@ -54,8 +56,6 @@ def run(json: Json = False) -> None:
     """One pass with no UI: probe, validate, measure, prepare, file what is due, alert."""
     from vendorwatch.claims.claim import UNSETTLED
     from vendorwatch.claims.store import all_claims
-    from vendorwatch.cli.claims import print_claims
-    from vendorwatch.cli.sla import print_statements
     from vendorwatch.compliance.assessment import assess_month
     from vendorwatch.server.dagster_home import run_one_pass
 

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from vendorwatch.cli.common import Json, deliver, duration_from, opened, parsed
+from vendorwatch.cli.common import Json, deliver, duration_from, opened, parsed, valued
+from vendorwatch.cli.evidence import observation_line
 from vendorwatch.cli.output import print_json, print_table
 from vendorwatch.util.errors import InputError
 
@@ -16,16 +17,11 @@ commands = typer.Typer()
 
 @commands.command()
 def watch(
-    length: Annotated[
-        str | None, typer.Option("--for", metavar="60s", help="Default: until stopped.")
-    ] = None,
-    vantage: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Where this watcher stands.")
-    ] = None,
+    length: Annotated[str | None, valued("60s", "Default: until stopped.", "--for")] = None,
+    vantage: Annotated[str | None, valued("NAME", "Where this watcher stands.")] = None,
     json: Json = False,
 ) -> None:
     """Run only the canary loop. It relieves any other watcher of the same vantage."""
-    from vendorwatch.cli.evidence import observation_line
     from vendorwatch.config.names import checked_name
     from vendorwatch.evidence.observations import CONTROLS
     from vendorwatch.watch.loop import Watch
@@ -53,7 +49,6 @@ def watch(
 @commands.command()
 def probe(vendor: str, series: str, json: Json = False) -> None:
     """Take one observation, store it and show it. Exits with 1 unless it is ok."""
-    from vendorwatch.cli.evidence import observation_line
     from vendorwatch.watch.once import probe_once
     from vendorwatch.watch.reaper import reap
     from vendorwatch.watch.series import series_named
