@@ -10,9 +10,18 @@ from sqlalchemy import Connection
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.bundle_builder import build_bundle
 from vendorwatch.claims.chasing import chase
-from vendorwatch.claims.claim import SYSTEM, UNFILED, WITH_VENDOR, Claim, Event, Purpose, State
+from vendorwatch.claims.claim import (
+    SYSTEM,
+    UNFILED,
+    UNFILED_OR_EXPIRED,
+    WITH_VENDOR,
+    Claim,
+    Event,
+    Purpose,
+    State,
+)
 from vendorwatch.claims.filing import refreshed
-from vendorwatch.claims.filing_policy import contract_of, why_not_from_here
+from vendorwatch.claims.filing_policy import has_channel, why_not_from_here
 from vendorwatch.claims.letter.text import follow_up_letter
 from vendorwatch.claims.sending import (
     filing_tag,
@@ -101,7 +110,7 @@ class ClaimActions:
                 # Should the claim come back, it asks for their part too.
                 along = Event(self.deployment.now(), "withdrawn", note=f"along with {id}")
                 for other in supplements:
-                    if other.state in (*UNFILED, State.EXPIRED):
+                    if other.state in UNFILED_OR_EXPIRED:
                         save(connection, replace(other, state=State.WITHDRAWN), along)
                 if letter:
                     queue_follow_up(self.deployment, connection, claim, letter, "retraction")
@@ -139,8 +148,7 @@ class ClaimActions:
             return send_claim(self.deployment, claim, bundle, self.author)
 
     def has_channel(self, claim: Claim) -> bool:
-        contract = contract_of(self.deployment, claim)
-        return bool(contract and contract.sends_claims)
+        return has_channel(self.deployment, claim)
 
     def _require_this_deployment(self) -> None:
         if elsewhere := why_not_from_here(self.deployment):

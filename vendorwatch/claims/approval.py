@@ -9,20 +9,21 @@ from vendorwatch.claims.claim import ASKED_FOR, SYSTEM, Claim, Purpose, State
 from vendorwatch.claims.filing_policy import contract_of
 from vendorwatch.claims.store import claims_and_notices, history_of, of_the_same_window
 from vendorwatch.compliance.assessment import Assessment
-from vendorwatch.deployment import Deployment
+from vendorwatch.deployment import BoundContract, Deployment
 from vendorwatch.ledger.schema import observations
 from vendorwatch.sla.spans import Spans
 
 
 def reasons_to_wait(deployment: Deployment, assessment: Assessment, claim: Claim) -> list[str]:
     statement = assessment.statement
-    contract = deployment.config.vendor(assessment.vendor).contracts[assessment.contract]
+    bound = deployment.contract(assessment.vendor, assessment.contract)
+    contract = bound.settings
     first = deployment.first_seen[assessment.vendor, assessment.contract]
     first_day = statement.window.first_day
     backdated = first.starts and max(first_day, contract.starts or first_day) < first.starts
     unproven = " and ".join(_series_that_never_worked(deployment, assessment))
     unconfirmed = f" ({', '.join(contract.unverified)})" if contract.unverified else ""
-    strays = " and ".join(_series_of_other_layers(deployment, assessment))
+    strays = " and ".join(_series_of_other_layers(bound, assessment))
     reasons: dict[str, object] = {
         "the contract requires approval": contract.filing
         and contract.filing.approval == "required",
@@ -98,12 +99,12 @@ def _series_that_never_worked(deployment: Deployment, assessment: Assessment) ->
                 break
 
 
-def _series_of_other_layers(deployment: Deployment, assessment: Assessment) -> Iterator[str]:
-    statement, probes = assessment.statement, deployment.config.vendor(assessment.vendor).probes
+def _series_of_other_layers(contract: BoundContract, assessment: Assessment) -> Iterator[str]:
+    statement = assessment.statement
     if not (statement.terms.measured_as.times_checks and statement.terms.layers):
         return
     down = Spans.union(outage.counted for outage in statement.outages)
     for name, source in assessment.sources.items():
-        probe = probes.get(deployment.series_names[assessment.vendor].current(name))
+        probe = contract.probe_for(name)
         if probe and probe.main_layer not in statement.terms.layers and source.timeline.down & down:
             yield name

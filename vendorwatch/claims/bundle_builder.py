@@ -61,7 +61,7 @@ def build_bundle(
 
     incidents = agreeing_incidents(deployment, assessment, outages)
     subject, text = claim_letter(deployment, fresh, assessment, outages, rows, incidents, earlier)
-    font = deployment.config.vendor(claim.vendor).contracts[claim.contract].pdf_font
+    font = deployment.contract(claim.vendor, claim.contract).settings.pdf_font
     about = {
         "format": FORMAT,
         "claim": claim.id,

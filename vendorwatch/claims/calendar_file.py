@@ -9,7 +9,7 @@ from vendorwatch.claims.next_step import next_step
 from vendorwatch.claims.store import claims_and_notices
 from vendorwatch.compliance.termination import standings_of
 from vendorwatch.deployment import Deployment
-from vendorwatch.util.instants import date_of, datetime_of
+from vendorwatch.util.instants import datetime_of
 
 _ALARM = timedelta(days=-3)
 
@@ -29,22 +29,19 @@ def open_deadlines(deployment: Deployment) -> list[Deadline]:
 def _deadlines(deployment: Deployment) -> Iterator[Deadline]:
     for claim in claims_and_notices(deployment.ledger):
         if claim.state in MAY_BE_UNSENT and claim.deadline:
-            detail = f"It asks for {claim.asks}, by the end of the day in {claim.timezone}."
-            title = f"Last day: {claim.name}"
-            yield Deadline(
-                claim.id, claim.deadline, title, f"{detail} {next_step(deployment, claim)}"
-            )
-    for vendor, name, contract in deployment.config.contracts():
-        subject, renewal = f"{vendor} {name}", contract.renewal_day
-        if renewal and renewal >= date_of(deployment.now(), contract.zone):
-            title = f"Last day: notice against renewing {subject}"
-            yield Deadline(
-                f"{vendor}-{name}-renewal", renewal, title, "See `vendorwatch contracts show`."
-            )
-        for index, standing in enumerate(standings_of(deployment.contract(vendor, name))):
-            if standing.use_by:
-                id, title = f"{vendor}-{name}-termination-{index}", f"Last day: terminate {subject}"
-                yield Deadline(id, standing.use_by, title, "See `vendorwatch contracts show`.")
+            asks = f"It asks for {claim.asks}, by the end of the day in {claim.timezone}."
+            detail = f"{asks} {next_step(deployment, claim)}"
+            yield Deadline(claim.id, claim.deadline, f"Last day: {claim.name}", detail)
+    detail = "See `vendorwatch contracts show`."
+    for contract in deployment.contracts():
+        prefix, renewal = f"{contract.vendor}-{contract.name}", contract.settings.renewal_day
+        if renewal and renewal >= contract.today:
+            title = f"Last day: notice against renewing {contract}"
+            yield Deadline(f"{prefix}-renewal", renewal, title, detail)
+        for index, right in enumerate(standings_of(contract)):
+            if right.use_by:
+                title = f"Last day: terminate {contract}"
+                yield Deadline(f"{prefix}-termination-{index}", right.use_by, title, detail)
 
 
 def calendar_of(deployment: Deployment, deadlines: list[Deadline]) -> bytes:

@@ -2,7 +2,11 @@
 
 from vendorwatch.alerts.alert import Alert
 from vendorwatch.claims.claim import Claim, Event, Purpose, State
-from vendorwatch.claims.filing_policy import contract_of, why_not_from_here
+from vendorwatch.claims.filing_policy import (
+    filing_of,
+    filing_settings,
+    has_channel,
+)
 from vendorwatch.claims.letter.text import follow_up_letter
 from vendorwatch.claims.reminders import claim_alert
 from vendorwatch.claims.sending import queue_follow_up, send_follow_ups
@@ -16,13 +20,11 @@ _MOST_AUTOMATIC_CHASERS = 3
 
 
 def is_due_a_chaser(deployment: Deployment, claim: Claim) -> bool:
-    contract = contract_of(deployment, claim)
-    if not (contract and contract.filing and contract.sends_claims):
-        return False
-    if contract.filing.chase != "automatic" or claim.state is not State.FILED:
+    filing = filing_of(deployment, claim)
+    if not filing or filing.chase != "automatic" or claim.state is not State.FILED:
         return False
     may_chase = _chasers(deployment, claim) < _MOST_AUTOMATIC_CHASERS
-    return may_chase and not why_not_from_here(deployment) and _silence(deployment, claim)[1] > 0
+    return may_chase and _silence(deployment, claim)[1] > 0
 
 
 def unanswered_alert(deployment: Deployment, claim: Claim) -> Alert | None:
@@ -31,10 +33,9 @@ def unanswered_alert(deployment: Deployment, claim: Claim) -> Alert | None:
     if not periods or is_due_a_chaser(deployment, claim):
         return None
     days = plural((deployment.now() - since) // DAY, "day")
-    command = f"`vendorwatch claims {{}} {claim.id}`".format
     action = (
-        f"Chase it with {command('chase')}, or record the answer with {command('settle')} "
-        f"or {command('dispute')}."
+        f"Chase it with {claim.command('chase')}, or record the answer with "
+        f"{claim.command('settle')} or {claim.command('dispute')}."
     )
     title = f"{claim.name} has had no answer for {days}"
     return claim_alert(claim, AlertKind.UNANSWERED, f"{since}/{periods}", title, action)
@@ -42,10 +43,9 @@ def unanswered_alert(deployment: Deployment, claim: Claim) -> Alert | None:
 
 def chase(deployment: Deployment, claim: Claim, author: str, note: str = "") -> Claim:
     """With no channel, it only records that a person has. Call with the claims lock held."""
-    contract = contract_of(deployment, claim)
     tag = f"{claim.id}/reminder-{_chasers(deployment, claim) + 1}"
     letter = None
-    if contract and contract.sends_claims:
+    if has_channel(deployment, claim):
         letter = follow_up_letter(deployment, "reminder.txt", claim, tag, note)
     with deployment.ledger.transaction() as connection:
         save(connection, claim, Event(deployment.now(), "chased", author, note))
@@ -63,7 +63,7 @@ def _silence(deployment: Deployment, claim: Claim) -> tuple[int, int]:
     """When something was last recorded, and how many times `chase_after` has gone by since."""
     if claim.kind is Purpose.NOTICE or claim.state not in (State.FILED, State.DISPUTED):
         return 0, 0
-    contract = contract_of(deployment, claim)
-    patience = millis(contract.filing.chase_after) if contract and contract.filing else 14 * DAY
+    filing = filing_settings(deployment, claim)
+    patience = millis(filing.chase_after) if filing else 14 * DAY
     since = max(event.at for event in history_of(deployment.ledger, claim.id))
     return since, max(0, deployment.now() - since) // patience

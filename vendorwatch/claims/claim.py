@@ -37,6 +37,7 @@ class Purpose(StrEnum):
 UNFILED = (State.DRAFT, State.HELD, State.APPROVED)
 WITH_VENDOR = (State.FILED, State.UNCERTAIN, State.DISPUTED)
 UNSETTLED = UNFILED + WITH_VENDOR
+UNFILED_OR_EXPIRED = (*UNFILED, State.EXPIRED)
 MAY_BE_UNSENT = (*UNFILED, State.UNCERTAIN)
 ASKED_FOR = (*WITH_VENDOR, State.PAID)
 
@@ -83,6 +84,16 @@ class Claim:
         if self.kind is Purpose.NOTICE:
             return f"a record of {plural(len(self.covers), 'outage')}"
         return asking(self.percent, self.money)
+
+    @property
+    def is_void(self) -> bool:
+        """Withdrawn, or never filed and ruled out by a claim that the terms allow in its place."""
+        is_ruled_out = bool(self.excluded_by) and self.state in UNFILED_OR_EXPIRED
+        return self.state is State.WITHDRAWN or is_ruled_out
+
+    def command(self, verb: str, *arguments: str) -> str:
+        """What a person types to act on it, quoted for a message."""
+        return f"`vendorwatch claims {' '.join([verb, self.id, *arguments])}`"
 
     def days_left(self, now: Instant) -> int | None:
         """0 on the last day, in the contract's zone."""

@@ -5,7 +5,7 @@ from vendorwatch.alerts.alert import raise_alert
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.bundle_builder import build_bundle
 from vendorwatch.claims.chasing import chase, is_due_a_chaser, unanswered_alert
-from vendorwatch.claims.claim import SYSTEM, UNFILED, Claim, Purpose, State
+from vendorwatch.claims.claim import SYSTEM, UNFILED, UNFILED_OR_EXPIRED, Claim, Purpose
 from vendorwatch.claims.filing_policy import contract_of, files_at, why_not_from_here
 from vendorwatch.claims.preparing import assess_validated, follow
 from vendorwatch.claims.reminders import expiry_alert, reminder_for
@@ -94,7 +94,7 @@ def bundle_of(deployment: Deployment, claim: Claim) -> Bundle:
         resolve_interrupted(deployment)
         claim = get_claim(deployment.ledger, claim.id)
         filed = stored_bundle(deployment.ledger, claim)
-        if filed and claim.state not in (*UNFILED, State.EXPIRED):
+        if filed and claim.state not in UNFILED_OR_EXPIRED:
             return filed
         claim, assessment = refreshed(deployment, claim)
     bundle = build_bundle(deployment, claim, assessment, even_if_changed=True)

@@ -34,11 +34,20 @@ def why_not_from_here(deployment: Deployment) -> str | None:
     return f"only the deployment {wanted!r} writes to vendors, and this is {own!r}"
 
 
+def filing_settings(deployment: Deployment, claim: Claim) -> Filing | None:
+    contract = contract_of(deployment, claim)
+    return contract.filing if contract else None
+
+
+def has_channel(deployment: Deployment, claim: Claim) -> bool:
+    contract = contract_of(deployment, claim)
+    return bool(contract and contract.sends_claims)
+
+
 def filing_of(deployment: Deployment, claim: Claim) -> Filing | None:
     """None unless this deployment can send the claim."""
-    contract = contract_of(deployment, claim)
-    can_send = contract and contract.sends_claims and not why_not_from_here(deployment)
-    return contract.filing if contract and can_send else None
+    can_send = has_channel(deployment, claim) and not why_not_from_here(deployment)
+    return filing_settings(deployment, claim) if can_send else None
 
 
 def files_at(deployment: Deployment, claim: Claim) -> Instant | None:

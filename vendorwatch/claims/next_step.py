@@ -11,7 +11,7 @@ def next_step(deployment: Deployment, claim: Claim) -> str:
     """What happens to an unfiled claim next, and what a person can do."""
     contract = contract_of(deployment, claim)
     if contract is None:
-        withdraw = f"`vendorwatch claims withdraw {claim.id}`"
+        withdraw = claim.command("withdraw")
         return f"Its contract has left the config. Put it back, or drop it with {withdraw}."
     step = _step(deployment, contract, claim)
     if missing := contract.missing_details:
@@ -20,7 +20,7 @@ def next_step(deployment: Deployment, claim: Claim) -> str:
 
 
 def _step(deployment: Deployment, contract: Contract, claim: Claim) -> str:
-    command = f"`vendorwatch claims {{}} {claim.id}`".format
+    command = claim.command
     why = "; ".join(claim.waits_because)
     if claim.state is State.UNCERTAIN:
         return (
@@ -32,7 +32,7 @@ def _step(deployment: Deployment, contract: Contract, claim: Claim) -> str:
     if not contract.sends_claims:
         return (
             f"{'It is filed by hand' if contract.filing else 'No filing channel is set'}. "
-            f"Send the vendor what `vendorwatch claims export {claim.id} DIR` writes, then record "
+            f"Send the vendor what {command('export', 'DIR')} writes, then record "
             f"that with {command('file')}." + (f" Note that {why}." if why else "")
         )
     if elsewhere := why_not_from_here(deployment):

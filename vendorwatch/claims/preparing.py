@@ -49,12 +49,9 @@ def assess_validated(contract: BoundContract, window: Window) -> Assessment:
 def follow(deployment: Deployment, assessment: Assessment) -> Claim | None:
     """Returns the window's own claim. Call with the claims lock held."""
     follow_notices(deployment, assessment)
-    claim = find_claim(deployment.ledger, whole_claim(assessment).id)
-    if (
-        claim is None
-        or follows_statement(deployment, claim)
-        or has_outgrown(claim, whole_claim(assessment))
-    ):
+    whole = whole_claim(assessment)
+    claim = find_claim(deployment.ledger, whole.id)
+    if claim is None or follows_statement(deployment, claim) or has_outgrown(claim, whole):
         return bring_up_to_date(deployment, claim, draft_of(deployment, assessment))
     has_supplement = _follow_supplement(deployment, assessment, claim)
     if claim.state in ASKED_FOR and not has_supplement:
@@ -88,13 +85,9 @@ def _alert_if_overtaken(deployment: Deployment, assessment: Assessment, filed: C
         ):
             return
     earns = whole.asks if assessment.statement.award.is_due else "no credit"
-    alert = claim_alert(
-        filed,
-        AlertKind.CLAIM_CHANGED,
-        f"filed/{earns}",
-        f"Claim {filed.id} was filed, but the evidence and terms now earn {earns}",
-        f"Tell the vendor, or retract it with `vendorwatch claims withdraw {filed.id}`.",
-    )
+    title = f"Claim {filed.id} was filed, but the evidence and terms now earn {earns}"
+    action = f"Tell the vendor, or retract it with {filed.command('withdraw')}."
+    alert = claim_alert(filed, AlertKind.CLAIM_CHANGED, f"filed/{earns}", title, action)
     raise_alert(deployment, alert)
 
 
@@ -107,7 +100,5 @@ def _alert_if_outages_are_left_out(
     if news and not (filed.percent or filed.amount):
         title = f"{filed.name} is filed, but leaves out {plural(len(news), 'outage')}"
         action = f"Tell the vendor: see `vendorwatch sla --month {filed.first_day:%Y-%m}`."
-        occasion = f"left-out/{len(news)}"
-        raise_alert(
-            deployment, claim_alert(filed, AlertKind.CLAIM_CHANGED, occasion, title, action)
-        )
+        alert = claim_alert(filed, AlertKind.CLAIM_CHANGED, f"left-out/{len(news)}", title, action)
+        raise_alert(deployment, alert)

@@ -24,10 +24,10 @@ def claim_alert(
 
 
 def expiry_alert(claim: Claim) -> Alert:
-    action = f"To ask for goodwill all the same: `vendorwatch claims file {claim.id} --late`."
+    action = f"To ask for goodwill all the same: {claim.command('file', '--late')}."
     if claim.kind is Purpose.NOTICE:
         action = (
-            f"If you did report it, record that: `vendorwatch claims file {claim.id} --by-hand`. "
+            f"If you did report it, record that: {claim.command('file', '--by-hand')}. "
             "To send it all the same, add --late instead."
         )
     title = f"{claim.name} has missed its deadline"

@@ -3,8 +3,16 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from vendorwatch.alerts.alert import raise_alert
-from vendorwatch.claims.claim import SYSTEM, UNFILED, Claim, Event, Purpose, State
+from vendorwatch.alerts.alert import Alert, raise_alert
+from vendorwatch.claims.claim import (
+    SYSTEM,
+    UNFILED,
+    UNFILED_OR_EXPIRED,
+    Claim,
+    Event,
+    Purpose,
+    State,
+)
 from vendorwatch.claims.filing_policy import filing_of, why_not_from_here
 from vendorwatch.claims.next_step import next_step
 from vendorwatch.claims.reminders import claim_alert, expiry_alert
@@ -20,7 +28,7 @@ def follows_statement(deployment: Deployment, claim: Claim) -> bool:
         # A person's withdrawal stands.
         history = history_of(deployment.ledger, claim.id)
         return [event.author for event in history if event.action == "withdrawn"][-1] == SYSTEM
-    return claim.state in (*UNFILED, State.EXPIRED)
+    return claim.state in UNFILED_OR_EXPIRED
 
 
 def has_outgrown(withdrawn: Claim, fresh: Claim) -> bool:
@@ -45,9 +53,8 @@ def bring_up_to_date(
     if known and known.state in UNFILED and known.is_late(deployment.now()):
         title = f"{known.name} has missed the deadline of an earlier outage"
         action = f"It now runs to {fresh.deadline}, but the vendor may strike out that outage."
-        raise_alert(
-            deployment, claim_alert(known, AlertKind.EXPIRED, str(known.deadline), title, action)
-        )
+        alert = claim_alert(known, AlertKind.EXPIRED, str(known.deadline), title, action)
+        raise_alert(deployment, alert)
     if known and known.state in UNFILED and known.asks == fresh.asks:
         return _keep(deployment, known, fresh)
     return _announce(deployment, known, fresh)
@@ -68,10 +75,7 @@ def _keep(deployment: Deployment, known: Claim, fresh: Claim) -> Claim:
         alert = claim_alert(claim, AlertKind.CLAIM_CHANGED, occasion, title, step)
         claim = replace(claim, announced_by=claim.announced_by or alert.key)
         event = Event(deployment.now(), f"now {news}", note="; ".join(claim.waits_because))
-    with deployment.ledger.transaction() as connection:
-        if alert:
-            raise_alert(deployment, alert, connection)
-        return save(connection, claim, event)
+    return _save_and_tell(deployment, claim, event, alert)
 
 
 def _announce(deployment: Deployment, known: Claim | None, fresh: Claim) -> Claim:
@@ -90,9 +94,7 @@ def _announce(deployment: Deployment, known: Claim | None, fresh: Claim) -> Clai
         kind, title = AlertKind.CLAIM_READY, f"{claim.name} is ready"
         event = Event(now, "drafted", note=claim.asks)
     alert = claim_alert(claim, kind, occasion, title, next_step(deployment, claim))
-    with deployment.ledger.transaction() as connection:
-        raise_alert(deployment, alert, connection)
-        return save(connection, replace(claim, announced_by=alert.key), event)
+    return _save_and_tell(deployment, replace(claim, announced_by=alert.key), event, alert)
 
 
 def _was_revised(history: list[Event], now: int) -> bool:
@@ -104,27 +106,30 @@ def _expire(deployment: Deployment, known: Claim | None, fresh: Claim) -> Claim:
     claim = replace(fresh, state=State.EXPIRED)
     if claim == known:
         return claim
-    is_news = known is None or known.state is not State.EXPIRED
-    with deployment.ledger.transaction() as connection:
-        # A claim that is born late was announced with its breach.
-        if is_news and (known or claim.kind is not Purpose.CLAIM):
-            raise_alert(deployment, expiry_alert(claim), connection)
-        event = Event(deployment.now(), "expired", note=f"the deadline was {claim.deadline}")
-        return save(connection, claim, event if is_news else None)
+    if known and known.state is State.EXPIRED:
+        return _save_and_tell(deployment, claim, None, None)
+    # A claim that is born late was announced with its breach.
+    alert = expiry_alert(claim) if known or claim.kind is not Purpose.CLAIM else None
+    event = Event(deployment.now(), "expired", note=f"the deadline was {claim.deadline}")
+    return _save_and_tell(deployment, claim, event, alert)
 
 
 def _withdraw(deployment: Deployment, claim: Claim) -> Claim:
     why = "the evidence and terms no longer earn a credit"
     if claim.kind is Purpose.NOTICE:
         why, claim = "the evidence and terms no longer call for it", replace(claim, covers=[])
-    alert = claim_alert(
-        claim,
-        AlertKind.CLAIM_CHANGED,
-        str(len(history_of(deployment.ledger, claim.id))),
-        f"{claim.name} is withdrawn: {why}",
-        f"If that is a surprise, see `vendorwatch sla --month {claim.first_day:%Y-%m}`.",
-    )
+    occasion = str(len(history_of(deployment.ledger, claim.id)))
+    title = f"{claim.name} is withdrawn: {why}"
+    action = f"If that is a surprise, see `vendorwatch sla --month {claim.first_day:%Y-%m}`."
+    alert = claim_alert(claim, AlertKind.CLAIM_CHANGED, occasion, title, action)
+    event = Event(deployment.now(), "withdrawn", note=why)
+    return _save_and_tell(deployment, replace(claim, state=State.WITHDRAWN), event, alert)
+
+
+def _save_and_tell(
+    deployment: Deployment, claim: Claim, event: Event | None, alert: Alert | None
+) -> Claim:
     with deployment.ledger.transaction() as connection:
-        raise_alert(deployment, alert, connection)
-        event = Event(deployment.now(), "withdrawn", note=why)
-        return save(connection, replace(claim, state=State.WITHDRAWN), event)
+        if alert:
+            raise_alert(deployment, alert, connection)
+        return save(connection, claim, event)

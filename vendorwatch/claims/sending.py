@@ -10,7 +10,7 @@ from vendorwatch.alerts.alert import raise_alert
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.channels import Channel, Letter, NoChannel, channel_for
 from vendorwatch.claims.claim import UNFILED, Claim, Event, Purpose, State
-from vendorwatch.claims.filing_policy import contract_of, why_not_from_here
+from vendorwatch.claims.filing_policy import filing_settings, why_not_from_here
 from vendorwatch.claims.reminders import claim_alert
 from vendorwatch.claims.store import find_claim, get_claim, history_of, save
 from vendorwatch.config.alerts import AlertKind
@@ -93,13 +93,13 @@ def resolve_interrupted(deployment: Deployment) -> None:
 
 
 def _channel_name(deployment: Deployment, claim: Claim) -> str | None:
-    contract = contract_of(deployment, claim)
-    return contract.filing.channel if contract and contract.filing else None
+    filing = filing_settings(deployment, claim)
+    return filing.channel if filing else None
 
 
 def _channel(deployment: Deployment, claim: Claim) -> Channel:
-    contract = contract_of(deployment, claim)
-    return channel_for(deployment, contract.filing) if contract and contract.filing else NoChannel()
+    filing = filing_settings(deployment, claim)
+    return channel_for(deployment, filing) if filing else NoChannel()
 
 
 def _advance(deployment: Deployment, message: Message) -> Message:
@@ -114,19 +114,16 @@ def _settle_claim(
     deployment: Deployment, claim: Claim, connection: Connection, message: Message
 ) -> None:
     now, author, to = deployment.now(), message.payload["author"], message.payload["to"]
-    command = f"`vendorwatch claims {{}} {claim.id}{{}}`".format
-    kind, occasion, note = (
-        AlertKind.FILING_PROBLEM,
-        str(message.queued_at),
-        f"Cause: {message.problem}.",
-    )
+    by_hand = claim.command("file", "--by-hand")
+    kind, occasion = AlertKind.FILING_PROBLEM, str(message.queued_at)
+    note = f"Cause: {message.problem}."
     in_doubt = message.state in (outbox.State.SENDING, outbox.State.UNCERTAIN)
     if message.state is outbox.State.SENT:
         filed = replace(claim, state=State.FILED, reference=message.receipt)
         save(connection, filed, Event(now, "filed", author, f"to {to}"))
         kind, title = AlertKind.FILED, f"{claim.name} is filed"
         note = f"Sent to {to} as {message.receipt}."
-        action = f"When the vendor answers, record it with {command('settle', '')}."
+        action = f"When the vendor answers, record it with {claim.command('settle')}."
         action = "Nothing to do." if claim.kind is Purpose.NOTICE else action
     elif in_doubt and not message.payload.get("looked"):
         return
@@ -136,15 +133,12 @@ def _settle_claim(
         if claim.state is not State.UNCERTAIN:
             uncertain = replace(claim, state=State.UNCERTAIN, reference=reference)
             save(connection, uncertain, Event(now, "uncertain", author, note))
-        title, occasion = (
-            f"{claim.name} may or may not have been sent",
-            f"{occasion}/{message.state}",
-        )
+        title = f"{claim.name} may or may not have been sent"
+        occasion += f"/{message.state}"
+        unless = " unless it is sure to be missing" if message.state is outbox.State.SENDING else ""
         action = (
-            "It will not be sent again by itself"
-            + (" unless it is sure to be missing" if message.state is outbox.State.SENDING else "")
-            + f". Ask the vendor, then run {command('file', ' --by-hand')} if it arrived, "
-            f"or {command('file', ' --again')}."
+            f"It will not be sent again by itself{unless}. Ask the vendor, then run {by_hand} "
+            f"if it arrived, or {claim.command('file', '--again')}."
         )
     elif message.payload.get("looked"):
         connection.execute(delete(bundles).filter_by(claim_id=claim.id))
@@ -156,10 +150,7 @@ def _settle_claim(
             connection.execute(delete(bundles).filter_by(claim_id=claim.id))
         occasion, title = str(now // DAY), f"{claim.name} could not be sent"
         retry = "every pass tries again" if claim.state in UNFILED else "then file it again"
-        action = (
-            f"Fix the cause; {retry}. Or send it yourself and record that with "
-            f"{command('file', ' --by-hand')}."
-        )
+        action = f"Fix the cause; {retry}. Or send it yourself and record that with {by_hand}."
     raise_alert(deployment, claim_alert(claim, kind, occasion, title, action, note), connection)
 
 

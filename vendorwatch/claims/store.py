@@ -25,12 +25,8 @@ def claims_and_notices(ledger: Ledger, **where: str) -> list[Claim]:
 
 
 def of_the_same_window(ledger: Ledger, claim: Claim, kind: Purpose) -> list[Claim]:
-    window = {
-        "vendor": claim.vendor,
-        "contract": claim.contract,
-        "window_label": claim.window_label,
-    }
-    return claims_and_notices(ledger, **window, kind=kind)
+    window = {"contract": claim.contract, "window_label": claim.window_label}
+    return claims_and_notices(ledger, vendor=claim.vendor, **window, kind=kind)
 
 
 def find_claim(ledger: Ledger, id: str) -> Claim | None:

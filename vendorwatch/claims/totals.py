@@ -32,8 +32,7 @@ def totals_of(claims: Iterable[Claim], now: Instant) -> list[Totals]:
     """For each vendor and currency. Of claims that exclude each other, one counts."""
     grouped: dict[tuple[str, str | None], list[Claim]] = defaultdict(list)
     for claim in claims:
-        is_ruled_out = claim.excluded_by and claim.state in (*UNFILED, State.EXPIRED)
-        if claim.state is not State.WITHDRAWN and not is_ruled_out:
+        if not claim.is_void:
             grouped[claim.vendor, claim.currency].append(claim)
     found = []
     for key in sorted(grouped, key=lambda each: (each[0], each[1] or "")):

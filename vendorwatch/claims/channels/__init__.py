@@ -32,11 +32,19 @@ class Letter:
 
 
 class Channel(Sender, Protocol):
+    """One that inherits from this cannot be tried or searched, unless it says how."""
+
+    may_repeat: bool = False
+
     def address(self, letter: Letter, bundle: Bundle | None) -> dict[str, Any]:
         """The outbox payload, with `to` and `reference` among its keys. It holds no secret."""
 
     def problems(self) -> list[str]:
         """What would stop a filing. Sends nothing."""
+        return []
+
+    def look(self, message: Message) -> str | None:
+        raise CannotLook
 
 
 def channel_for(deployment: Deployment, filing: Filing) -> Channel:
@@ -54,19 +62,11 @@ def found_or_missing(deployment: Deployment, message: Message, found: str | None
     return found
 
 
-class NoChannel:
+class NoChannel(Channel):
     """For filing by hand, and where `filing` was changed while a message was under way."""
-
-    may_repeat = False
 
     def address(self, letter: Letter, bundle: Bundle | None) -> dict[str, Any]:
         return {"to": "nobody", "reference": letter.tag}
 
-    def problems(self) -> list[str]:
-        return []
-
     def send(self, message: Message, committing: Callable[[], None]) -> str:
         raise Refused("the contract no longer has the channel that this was addressed for")
-
-    def look(self, message: Message) -> str | None:
-        raise CannotLook

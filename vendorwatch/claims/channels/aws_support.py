@@ -9,7 +9,7 @@ from typing import Any
 from botocore import exceptions as aws
 
 from vendorwatch.claims.bundle import Bundle
-from vendorwatch.claims.channels import LOOK_EVERY, Letter, found_or_missing
+from vendorwatch.claims.channels import LOOK_EVERY, Channel, Letter, found_or_missing
 from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
 from vendorwatch.config.filing import AwsSupportFiling
 from vendorwatch.deployment import Deployment
@@ -33,9 +33,7 @@ _NO_PLAN = (
 )
 
 
-class AwsSupportChannel:
-    may_repeat = False
-
+class AwsSupportChannel(Channel):
     def __init__(self, deployment: Deployment, filing: AwsSupportFiling) -> None:
         self._deployment = deployment
         self._filing = filing

@@ -14,14 +14,14 @@ from urllib.parse import unquote, urlsplit
 
 from vendorwatch.alerts.alert import raise_alert
 from vendorwatch.claims.bundle import Bundle
-from vendorwatch.claims.channels import Letter
+from vendorwatch.claims.channels import Channel, Letter
 from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
 from vendorwatch.claims.reminders import claim_alert
 from vendorwatch.claims.store import get_claim
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.config.filing import EmailFiling
 from vendorwatch.deployment import Deployment
-from vendorwatch.outbox import CannotLook, Message, NotSent, ReplyLost
+from vendorwatch.outbox import Message, NotSent, ReplyLost
 from vendorwatch.util.files import MEGABYTE
 from vendorwatch.util.instants import datetime_of
 
@@ -31,9 +31,7 @@ _COMMAND_SECONDS = 60
 _ACCEPTANCE_SECONDS = 600  # RFC 5321: giving up sooner tends to deliver twice
 
 
-class EmailChannel:
-    may_repeat = False
-
+class EmailChannel(Channel):
     def __init__(self, deployment: Deployment, filing: EmailFiling) -> None:
         self._deployment = deployment
         self._filing = filing
@@ -80,9 +78,6 @@ class EmailChannel:
                 raise ReplyLost("the mail server's reply could not be read")
             _expect((code, reply), "the message")
         return str(mail["reference"])
-
-    def look(self, message: Message) -> str | None:
-        raise CannotLook
 
     def _report_lost_copy(self, message: Message, copy: str, refusal: NotSent) -> None:
         claim = get_claim(self._deployment.ledger, message.payload["claim"])
@@ -135,9 +130,8 @@ class EmailChannel:
             "local_hostname": socket.gethostname(),
         }
         if self._server.scheme == "smtps":
-            return smtplib.SMTP_SSL(
-                host, port or 465, context=ssl.create_default_context(), **options
-            )
+            context = ssl.create_default_context()
+            return smtplib.SMTP_SSL(host, port or 465, context=context, **options)
         return smtplib.SMTP(host, port or (587 if self._server.username else 25), **options)
 
     def _sign_in(self, smtp: smtplib.SMTP) -> None:

@@ -44,9 +44,8 @@ def fitted(letter: Letter, bundle: Bundle | None, limits: Limits) -> dict[str, A
         text += f"\n{mark}\n"  # a comment on a ticket has no subject to be found by
     subject = one_line(letter.subject, limits.subject)
     if mark not in subject:
-        subject = (
-            f"{one_line(subject.partition(' [')[0], max(2, limits.subject - len(mark) - 1))} {mark}"
-        )
+        room = max(2, limits.subject - len(mark) - 1)
+        subject = f"{one_line(subject.partition(' [')[0], room)} {mark}"
     return {
         "mark": mark,
         "subject": subject,

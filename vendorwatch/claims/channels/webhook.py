@@ -7,18 +7,18 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from vendorwatch.claims.bundle import Bundle
-from vendorwatch.claims.channels import Letter
+from vendorwatch.claims.channels import Channel, Letter
 from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
 from vendorwatch.claims.channels.web import call
 from vendorwatch.claims.store import get_claim
 from vendorwatch.config.filing import WebhookFiling
 from vendorwatch.deployment import Deployment
-from vendorwatch.outbox import CannotLook, Message
+from vendorwatch.outbox import Message
 from vendorwatch.util.files import MEGABYTE
 
 
-class WebhookChannel:
-    may_repeat = False
+class WebhookChannel(Channel):
+    """It cannot be tried without posting."""
 
     def __init__(self, deployment: Deployment, filing: WebhookFiling) -> None:
         self._deployment = deployment
@@ -29,9 +29,6 @@ class WebhookChannel:
         limits = Limits(255, 200_000, self._filing.max_megabytes * MEGABYTE)
         to = f"the webhook at {urlsplit(self._url).hostname}"
         return fitted(letter, bundle, limits) | {"to": to, "reference": letter.tag}
-
-    def problems(self) -> list[str]:
-        return []  # it cannot be tried without posting
 
     def send(self, message: Message, committing: Callable[[], None]) -> str:
         post = message.payload
@@ -56,6 +53,3 @@ class WebhookChannel:
             if reference := response.json()["reference"]:
                 return self._deployment.scrubber.clean(reference, 200)
         return str(post["reference"])
-
-    def look(self, message: Message) -> str | None:
-        raise CannotLook

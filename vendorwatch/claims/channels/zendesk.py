@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from vendorwatch.claims.bundle import Bundle
-from vendorwatch.claims.channels import LOOK_EVERY, Letter, found_or_missing
+from vendorwatch.claims.channels import LOOK_EVERY, Channel, Letter, found_or_missing
 from vendorwatch.claims.channels.limits import Limits, attachments_of, fitted
 from vendorwatch.claims.channels.web import Rejected, call
 from vendorwatch.config.filing import ZendeskFiling
@@ -19,9 +19,7 @@ _MOST_PAGES = 100
 _UNREADABLE = (ValueError, LookupError, TypeError)
 
 
-class ZendeskChannel:
-    may_repeat = False
-
+class ZendeskChannel(Channel):
     def __init__(self, deployment: Deployment, filing: ZendeskFiling) -> None:
         self._deployment = deployment
         self._filing = filing
@@ -89,9 +87,8 @@ class ZendeskChannel:
         for name, media_type, content in attachments_of(self._deployment, message):
             options = {"params": {"filename": name}, "headers": {"Content-Type": media_type}}
             try:
-                yield self._call("POST", "/uploads", data=content, **options).json()["upload"][
-                    "token"
-                ]
+                response = self._call("POST", "/uploads", data=content, **options)
+                yield response.json()["upload"]["token"]
             except (ReplyLost, *_UNREADABLE) as error:
                 raise NotSent(f"{name} could not be uploaded: {error}") from None
 

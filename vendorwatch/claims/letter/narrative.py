@@ -18,7 +18,7 @@ from vendorwatch.sla.spans import Span
 from vendorwatch.sla.wording import bad_events
 from vendorwatch.status.history import latest_incidents
 from vendorwatch.status.incidents import Incident
-from vendorwatch.util import formatting
+from vendorwatch.util.formatting import length, one_line, plural
 from vendorwatch.util.instants import Instant
 
 _LISTED_OUTAGES = 60
@@ -118,11 +118,10 @@ def timeline_of_events(
         events.append((account.span.start, f"{noun} {number} begins"))
         if statement.terms.counts_time:
             is_cut = account.span.end in (statement.as_of, statement.window.end)
-            events.append(
-                (account.span.end, f"{noun} {number} {'is counted to here' if is_cut else 'ends'}")
-            )
+            ending = "is counted to here" if is_cut else "ends"
+            events.append((account.span.end, f"{noun} {number} {ending}"))
         for incident in account.incidents[:_LISTED_DETAILS]:
-            title = formatting.one_line(incident.title, 60)
+            title = one_line(incident.title, 60)
             if incident.updates:
                 events.append((incident.updates[0].at, f'You post "{title}"'))
             if incident.end is not None:
@@ -142,23 +141,18 @@ def method_of(
     start, end = assessment.statement.window.span
     own = [each for each in records if start <= each.at < end]
     probed = [each for each in own if each.vantage != IMPORT_VANTAGE]
-    probes = deployment.config.vendor(assessment.vendor).probes
-    probe = probes.get(deployment.series_names[assessment.vendor].current(name))
+    probe = deployment.contract(assessment.vendor, assessment.contract).probe_for(name)
     methods = []
     if probed:
         unchanged = probe and all(each.settings_hash == probe.settings_hash for each in probed)
         subject = f" ({deployment.scrubber.clean(probe.subject)})" if probe and unchanged else ""
         usual = Counter(each.every for each in probed).most_common(1)[0][0]
-        methods.append(
-            f"{formatting.plural(len(probed), 'check')}{subject}, every {formatting.length(usual)}"
-        )
+        methods.append(f"{plural(len(probed), 'check')}{subject}, every {length(usual)}")
     if len(own) > len(probed):
-        methods.append(
-            f"{formatting.plural(len(own) - len(probed), 'check')} from our own monitoring"
-        )
+        methods.append(f"{plural(len(own) - len(probed), 'check')} from our own monitoring")
     source = assessment.sources[name]
     if requests := sum(each.requests for each in source.requests if start <= each.span.start < end):
-        methods.append(f"the counts of our own {formatting.plural(requests, 'request')}")
+        methods.append(f"the counts of our own {plural(requests, 'request')}")
     if source.tickets:
         methods.append("the record of our support tickets")
     if any(each.outcome is Outcome.FAILED for each in source.periods):

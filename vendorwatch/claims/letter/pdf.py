@@ -78,13 +78,8 @@ class _Setter:
 
     def block(self, block: str) -> Iterator[Flowable]:
         if re.fullmatch(r"[A-Z][A-Z ]+", block):
-            style: dict[str, Any] = {
-                "fontSize": 10.5,
-                "spaceBefore": 8,
-                "spaceAfter": 5,
-                "keepWithNext": True,
-            }
-            yield self.paragraph(block.capitalize(), bold=True, **style)
+            spacing: dict[str, Any] = {"spaceBefore": 8, "spaceAfter": 5, "keepWithNext": True}
+            yield self.paragraph(block.capitalize(), bold=True, fontSize=10.5, **spacing)
             return
         lines = block.split("\n")
         if block.startswith(" "):
@@ -136,11 +131,9 @@ def _strip(statement: Statement, font: str) -> Drawing:
     for at in range(window.start, window.end - step // 2, step):
         drawing.add(Line(across(at), 30, across(at), 34, strokeColor=_FAINT, strokeWidth=0.5))
         drawing.add(String(across(at), 22, str(date_of(at + DAY // 2, window.zone)), **small))
-    for place, (colour, word) in enumerate(
-        ((_DOWN, "claimed"), (_UP, "observed"), (_UNSEEN, "not observed"))
-    ):
-        drawing.add(
-            Rect(place * 62, 8, 7, 7, fillColor=colour, strokeColor=_FAINT, strokeWidth=0.4)
-        )
-        drawing.add(String(place * 62 + 10, 9, word, **small))
+    legend = ((_DOWN, "claimed"), (_UP, "observed"), (_UNSEEN, "not observed"))
+    for place, (colour, word) in enumerate(legend):
+        left = place * 62
+        drawing.add(Rect(left, 8, 7, 7, fillColor=colour, strokeColor=_FAINT, strokeWidth=0.4))
+        drawing.add(String(left + 10, 9, word, **small))
     return drawing

@@ -38,7 +38,7 @@ def claim_letter(
 ) -> tuple[str, str]:
     """The subject and the text."""
     statement = assessment.statement
-    contract = deployment.config.vendor(claim.vendor).contracts[claim.contract]
+    contract = deployment.contract(claim.vendor, claim.contract).settings
     accounts = accounts_of(outages, assessment, records, incidents)
     sent = [*earlier, *of_the_same_window(deployment.ledger, claim, Purpose.NOTICE)]
     sent = [each for each in sent if each in earlier or each.state in ASKED_FOR]
