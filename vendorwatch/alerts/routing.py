@@ -22,9 +22,8 @@ def messages_for(
         here = [route for route in routes if route.channel in (None, channel)]
         mentions = [] if is_good_news else [who for route in here for who in route.mention]
         payload = alert | {"channel": channel, "mentions": list(dict.fromkeys(mentions))}
-        yield Message(
-            copy_key(alert["key"], channel) if index else alert["key"], POSTS, payload, now
-        )
+        key = copy_key(alert["key"], channel) if index else alert["key"]
+        yield Message(key, POSTS, payload, now)
     if any(route.page for route in routes):
         yield Message(copy_key(alert["key"], PAGES), PAGES, alert, now)
 

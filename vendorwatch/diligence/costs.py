@@ -110,9 +110,8 @@ def _per_attempt(vendor: Vendor, rate: Rate) -> Figure:
         return Figure(None, "describe a sample of your work under `runs`")
     billed = ceil(_hours(runs.each) / _hours(rate.billed_in)) * _hours(rate.billed_in)
     basis = f"{_plain(billed * 60)} min at {_price(rate)} + {runs.other_cost} other"
-    return Figure(
-        billed * Fraction(rate.per_hour) + Fraction(runs.other_cost), basis, rate.currency
-    )
+    amount = billed * Fraction(rate.per_hour) + Fraction(runs.other_cost)
+    return Figure(amount, basis, rate.currency)
 
 
 def _per_accepted_result(vendor: Vendor, attempt: Figure, wage: Money | None) -> Figure:

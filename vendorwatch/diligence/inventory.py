@@ -113,12 +113,11 @@ class _Keeper:
         keeps, tried = self._rules.pause_keeps, plural(len(self._pauses), "pause")
         if losses := sum(not each.get(key) for each in self._pauses):
             return Outlook(Fate.LOST, f"canaries lost {item.place} in {losses} of {tried}")
+        source = self._source("pause_keeps")
         if keeps == "nothing":
-            return Outlook(Fate.LOST, f"a sandbox cannot be paused ({self._source('pause_keeps')})")
+            return Outlook(Fate.LOST, f"a sandbox cannot be paused ({source})")
         if keeps == "disk" and item.place == "memory":
-            return Outlook(
-                Fate.LOST, f"a pause keeps only the disk ({self._source('pause_keeps')})"
-            )
+            return Outlook(Fate.LOST, f"a pause keeps only the disk ({source})")
         if keeps is None and not self._pauses:
             return Outlook(Fate.UNKNOWN, "it is not known what a pause keeps")
         kept = self._within(item, "pause_limit", "a paused sandbox")

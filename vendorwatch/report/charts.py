@@ -94,15 +94,9 @@ def _trend(name: str, p50: dict[int, float], p95: dict[int, float]) -> Trend:
 
     now, tail = (median(v for day, v in each.items() if day >= since) for each in (p50, p95))
     before = [value for day, value in p50.items() if day < since]
-    return Trend(
-        name,
-        line(p50),
-        line(p95),
-        line({max(p50): p50[max(p50)]}),
-        now,
-        tail,
-        now / median(before) - 1 if before else None,
-    )
+    change = now / median(before) - 1 if before else None
+    last_point = line({max(p50): p50[max(p50)]})
+    return Trend(name, line(p50), line(p95), last_point, now, tail, change)
 
 
 def _path(points: Sequence[tuple[float, float]]) -> str:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from vendorwatch.claims.claim import UNFILED, WITH_VENDOR, Claim, Purpose, State
+from vendorwatch.claims.claim import UNFILED, UNSETTLED, WITH_VENDOR, Claim, Purpose
 from vendorwatch.claims.store import claims_and_notices
 from vendorwatch.claims.totals import totals_of
 from vendorwatch.compliance.assessment import Assessment
@@ -46,7 +46,7 @@ _WORST_FIRST = _BREACHED, _AT_RISK, _UNSEEN, _PARTLY_SEEN, _ON_TRACK, _MET = (
 )
 
 
-def standing_of(assessment: Assessment) -> Badge:
+def badge_of(assessment: Assessment) -> Badge:
     """At risk: three quarters of what the commitment allows is spent."""
     statement = assessment.statement
     if statement.verdict in (Verdict.BREACHED, Verdict.MET):
@@ -77,7 +77,7 @@ class VendorPart:
 
     @property
     def standing(self) -> Badge:
-        return min(map(standing_of, self.present), key=_WORST_FIRST.index)
+        return min(map(badge_of, self.present), key=_WORST_FIRST.index)
 
     @property
     def has_costs(self) -> bool:
@@ -108,7 +108,7 @@ class Contents:
             for pair in compare([t for t in self.tunnels if t.vendor == name], CONFIDENCE)
             if pair.told_apart
         ]
-        stored = list(claims_and_notices(deployment.ledger))
+        stored = claims_and_notices(deployment.ledger)
         claims = list(filter(_is_worth_a_line, stored))
         prepared = {
             (e.vendor, e.contract, e.window_end) for e in stored if e.kind is not Purpose.NOTICE
@@ -129,8 +129,7 @@ class Contents:
         self.settled = [
             claim
             for claim in reversed(claims)
-            if claim.state not in (*UNFILED, *WITH_VENDOR)
-            and claim.window_end > past_year(deployment).start
+            if claim.state not in UNSETTLED and claim.window_end > past_year(deployment).start
         ]
 
     @cached_property
@@ -142,10 +141,10 @@ class Contents:
         present = [each for vendor in self.vendors for each in vendor.present]
         if not present:
             return Headline("unknown", "No contract is being measured")
-        for standing, words in ((_BREACHED, "in breach"), (_AT_RISK, "close to a breach")):
-            if causes := [each for each in present if standing_of(each) == standing]:
-                return Headline(standing.tone, f"{_some_of(causes, present)} {words}", causes)
-        if unseen := [each for each in present if standing_of(each).tone == "unknown"]:
+        for badge, words in ((_BREACHED, "in breach"), (_AT_RISK, "close to a breach")):
+            if causes := [each for each in present if badge_of(each) == badge]:
+                return Headline(badge.tone, f"{_some_of(causes, present)} {words}", causes)
+        if unseen := [each for each in present if badge_of(each).tone == "unknown"]:
             some = _some_of(unseen, present).lower()
             return Headline("unknown", f"No breach seen this period, but {some} not fully watched")
         return Headline("good", "Every contract is being met")
@@ -161,10 +160,7 @@ class Contents:
 
 def _is_worth_a_line(claim: Claim) -> bool:
     """A notice matters only until it is sent, and a claim that another rules out never does."""
-    if claim.kind is Purpose.NOTICE:
-        return claim.state in UNFILED
-    is_ruled_out = claim.excluded_by and claim.state in (*UNFILED, State.EXPIRED)
-    return claim.state is not State.WITHDRAWN and not is_ruled_out
+    return claim.state in UNFILED if claim.kind is Purpose.NOTICE else not claim.is_void
 
 
 def _some_of(some: Sequence[Assessment], contracts: Sequence[Assessment]) -> str:

@@ -1,7 +1,9 @@
 """Prometheus metrics, read from the ledger, so that they outlive any one watch run."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
@@ -11,13 +13,13 @@ from vendorwatch.claims.claim import UNFILED
 from vendorwatch.claims.store import all_claims
 from vendorwatch.compliance.assessment import assess_month
 from vendorwatch.deployment import Deployment
-from vendorwatch.sla.statement import Statement, Verdict
+from vendorwatch.sla.statement import Verdict
 from vendorwatch.util.instants import SECOND
 from vendorwatch.watch.current_state import state_of
 from vendorwatch.watch.own_health import own_health
 from vendorwatch.watch.series import series_of
 
-Samples = Iterable[tuple[Sequence[str], float]]
+Samples = Mapping[Any, Any]  # each value, by the values of its labels
 
 
 class LedgerCollector(Collector):
@@ -27,83 +29,64 @@ class LedgerCollector(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         yield from self._series()
         yield from self._contracts()
+        yield from self._claims()
         yield from self._own()
 
     def _series(self) -> Iterator[GaugeMetricFamily]:
-        readings = {
+        states = {
             (series.vendor, series.name): state_of(self._deployment, series)
             for series in series_of(self._deployment.config)
         }
-        judged = {key: r.outcome for key, r in readings.items() if r.outcome != Outcome.UNKNOWN}
-        latest = {key: reading.latest for key, reading in readings.items() if reading.latest}
-        yield _gauge(
-            "series_up",
-            "1 if the latest observation is ok, 0 if it failed; absent while unknown.",
-            "vendor series",
-            ((key, outcome == Outcome.OK) for key, outcome in judged.items()),
-        )
-        yield _gauge(
-            "series_duration_seconds",
-            "How long the latest attempt took.",
-            "vendor series",
-            ((key, record.seconds) for key, record in latest.items()),
-        )
-        yield _gauge(
-            "series_last_observation_timestamp_seconds",
-            "When the latest attempt began.",
-            "vendor series",
-            ((key, record.at / SECOND) for key, record in latest.items()),
-        )
+        judged = {key: each for key, each in states.items() if each.outcome != Outcome.UNKNOWN}
+        latest = {key: each.latest for key, each in states.items() if each.latest}
+        gauge = partial(_gauge, labels="vendor series")
+
+        up = {key: each.outcome == Outcome.OK for key, each in judged.items()}
+        meaning = "1 if the latest observation is ok, 0 if it failed; absent while unknown."
+        yield gauge("series_up", meaning, up)
+        took = {key: record.seconds for key, record in latest.items()}
+        yield gauge("series_duration_seconds", "How long the latest attempt took.", took)
+        began = {key: record.at / SECOND for key, record in latest.items()}
+        meaning = "When the latest attempt began."
+        yield gauge("series_last_observation_timestamp_seconds", meaning, began)
 
     def _contracts(self) -> Iterator[GaugeMetricFamily]:
         statements = {(a.vendor, a.contract): a.statement for a in assess_month(self._deployment)}
-        figures: dict[str, tuple[str, Callable[[Statement], float]]] = {
-            "contract_breached": (
-                "1 if the present window is breached.",
-                lambda each: each.verdict is Verdict.BREACHED,
-            ),
-            "contract_budget_left_seconds": (
-                "Downtime that the present window still allows.",
-                lambda each: each.budget_left / SECOND,
-            ),
-            "contract_coverage_ratio": (
-                "How much of the window so far was seen.",
-                lambda each: float(each.coverage),
-            ),
-        }
-        for name, (meaning, figure) in figures.items():
-            samples = (
-                (key, figure(statement))
-                for key, statement in statements.items()
-                if "budget" not in name or statement.events is None  # a ratio has no time to spend
-            )
-            yield _gauge(name, meaning, "vendor contract", samples)
+        # A ratio has no time to spend.
+        timed = {key: each for key, each in statements.items() if each.events is None}
+        gauge = partial(_gauge, labels="vendor contract")
+
+        breached = {key: each.verdict is Verdict.BREACHED for key, each in statements.items()}
+        yield gauge("contract_breached", "1 if the present window is breached.", breached)
+        left = {key: each.budget_left / SECOND for key, each in timed.items()}
+        meaning = "Downtime that the present window still allows."
+        yield gauge("contract_budget_left_seconds", meaning, left)
+        seen = {key: float(each.coverage) for key, each in statements.items()}
+        yield gauge("contract_coverage_ratio", "How much of the window so far was seen.", seen)
+
+    def _claims(self) -> Iterator[GaugeMetricFamily]:
         claims, now = all_claims(self._deployment.ledger), self._deployment.now()
         states = Counter((claim.vendor, str(claim.state)) for claim in claims)
-        yield _gauge("claims", "Claims in each state.", "vendor state", states.items())
-        left = {(c.id,): c.days_left(now) for c in claims if c.state in UNFILED}
-        yield _gauge(
-            "claim_days_left",
-            "Days to the deadline of each unfiled claim.",
-            "claim",
-            ((key, days) for key, days in left.items() if days is not None),
-        )
+        yield _gauge("claims", "Claims in each state.", states, "vendor state")
+        left = {(c.id,): c.days_left(now) for c in claims if c.state in UNFILED and c.deadline}
+        meaning = "Days to the deadline of each unfiled claim."
+        yield _gauge("claim_days_left", meaning, left, "claim")
 
     def _own(self) -> Iterator[GaugeMetricFamily]:
         health = own_health(self._deployment)
-        on_duty = (((name,), value) for name, value in health.vantages.items())
-        yield _gauge("watcher_on_duty", "1 if the vantage has a watcher.", "vantage", on_duty)
+        on_duty = {(name,): value for name, value in health.vantages.items()}
+        yield _gauge("watcher_on_duty", "1 if the vantage has a watcher.", on_duty, "vantage")
         for name, meaning, value in (
             ("unwatched_vendors", "Vendors that nobody probes.", len(health.unwatched)),
             ("stuck_alerts", "Alerts undelivered for over 5 minutes.", health.stuck_alerts),
             ("unsealed_days", "Finished days that are not in the archive.", health.unsealed_days),
             ("overdue_leases", "Sandboxes that outlived their time.", health.overdue_leases),
         ):
-            yield _gauge(name, meaning, "", [((), value)])
+            yield _gauge(name, meaning, {(): value})
 
 
-def _gauge(name: str, meaning: str, labels: str, samples: Samples) -> GaugeMetricFamily:
+def _gauge(name: str, meaning: str, samples: Samples, labels: str = "") -> GaugeMetricFamily:
     family = GaugeMetricFamily(f"vendorwatch_{name}", meaning, labels=labels.split())
-    for values, value in samples:
+    for values, value in samples.items():
         family.add_metric(values, value)
     return family

@@ -13,7 +13,7 @@ from vendorwatch.diligence.drills.results import TITLES
 from vendorwatch.diligence.scorecard.cards import CRITERIA
 from vendorwatch.report import charts
 from vendorwatch.report.calendar import RANGES, share_seen
-from vendorwatch.report.contents import Contents, standing_of
+from vendorwatch.report.contents import Contents, badge_of
 from vendorwatch.util import formatting
 from vendorwatch.util.instants import DAY, MINUTE, Instant, date_of
 
@@ -41,7 +41,7 @@ def render(deployment: Deployment, contents: Contents) -> str:
     )
     environment.globals.update(
         burn_down=charts.burn_down,
-        standing_of=standing_of,
+        badge_of=badge_of,
         verdicts_of=charts.verdicts_of,
         moment=formatting.moment,
         CRITERIA=CRITERIA,

@@ -1,1 +1,1 @@
-"""The canary loop, its controls and the reaper."""
+"""The canary loop, its controls and the reaper, and the present state that they show."""

@@ -67,9 +67,7 @@ class Controls:
             threading.Thread(target=ask, args=(name,), daemon=True).start()
         deadline = time.monotonic() + TIMEOUT.total_seconds() + 0.5
         for _ in self.probes:
-            if (
-                not finished.acquire(timeout=max(0, deadline - time.monotonic()))
-                or answered.is_set()
-            ):
+            in_time = finished.acquire(timeout=max(0, deadline - time.monotonic()))
+            if not in_time or answered.is_set():
                 break
         return answered.is_set()

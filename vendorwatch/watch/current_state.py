@@ -1,4 +1,4 @@
-"""The state of each series right now."""
+"""The state of each series and each layer right now, and whose fault a failure is."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -46,9 +46,8 @@ def state_of(deployment: Deployment, series: Series) -> SeriesState:
     if deployment.now() - latest.at > 2.5 * latest.every + millis(series.probe.timeout):
         silence = f"no recent observation; the last was {latest.judged}"
         return SeriesState(series, Outcome.UNKNOWN, layer, latest.at, silence, latest)
-    query = select(series_states.c.state).where(
-        state_key(deployment, stream).matches(series_states)
-    )
+    key = state_key(deployment, stream)
+    query = select(series_states.c.state).where(key.matches(series_states))
     since = (deployment.ledger.value(query) or {}).get("since", latest.at)
     cause = latest.quarantined or latest.cause
     return SeriesState(
@@ -57,18 +56,18 @@ def state_of(deployment: Deployment, series: Series) -> SeriesState:
 
 
 def by_layer(readings: list[SeriesState]) -> dict[str, SeriesState]:
-    """The reading that speaks for each layer: a failure if there is one, and the oldest such."""
-    ranked = sorted(readings, key=lambda r: (_WORST_FIRST.index(Outcome(r.outcome)), r.since or 0))
+    """The state that speaks for each layer: a failure if there is one, and the oldest such."""
+    ranked = sorted(readings, key=lambda s: (_WORST_FIRST.index(Outcome(s.outcome)), s.since or 0))
     return {
         layer: speakers[0]
         for layer in Layer
-        if (speakers := [reading for reading in ranked if reading.layer == layer])
+        if (speakers := [state for state in ranked if state.layer == layer])
     }
 
 
 def whose_fault(canaries: list[SeriesState], controls: list[SeriesState]) -> str:
     """`us`, `them`, `nobody` or `unknown`."""
-    outcomes = {reading.outcome for reading in canaries}
+    outcomes = {state.outcome for state in canaries}
     if Outcome.FAILED in outcomes:
         return "them"
     if outcomes == {Outcome.OK}:
@@ -77,6 +76,6 @@ def whose_fault(canaries: list[SeriesState], controls: list[SeriesState]) -> str
     cut_off = any(
         each.is_current and each.latest and each.latest.corroborated is False for each in canaries
     )
-    if cut_off or {reading.outcome for reading in controls} == {Outcome.FAILED}:
+    if cut_off or {state.outcome for state in controls} == {Outcome.FAILED}:
         return "us"
     return "unknown"

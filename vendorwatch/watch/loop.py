@@ -126,9 +126,8 @@ class Watch:
                 ("store observations", self._store, 0.5),
                 ("reserve ticks", self._reserve, RESERVE_AHEAD / SECOND / 3),
             ):
-                stack.callback(
-                    Periodic(name, work, every, deployment.scrubber).stop, CLEANUP_SECONDS
-                )
+                periodic = Periodic(name, work, every, deployment.scrubber)
+                stack.callback(periodic.stop, CLEANUP_SECONDS)
             self._tick(begins)
             self._ends = 0
             self._finish_attempts()
@@ -163,10 +162,9 @@ class Watch:
         while queue and queue[0][0] <= now:
             tick, number = heapq.heappop(queue)
             series = self._series[number]
+            relieved_at = self._relieved_at.get(series.vendor, _FOREVER)
             # Every watcher needs to know of its own network, whichever records the controls.
-            is_ours = series.vendor == CONTROLS or tick < self._relieved_at.get(
-                series.vendor, _FOREVER
-            )
+            is_ours = series.vendor == CONTROLS or tick < relieved_at
             if is_ours and tick < self._ends:
                 self._runner.start(series)
                 heapq.heappush(queue, (series.tick_from(now + 1), number))

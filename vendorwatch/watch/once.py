@@ -1,4 +1,4 @@
-"""Probing once, outside the watch loop."""
+"""Probing once, outside the watch loop; the controls as series, and which series is overdue."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

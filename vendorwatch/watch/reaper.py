@@ -23,9 +23,9 @@ _ALERT_AFTER = HOUR
 def reap(
     deployment: Deployment, vendors: Iterable[str] | None = None, *, known_only: bool = False
 ) -> int:
-    """Counts the leases that it closed. Vendors are visited side by side, as one may hang.
+    """Counts the leases that it closed. Vendors are reaped side by side, as one may hang.
 
-    Besides `vendors` it visits those that have no probes, or have left the config: they are in no
+    Besides `vendors` it reaps those that have no probes, or have left the config: they are in no
     shard, so nobody else would. With `known_only`, a later config will see to the latter.
     """
     # Another vantage may reach its sandboxes by means that this one lacks.
@@ -41,23 +41,23 @@ def reap(
     for row in deployment.ledger.rows(query.order_by(leases.c.kind, leases.c.opened_at)):
         if _is_abandoned(deployment, row):
             by_vendor.setdefault(row.vendor, []).append(row)
-    visits = [_begin_visit(deployment, rows) for rows in by_vendor.values()]
-    wait(visits)
-    return sum(visit.result() for visit in visits)
+    futures = [_begin_reaping(deployment, rows) for rows in by_vendor.values()]
+    wait(futures)
+    return sum(future.result() for future in futures)
 
 
-def _begin_visit(deployment: Deployment, rows: list[Any]) -> Future[int]:
+def _begin_reaping(deployment: Deployment, rows: list[Any]) -> Future[int]:
     """The standard pool refuses work once the main thread has ended, and a watch may outlive it."""
-    visit: Future[int] = Future()
+    future: Future[int] = Future()
 
     def work() -> None:
         try:
-            visit.set_result(_reap_vendor(deployment, rows))
+            future.set_result(_reap_vendor(deployment, rows))
         except BaseException as error:
-            visit.set_exception(error)
+            future.set_exception(error)
 
     threading.Thread(target=work, name="reap").start()
-    return visit
+    return future
 
 
 def _is_abandoned(deployment: Deployment, row: Any) -> bool:

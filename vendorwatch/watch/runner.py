@@ -57,7 +57,7 @@ class Runner:
         self._flights: set[_Flight] = set()
         self._under_way: Counter[Series] = Counter()
         self._finished: SimpleQueue[tuple[_Flight, Observation]] = SimpleQueue()
-        self._crew = ThreadPool()
+        self._threads = ThreadPool()
         self._next_roll_call = 0.0
         self._last_beat = time.monotonic()
         self._last_stall = float("-inf")
@@ -79,7 +79,7 @@ class Runner:
         flight = _Flight(series, attempt, journal, self._deployment.now(), time.monotonic())
         self._flights.add(flight)
         self._under_way[series] += 1
-        self._crew.start(partial(self._fly, flight))
+        self._threads.start(partial(self._fly, flight))
 
     def collect(self, wait: float) -> list[Observation]:
         """The observations that are ready, waiting up to `wait` seconds for the first."""
@@ -106,13 +106,13 @@ class Runner:
             flight.attempt.deadline.expire()
 
     def await_cleanup(self) -> None:
-        self._crew.wait(CLEANUP_SECONDS + _GRACE_SECONDS)
+        self._threads.wait(CLEANUP_SECONDS + _GRACE_SECONDS)
 
     def _give_up_on_hung(self) -> None:
         for flight in self._flights:
             deadline = flight.attempt.deadline
             if deadline.overdue_by() > _GRACE_SECONDS and not flight.concluded.locked():
-                self._crew.start(partial(self._conclude, flight, deadline.timed_out()))
+                self._threads.start(partial(self._conclude, flight, deadline.timed_out()))
 
     def _fly(self, flight: _Flight) -> None:
         try:

@@ -1,4 +1,4 @@
-"""A probe at its vendor, and the fixed grid on which it ticks."""
+"""A probe at its vendor, the fixed grid on which it ticks, and the shard that watches it."""
 
 import zlib
 from collections.abc import Iterable

@@ -15,13 +15,13 @@ def situation(deployment: Deployment) -> dict[str, Any]:
     statements = [each.to_json() for each in assess_month(deployment)]
     vendors = []
     for name in deployment.config.vendors:
-        readings = [state_of(deployment, each) for each in series_of(deployment.config, [name])]
+        states = [state_of(deployment, each) for each in series_of(deployment.config, [name])]
         vendors.append(
             {
                 "vendor": name,
-                "fault": whose_fault(readings, controls),
-                "layers": [reading.to_json() for reading in by_layer(readings).values()],
-                "series": [reading.to_json() for reading in readings],
+                "fault": whose_fault(states, controls),
+                "layers": [state.to_json() for state in by_layer(states).values()],
+                "series": [state.to_json() for state in states],
                 "statements": [each for each in statements if each["vendor"] == name],
             }
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 from vendorwatch.compliance.status_comparison import compare
 from vendorwatch.deployment import Deployment
-from vendorwatch.diligence.audit.figures import LONGEST_FAIR_SILENCE, by_month, minutes, year_until
+from vendorwatch.diligence.audit.figures import by_month, minutes, year_until
 from vendorwatch.diligence.audit.judgements import NO, NO_CAUSE, YES, Judgement, judge
 from vendorwatch.diligence.audit.overrides import overrides_of
 from vendorwatch.diligence.audit.past_incidents import PastIncidents
@@ -62,7 +62,7 @@ class Audit(PastIncidents):
             "minutes": minutes(gap.length),
             "incident": incident.id,
             "from": iso(gap.start),
-            "over_two_hours": sum(g.length > LONGEST_FAIR_SILENCE for _, g in self.silences),
+            "over_two_hours": len(self.long_silences),
             "measured": len(self.silences),
         }
 

@@ -8,7 +8,12 @@ from functools import cached_property
 from probes.observation import Layer
 from vendorwatch.compliance.status_comparison import Sighting
 from vendorwatch.config.status_page import StatusPage
-from vendorwatch.diligence.audit.figures import Lengths, Month, longest_silence
+from vendorwatch.diligence.audit.figures import (
+    LONGEST_FAIR_SILENCE,
+    Lengths,
+    Month,
+    longest_silence,
+)
 from vendorwatch.diligence.audit.judgements import NO, NO_CAUSE, Judgement
 from vendorwatch.sla.spans import Span
 from vendorwatch.status.history import History
@@ -64,6 +69,10 @@ class PastIncidents:
         """Each incident's longest, the worst first."""
         found = [(each, gap) for each in self.incidents if (gap := longest_silence(each))]
         return sorted(found, key=lambda pair: -pair[1].length)
+
+    @property
+    def long_silences(self) -> list[tuple[Incident, Span]]:
+        return [(each, gap) for each, gap in self.silences if gap.length > LONGEST_FAIR_SILENCE]
 
     @property
     def edits(self) -> list[Edit]:

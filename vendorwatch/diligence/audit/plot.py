@@ -48,16 +48,8 @@ def plot(audit: Audit, file_type: str) -> bytes:
 def _by_month(axes: Axes, audit: Audit, title: str, values: list[float]) -> None:
     places, top = range(len(values)), 1.15 * max(values) or 1
     unknown = [float(1 - month.coverage) * top for month in audit.months]
-    axes.bar(
-        places,
-        unknown,
-        1,
-        [top - u for u in unknown],
-        fill=False,
-        hatch="//",
-        edgecolor="0.8",
-        lw=0,
-    )
+    bottoms = [top - height for height in unknown]
+    axes.bar(places, unknown, 1, bottoms, fill=False, hatch="//", edgecolor="0.8", lw=0)
     bars = axes.bar(places, values, 0.7, color=_COLOUR)
     if len(values) <= 18:
         shown = zip(values, audit.months, strict=True)
@@ -76,9 +68,8 @@ def _banded(axes: Axes, title: str, lengths: list[int], alarming_from: int) -> N
 
 def _counts(axes: Axes, title: str, counts: dict[str, int], alarming_from: int) -> None:
     colours = [_COLOUR if at < alarming_from else _ALARM for at in range(len(counts))]
-    axes.bar_label(
-        axes.barh(list(counts), list(counts.values()), color=colours), padding=3, fontsize=8
-    )
+    bars = axes.barh(list(counts), list(counts.values()), color=colours)
+    axes.bar_label(bars, padding=3, fontsize=8)
     axes.set(title=title, xlabel="incidents", xlim=(0, 1.15 * max([1, *counts.values()])))
     axes.invert_yaxis()
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))

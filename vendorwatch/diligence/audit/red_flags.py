@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from vendorwatch.diligence.audit.figures import LONGEST_FAIR_SILENCE
 from vendorwatch.diligence.audit.judgements import OTHER, Judgement
 from vendorwatch.diligence.audit.past_incidents import PastIncidents
 from vendorwatch.util.formatting import length, plural
@@ -64,15 +63,12 @@ def _fix_only(audit: PastIncidents) -> Iterator[RedFlag]:
 
 
 def _silences(audit: PastIncidents) -> Iterator[RedFlag]:
-    long = [
-        (each.id, gap.length) for each, gap in audit.silences if gap.length > LONGEST_FAIR_SILENCE
-    ]
-    if long:
+    if long := audit.long_silences:
         yield RedFlag(
             "long_silence",
             f"{plural(len(long), 'incident')} went over two hours without an update; "
-            f"the longest silence was {length(long[0][1])}.",
-            [id for id, _ in long],
+            f"the longest silence was {length(long[0][1].length)}.",
+            [each.id for each, _ in long],
         )
 
 

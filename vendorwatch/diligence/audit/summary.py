@@ -1,7 +1,7 @@
 """An audit's findings in words, for the terminal and the UI alike."""
 
 from vendorwatch.diligence.audit.auditing import Audit
-from vendorwatch.diligence.audit.figures import LONGEST_FAIR_SILENCE, Lengths
+from vendorwatch.diligence.audit.figures import Lengths
 from vendorwatch.util.formatting import length
 
 _LAYER_WORDS = {"data": "storage", "control_plane": "control plane"}
@@ -53,8 +53,7 @@ def _listed_apart(audit: Audit) -> str:
 def _silence(audit: Audit) -> str:
     if not audit.silences:
         return "unknown: no incident shows two updates"
-    over = sum(gap.length > LONGEST_FAIR_SILENCE for _, gap in audit.silences)
-    longest = length(audit.silences[0][1].length)
+    over, longest = len(audit.long_silences), length(audit.silences[0][1].length)
     return f"{longest}; over two hours in {over} of {len(audit.silences)} incidents"
 
 

@@ -41,7 +41,7 @@ class Stage:
 
     @property
     def agent_is_running(self) -> bool:
-        return self._standing.exit_code is None
+        return self._status.exit_code is None
 
     def start(self, guest: Guest) -> bool:
         """Starts the stand-ins and the agent, and says whether its folder was there already."""
@@ -59,10 +59,10 @@ class Stage:
 
     def tell(self, order: str, seconds: float = 0) -> bool:
         """False if the supervisor is gone, as when the sandbox has lost its memory."""
-        standing = self.guest.call(drill_orders.give, self._orders_port, self._key, order, seconds)
-        if standing:
-            self._standing, self.history = standing, list(map(Event._make, standing.history))
-        return standing is not None
+        status = self.guest.call(drill_orders.give, self._orders_port, self._key, order, seconds)
+        if status:
+            self._status, self.history = status, list(map(Event._make, status.history))
+        return status is not None
 
     def follow(self, order: str = "wait") -> None:
         """Until the point of the failure, the command's end or the timeout."""
@@ -72,7 +72,7 @@ class Stage:
                 seconds = max(0, min(LONGEST_CALL_SECONDS, ends - time.monotonic()))
                 if not self.tell(order, seconds):
                     raise SandboxGone("the drill's processes ended in the sandbox")
-                if self._standing.waiting or not self.agent_is_running or not seconds:
+                if self._status.waiting or not self.agent_is_running or not seconds:
                     return
                 order = "wait"
 
@@ -82,11 +82,11 @@ class Stage:
             raise OurFault(f"nothing was tested: the agent {self._ending()} before {point}")
 
     def judge_result(self) -> None:
-        if self._standing.exit_code != 0:
+        if self._status.exit_code != 0:
             self.rejection = f"the agent {self._ending()}"
         else:
             self.follow("check")
-            if self._standing.exit_code != 0:
+            if self._status.exit_code != 0:
                 self.rejection = f"the check {self._ending()}"
         self.attempt.measurements["accepted"] = self.rejection is None
 
@@ -97,7 +97,7 @@ class Stage:
                 self._guest.tidy(self.folder)  # on which the supervisor ends itself and the agent
 
     def _ending(self) -> str:
-        code = self._standing.exit_code
-        said = excerpt(self._scrubber.scrub(self._standing.output), 150)
+        code = self._status.exit_code
+        said = excerpt(self._scrubber.scrub(self._status.output), 150)
         ending = "ran out of time" if code is None else f"ended with status {code}"
         return f"{ending} ({said})" if said else ending

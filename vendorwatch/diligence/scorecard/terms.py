@@ -5,7 +5,6 @@ from fractions import Fraction
 from vendorwatch.contracts.review import Topic, remarks_on
 from vendorwatch.diligence.dossier import Dossier
 from vendorwatch.sla.values import ratio, written
-from vendorwatch.util.instants import date_of
 
 _THREE_NINES = Fraction(999, 1000)
 # Each point is lost to any one of these findings, most of them from the contract's review.
@@ -20,16 +19,13 @@ _LOST_TO = (
 
 def points_for_terms(dossier: Dossier, name: str) -> tuple[Fraction, str] | None:
     """None unless it is an uptime promise that pays. One with no credits is the user's own aim."""
-    contract, now = dossier.settings.contracts[name], dossier.deployment.now()
-    window = contract.window_holding(date_of(now, contract.zone))
-    terms = contract.version_in(window)
-    if (
-        not (terms.credits and terms.counts_time)
-        or (contract.ends or window.last_day) < window.first_day
-    ):
+    contract = dossier.deployment.contract(dossier.name, name)
+    window = contract.settings.window_holding(contract.today)
+    terms = contract.settings.version_in(window)
+    has_ended = (contract.settings.ends or window.last_day) < window.first_day
+    if has_ended or not (terms.credits and terms.counts_time):
         return None
-    remarks = remarks_on(dossier.deployment.contract(dossier.name, name))
-    codes = {remark.code for remark in remarks if remark.topic is Topic.TERMS}
+    codes = {remark.code for remark in remarks_on(contract) if remark.topic is Topic.TERMS}
     if ratio(terms.commitment) < _THREE_NINES:
         codes.add("low_commitment")
     faults = [words for causes in _LOST_TO for code, words in causes.items() if code in codes]

@@ -48,9 +48,8 @@ def follow_series(
         streak = streaks[key[:2]].setdefault(record.vantage, Streak())
         # A timeout can end after later attempts have, and is then old news for alerts.
         # A record that ended well before them comes from a clock that was set back.
-        if 0 < streak.since - record.at < record.seconds * SECOND + _ARRIVAL_DELAY and (
-            record.outcome != streak.outcome
-        ):
+        was_overtaken = 0 < streak.since - record.at < record.seconds * SECOND + _ARRIVAL_DELAY
+        if was_overtaken and record.outcome != streak.outcome:
             continue
         streak.extend(record, probe.alert_after if probe else 1)
         if probe:
