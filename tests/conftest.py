@@ -26,6 +26,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    if "postgres" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with running_postgres() as server:
@@ -39,7 +44,7 @@ def project(tmp_path, monkeypatch):
     project.close()
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def either_database(request, project):
     """Runs a test once on each kind of ledger."""
     if request.param == "postgresql":

@@ -40,5 +40,9 @@ def test_nothing_tests_the_name_of_a_measure_a_probe_or_a_vendor(nodes):
 
 
 def test_only_the_clock_decides_what_its_doubt_stops(nodes):
-    users = {path.name for path, node in nodes if getattr(node, "id", None) == "doubted_step"}
+    users = {
+        path.name
+        for path, node in nodes
+        if "doubted_step" in (getattr(node, "id", None), getattr(node, "attr", None))
+    }
     assert users == {"clock.py", "monitoring.py", "own_health.py"}  # the last two report it

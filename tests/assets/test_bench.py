@@ -1,4 +1,5 @@
 import dagster as dg
+import pytest
 
 from assets import names
 from dagster_project.build import build_definitions
@@ -6,6 +7,8 @@ from testbed.console import Console
 from vendorwatch.deployment import Deployment
 from vendorwatch.diligence.bench.results import due_vendors
 from vendorwatch.util.instants import DAY
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_schedule_runs_what_is_due_and_then_waits(tmp_path):

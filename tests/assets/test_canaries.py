@@ -3,6 +3,7 @@ import threading
 from datetime import timedelta
 
 import dagster as dg
+import pytest
 from dagster._utils.interrupts import capture_interrupts
 
 from assets.canaries import _keep_watch
@@ -10,6 +11,8 @@ from testbed.failing_postgres import failing_postgres
 from testbed.programs import wait_for
 from vendorwatch.watch.backlog import Backlog
 from vendorwatch.watch.spool import Spool
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_change_while_the_ledger_is_away_ends_no_run_and_is_shown_later(project, api):

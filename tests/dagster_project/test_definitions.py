@@ -11,6 +11,8 @@ from testbed.project import ROOT
 from vendorwatch.config.loading import LAST_GOOD_VARIABLE
 from vendorwatch.util.errors import Unavailable
 
+pytestmark = pytest.mark.slow
+
 ID = "acme-uptime-2026-06"
 
 

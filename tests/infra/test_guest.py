@@ -15,6 +15,8 @@ from dagster_graphql.test.utils import execute_dagster_graphql
 from testbed.programs import wait_for
 from testbed.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 THEIR_ASSETS = """
 import dagster as dg
 

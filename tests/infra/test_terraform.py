@@ -20,6 +20,8 @@ from vendorwatch.evidence.archive_stores import S3Store
 from vendorwatch.report.publishing import publish
 from vendorwatch.util.errors import Unavailable
 
+pytestmark = pytest.mark.slow
+
 BUCKET = "acme-evidence"
 ROLE = "vendorwatch"
 ANYONE_MAY_ASSUME = {

@@ -13,6 +13,8 @@ from testbed.scenarios import (
     misbehaving_console,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_lying_disk_is_caught_and_an_honest_one_is_not(tmp_path):
     console = disk_console(tmp_path, checkpoints=50)

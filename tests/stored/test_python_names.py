@@ -14,6 +14,8 @@ import pytest
 import vendorwatch_compat
 from testbed.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 RELEASED = {
     module: names
     for module, *names in map(

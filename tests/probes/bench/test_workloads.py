@@ -16,6 +16,8 @@ from testbed.attempts import MemoryJournal
 from testbed.disks import disk_driver
 from testbed.programs import require
 
+pytestmark = pytest.mark.slow
+
 
 def run(name, driver, **settings):
     attempt = Attempt(Deadline(60), driver, MemoryJournal())

@@ -15,6 +15,8 @@ from testbed.disks import disk_driver
 from testbed.drivers import configured, passed_trials
 from vendorwatch.config.loading import load_config
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).resolve().parents[3] / "examples"
 
 

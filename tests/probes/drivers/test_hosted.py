@@ -17,6 +17,8 @@ from testbed.proxies import certificate, relay
 from testbed.vendors import STAND_INS
 from testbed.vendors.cloud import KEY, OTHER_KEY
 
+pytestmark = pytest.mark.slow
+
 TRIALS = {
     "blaxel": "lifecycle commands pause port workspace crash",
     "daytona": "lifecycle commands pause port workspace crash",

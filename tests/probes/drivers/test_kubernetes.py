@@ -16,6 +16,8 @@ from testbed.cluster import kubeconfig, running_cluster
 from testbed.drivers import configured, passed_trials
 from testbed.web import WebServer
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def cluster():

@@ -15,6 +15,8 @@ from probes.faults import OurFault, SandboxGone, TimedOut, VendorFault
 from probes.settings import Folders
 from testbed.programs import missing, wait_for
 
+pytestmark = pytest.mark.slow
+
 TICKER = "setsid env -i sh -c 'while :; do echo >>ticks; sleep 0.02; done' >/dev/null 2>&1 &"
 
 

@@ -9,6 +9,8 @@ from testbed.attempts import MemoryJournal, try_once
 from testbed.drivers import configured
 from testbed.vendors.openai import OpenAI
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def account(tmp_path_factory):

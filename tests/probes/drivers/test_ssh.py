@@ -16,6 +16,8 @@ from testbed.drivers import configured, passed_trials
 from testbed.programs import free_port, wait_for
 from testbed.proxies import sshd
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):

@@ -16,6 +16,8 @@ from testbed.proxies import PASSWORD, at_port, certificate, relay, tinyproxy
 from testbed.vendors.steel import Steel
 from testbed.web import WebServer
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def account(tmp_path_factory):

@@ -18,6 +18,8 @@ from testbed.vendors import STAND_INS
 from testbed.vendors.cloud import KEY
 from testbed.web import WebServer
 
+pytestmark = pytest.mark.slow
+
 SPEC = SandboxSpec("vw-00000000000000bb", timedelta(minutes=3))
 
 

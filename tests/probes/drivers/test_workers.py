@@ -18,6 +18,8 @@ from probes.faults import OurFault, TimedOut
 from probes.registry import DRIVERS, driver_class
 from testbed.programs import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 class Unruly(Client):
     def find(self, deadline, name):

@@ -10,6 +10,8 @@ from testbed.attempts import MemoryJournal, try_once
 from testbed.disks import disk_driver, leftovers
 from testbed.programs import missing
 
+pytestmark = pytest.mark.slow
+
 PROBE = CrashResumeProbe(checkpoints=50)
 
 

@@ -6,6 +6,8 @@ from testbed.attempts import try_once
 from testbed.disks import disk_driver
 from testbed.programs import require
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("disk", "file_system", "verdict", "outcome"),

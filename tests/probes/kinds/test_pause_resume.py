@@ -9,6 +9,8 @@ from probes.drivers.local.processes import members
 from probes.kinds.pause_resume import PauseResumeProbe
 from testbed.attempts import try_once
 
+pytestmark = pytest.mark.slow
+
 PROBE = PauseResumeProbe(hold="50ms", memory_mib=1)
 
 

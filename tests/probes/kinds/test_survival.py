@@ -10,6 +10,8 @@ from probes.faults import OurFault, Unreachable
 from probes.kinds.survival import SurvivalProbe
 from testbed.attempts import MemoryJournal, try_once
 
+pytestmark = pytest.mark.slow
+
 
 class Rig:
     def __init__(self, local):

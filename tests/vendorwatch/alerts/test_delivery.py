@@ -6,6 +6,8 @@ from vendorwatch.alerts.alert import Alert, raise_alert
 from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.config.alerts import AlertKind
 
+pytestmark = pytest.mark.slow
+
 
 def raise_some(deployment, *titles, thread=None):
     for title in titles:

@@ -6,6 +6,8 @@ from testbed.slack import CHANNEL
 from testbed.web import WebServer
 from vendorwatch.alerts.delivery import deliver_alerts
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def pager(project):

@@ -4,6 +4,8 @@ from vendorwatch.archive.sealing import seal
 from vendorwatch.claims.filing import work_due
 from vendorwatch.evidence.archive_stores import store_of
 
+pytestmark = pytest.mark.slow
+
 FILED, DRAFT = "acme-uptime-2026-05", "acme-uptime-2026-06"
 
 

@@ -14,6 +14,8 @@ from vendorwatch.ledger.schema import bundles
 from vendorwatch.util.errors import Unavailable
 from vendorwatch.util.hashing import sha256
 
+pytestmark = pytest.mark.slow
+
 
 def seal_now(project, store=None):
     deployment = project.open()

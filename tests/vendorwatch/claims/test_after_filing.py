@@ -4,7 +4,7 @@ import pytest
 
 from testbed.helpdesks import Webhook, Zendesk
 
-pytestmark = pytest.mark.usefixtures("june_breach")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("june_breach")]
 
 ID = "acme-uptime-2026-06"
 SUPPLEMENT = f"{ID}-supplement-1"

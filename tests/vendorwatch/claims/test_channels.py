@@ -6,7 +6,7 @@ from testbed.helpdesks import AwsSupport, Webhook, Zendesk
 from vendorwatch import outbox
 from vendorwatch.claims.channels import limits
 
-pytestmark = pytest.mark.usefixtures("june_breach")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("june_breach")]
 
 ID = "acme-uptime-2026-06"
 DUE, LATER = "2026-08-29T12:00Z", "2026-08-29T13:00Z"

@@ -15,6 +15,8 @@ from vendorwatch.claims.verification import read_bundle, verify
 from vendorwatch.pipeline.passes import prepare_contract
 from vendorwatch.util.instants import date_of
 
+pytestmark = pytest.mark.slow
+
 ID = "acme-uptime-2026-06"
 TWO_STEPS = {"notice": {"business_days_after_incident": 5}, "months_after_window": 1}
 

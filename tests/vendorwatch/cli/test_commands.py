@@ -5,6 +5,8 @@ import pytest
 
 from testbed.programs import free_port
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("arguments", [["--help"], ["sla"]])
 def test_the_quick_commands_import_nothing_heavy(project, api, slack, mail, arguments):

@@ -38,7 +38,7 @@ def quarantine(connection, record):
 
 @pytest.mark.parametrize(
     ("either_database", "seed"),
-    [("sqlite", 1), ("sqlite", 2), ("postgresql", 3)],
+    [("sqlite", 1), ("sqlite", 2), pytest.param("postgresql", 3, marks=pytest.mark.slow)],
     indirect=["either_database"],
 )
 def test_a_day_rolled_up_bit_by_bit_is_the_day_rolled_up_at_once(

@@ -3,6 +3,8 @@ import pytest
 from vendorwatch.evidence.validation import validate_new_evidence, validator
 from vendorwatch.sla.spans import Span
 
+pytestmark = pytest.mark.slow
+
 
 def quarantined(project):
     validate_new_evidence(project.open().ledger, "acme")

@@ -9,6 +9,8 @@ from testbed.project import real_feed
 from testbed.web import WebServer
 from vendorwatch.util.instants import from_iso, iso, wall_clock
 
+pytestmark = pytest.mark.slow
+
 IMPORT = "--vendor", "acme", "--series", "api"
 JUNE_13 = 1781337600
 

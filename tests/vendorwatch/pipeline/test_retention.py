@@ -20,6 +20,8 @@ from vendorwatch.sla.spans import Span
 from vendorwatch.util.errors import Unavailable
 from vendorwatch.util.instants import from_iso
 
+pytestmark = pytest.mark.slow
+
 API = Stream("acme", "api", "main")
 MARCH = "acme-uptime-2026-03"
 CHECKS = "time,status\n" + "".join(f"2026-03-20T08:{n:02}Z,down\n" for n in range(30))

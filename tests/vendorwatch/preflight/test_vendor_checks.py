@@ -7,6 +7,8 @@ import pytest
 from probes.drivers.local import LocalDriver
 from testbed.vendors.e2b import E2B
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def e2b(project, tmp_path, monkeypatch):

@@ -5,6 +5,8 @@ import pytest
 from testbed.browser import browser_page
 from testbed.year import simulate
 
+pytestmark = pytest.mark.slow
+
 SECTIONS = "summary health contracts claims scorecard costs durability inventory drills latency"
 MARKUP = "<img src=x onerror=\"document.title='run'\"><script>alert(1)</script></style>{{ 7*7 }}"
 

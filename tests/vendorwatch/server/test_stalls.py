@@ -9,6 +9,8 @@ from vendorwatch.clock import SteadyClock
 from vendorwatch.server import stalls
 from vendorwatch.server.children import Child, stop_all
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("sensor", ["RUNNING", "STOPPED"])
 def test_a_standby_watches_unless_a_person_turned_the_sensor_off(project, api, monkeypatch, sensor):

@@ -9,6 +9,8 @@ from testbed.status_pages import StatusPage, atom, incident, statuspage
 from testbed.web import WebServer
 from vendorwatch.status.polling import is_due
 
+pytestmark = pytest.mark.slow
+
 FEED = "/api/v2/incidents.json"
 FIRST = incident("a", "2026-06-01T00:00:00Z", "2026-06-01T01:00:00Z")
 SECOND = incident("b", "2026-06-09T00:00:00Z", "2026-06-09T01:00:00Z")

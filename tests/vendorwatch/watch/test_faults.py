@@ -30,6 +30,8 @@ from vendorwatch.watch.series import series_of
 from vendorwatch.watch.spool import Spool
 from vendorwatch.watch.writer import record
 
+pytestmark = pytest.mark.slow
+
 START = from_iso("2026-06-10T08:00Z")
 
 

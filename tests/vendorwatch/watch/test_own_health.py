@@ -7,6 +7,8 @@ from vendorwatch.alerts.alert import Alert, raise_alert
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.util.instants import HOUR, wall_clock
 
+pytestmark = pytest.mark.slow
+
 
 def test_now_says_when_nobody_is_watching(project, api):
     assert "vendorwatch itself: nobody is watching acme." in project.call("now").out

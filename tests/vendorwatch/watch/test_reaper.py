@@ -14,6 +14,8 @@ from vendorwatch.ledger.schema import leases
 from vendorwatch.watch.leases import LedgerJournal
 from vendorwatch.watch.reaper import reap
 
+pytestmark = pytest.mark.slow
+
 STREAM = Stream("acme", "lifecycle", "main")
 DIES_HOLDING_A_SANDBOX = f"""
 import os

@@ -14,6 +14,8 @@ from testbed.web import WebServer
 from vendorwatch.util.instants import from_iso
 from vendorwatch.watch.loop import Watch
 
+pytestmark = pytest.mark.slow
+
 
 class Watching:
     """A watch on a thread of its own."""

@@ -6,6 +6,8 @@ import pytest
 from testbed.console import Console
 from testbed.programs import require, wait_for
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"rounds": 1, "git_files": 20, "checkpoints": [10, 20], "modules": 3, "crashes": 1}
 SMALL |= {"sustain": "1s", "file_mib": 4, "queue_depth": 2}
 BROKEN = {"kind": "command", "create": ["false"], "exec": ["false"], "destroy": ["true"]}

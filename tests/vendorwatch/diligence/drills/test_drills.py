@@ -20,6 +20,8 @@ from vendorwatch.diligence.drills.results import latest_drills, vendors_due_a_dr
 from vendorwatch.ledger.schema import drills, leases
 from vendorwatch.util.instants import DAY
 
+pytestmark = pytest.mark.slow
+
 SLACK = {"owner": "Dana", "criteria": {"max_messages": 1}}
 CARELESS = """
 import json, os, urllib.request
