@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from assets.metadata import Metadata, picture, table
+from assets.metadata import Metadata, picture, table, warning
 from assets.resources import DeploymentResource
 from probes.bench.settings import BenchSettings
 from vendorwatch.config.names import identifier
@@ -26,11 +26,7 @@ def bench_asset(vendor: str) -> dg.AssetsDefinition:
             fresh = list(run_bench(deployment, vendor, settings))
             latest = latest_results(deployment)
         trouble = [{"workload": each.workload, "cause": each.cause} for each in fresh if each.cause]
-        check = dg.AssetCheckResult(
-            passed=not trouble,
-            severity=dg.AssetCheckSeverity.WARN,
-            metadata={"trouble": table(trouble)} if trouble else {},
-        )
+        check = warning(trouble=table(trouble) if trouble else None)
         return dg.MaterializeResult(metadata=_summary(fresh, latest), check_results=[check])
 
     return bench

@@ -34,11 +34,8 @@ class CanaryConfig(dg.Config):
 
 
 def canary_assets(config: Config) -> dg.AssetsDefinition:
-    vendors = {
-        dg.AssetKey(asset_keys.canary(name)): name
-        for name, each in config.vendors.items()
-        if each.probes
-    }
+    probed = (name for name, each in config.vendors.items() if each.probes)
+    vendors = {dg.AssetKey(asset_keys.canary(name)): name for name in probed}
 
     @dg.multi_asset(
         name=OP_NAME,

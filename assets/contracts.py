@@ -18,12 +18,7 @@ from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.config.contract import Contract
 from vendorwatch.config.names import identifier
 from vendorwatch.deployment import Deployment
-from vendorwatch.pipeline.passes import (
-    measure_changed,
-    measure_contract,
-    prepare_changed,
-    prepare_contract,
-)
+from vendorwatch.pipeline import passes
 from vendorwatch.sla.statement import Verdict
 from vendorwatch.sla.windows import month_start
 from vendorwatch.sla.wording import period_name, promise, shortfall
@@ -56,9 +51,9 @@ def compliance_asset(
         own_month = _month_of(contract, context.partition_key)
         with vendorwatch.opened() as deployment:
             if asked := month_asked_for(context, deployment):
-                found = measure_contract(deployment.contract(vendor, name), asked)
+                found = passes.measure_contract(deployment.contract(vendor, name), asked)
             else:
-                found = measure_changed(deployment.contract(vendor, name))
+                found = passes.measure_changed(deployment.contract(vendor, name))
         by_month = {month_start(each.statement.window.first_day): each for each in found}
         own = by_month.pop(own_month, None)
         for month in _changed(context, {month: each.to_json() for month, each in by_month.items()}):
@@ -91,9 +86,9 @@ def claim_asset(
         with vendorwatch.opened() as deployment:
             asked = month_asked_for(context, deployment)
             if asked is None and _was_measured_in_this_run(context, vendor, name):
-                found = prepare_changed(deployment.contract(vendor, name))
+                found = passes.prepare_changed(deployment.contract(vendor, name))
             else:
-                found = prepare_contract(deployment.contract(vendor, name), asked)
+                found = passes.prepare_contract(deployment.contract(vendor, name), asked)
             by_month = {
                 month_start(each.first_day): each for each in found if each.id == each.root_id
             }

@@ -43,6 +43,12 @@ def present(metadata: Metadata) -> Metadata:
     return {name: _plain(value) for name, value in metadata.items() if value is not None}
 
 
+def warning(**troubles: Any) -> dg.AssetCheckResult:
+    """A check that passes if every trouble is None."""
+    shown, severity = present(troubles), dg.AssetCheckSeverity.WARN
+    return dg.AssetCheckResult(passed=not shown, severity=severity, metadata=shown)
+
+
 def _plain(value: Any) -> Any:
     """Dagster cannot store our enums."""
     return value.value if isinstance(value, Enum) else value

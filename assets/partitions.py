@@ -25,11 +25,7 @@ class Partitions:
     def of(cls, deployment: Deployment) -> "Partitions":
         today = deployment.now() // DAY
         first_day = date_of(min([today, *days_with_evidence(deployment.ledger)]) * DAY)
-        measured = [
-            window.first_day
-            for contract in deployment.contracts()
-            for window in windows_of(contract, None)
-        ]
+        measured = [w.first_day for each in deployment.contracts() for w in windows_of(each, None)]
         first_month = month_start(min([first_day, *measured]))
         return cls(
             dg.DailyPartitionsDefinition(start_date=str(first_day), end_offset=1),

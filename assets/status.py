@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from assets.metadata import Metadata, picture, plotted, present, table
+from assets.metadata import Metadata, picture, plotted, present, table, warning
 from assets.resources import DeploymentResource
 from vendorwatch.config.names import STATUS_PAGE, identifier
 from vendorwatch.config.vendor import Vendor
@@ -63,11 +63,7 @@ def _page_asset(vendor: str) -> dg.AssetsDefinition:
             "complete": table(covered),
             "changed_afterwards": table([edit.to_json() for edit in history.edits[-20:]]),
         }
-        check = dg.AssetCheckResult(
-            passed=poll.problem is None,
-            severity=dg.AssetCheckSeverity.WARN,
-            metadata=present({"problem": poll.problem}),
-        )
+        check = warning(problem=poll.problem)
         return dg.MaterializeResult(metadata=present(metadata), check_results=[check])
 
     return status_page
@@ -87,11 +83,7 @@ def _audit_asset(vendor: str, polled: bool) -> dg.AssetsDefinition:
         with vendorwatch.opened() as deployment:
             result = audit_of(deployment, vendor)
         flags = [{"flag": f.message, "quotes": " ".join(f.quotes)} for f in result.red_flags]
-        check = dg.AssetCheckResult(
-            passed=not flags,
-            severity=dg.AssetCheckSeverity.WARN,
-            metadata={"red_flags": table(flags)} if flags else {},
-        )
+        check = warning(red_flags=table(flags) if flags else None)
         return dg.MaterializeResult(metadata=_summary(result), check_results=[check])
 
     return audit

@@ -12,24 +12,19 @@ from vendorwatch.alerts.delivery import PATIENCE, deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_failed_run
 from vendorwatch.deployment import Deployment
 
+_IN_ORDER = (names.WATCH, names.STATUS, names.HEALTH, names.STATEMENTS, names.FILING)
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def one_pass(deployment: Deployment, instance: dg.DagsterInstance) -> bool:
     """A job that fails is reported and stops no other: a full archive must not cost a deadline."""
-    partition_keys = {
-        names.WATCH: None,
-        names.STATUS: None,
-        names.HEALTH: day_key(deployment),
-        names.STATEMENTS: month_key(deployment),
-        names.FILING: None,
-    }
+    partition_keys = {names.HEALTH: day_key(deployment), names.STATEMENTS: month_key(deployment)}
     definitions = build_definitions(deployment)
     present = {job.name for job in definitions.jobs or ()}
     succeeded = True
-    for name in (name for name in partition_keys if name in present):
+    for name in (name for name in _IN_ORDER if name in present):
         result = definitions.resolve_job_def(name).execute_in_process(
-            _QUIET, instance, partition_key=partition_keys[name], raise_on_error=False
+            _QUIET, instance, partition_key=partition_keys.get(name), raise_on_error=False
         )
         if not result.success:
             succeeded = False

@@ -36,11 +36,8 @@ def schedules_by_job(config: Config) -> dict[str, dg.ScheduleDefinition]:
         return _schedule(job, _cron(pace.measure_every, late), request)
 
     def relieve_the_watch(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest]:
-        return [
-            watch_request(config, shard, run_key=str(shard))
-            for shard in range(len(shards_of(config)))
-            if not is_queued(context.instance, shard)
-        ]
+        idle = (n for n in range(len(shards_of(config))) if not is_queued(context.instance, n))
+        return [watch_request(config, shard, run_key=str(shard)) for shard in idle]
 
     return {
         names.WATCH: _schedule(names.WATCH, _cron(pace.watch_every), relieve_the_watch),

@@ -1,6 +1,6 @@
 """Every kind of probe and every vendor, imported only when a config names it."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, cast
 
 from probes.drivers.base import Driver
@@ -77,5 +77,4 @@ def _installed(group: str) -> dict[str, str]:
 def _load(what: str, kind: str, known: dict[str, str]) -> Any:
     if kind not in known:
         raise ValueError(unknown_name(what, kind, list(known)))
-    module, _, name = known[kind].partition(":")
-    return getattr(import_module(module), name)
+    return resolve_name(known[kind])

@@ -6,13 +6,13 @@ import dagster as dg
 
 from assets.alerts import alert_event
 from assets.resources import DeploymentResource
+from sensors.runs import sensor
 from vendorwatch.alerts.history import alerts_after
 from vendorwatch.alerts.monitoring import alert_on_clock_step, alert_on_failed_run, alert_on_silence
 
 
-@dg.sensor(
+@sensor(
     minimum_interval_seconds=15,
-    default_status=dg.DefaultSensorStatus.RUNNING,
     description="Notices silence and a set clock, delivers waiting alerts, and shows them.",
 )
 def vendorwatch_alerts(

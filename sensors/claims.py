@@ -4,7 +4,7 @@ import dagster as dg
 
 from assets import names
 from assets.resources import DeploymentResource
-from sensors.runs import is_under_way
+from sensors.runs import is_under_way, sensor
 from vendorwatch.claims.filing import remind, work_due
 from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import MINUTE
@@ -13,10 +13,9 @@ _RETRY_EVERY = 10 * MINUTE
 _LONGEST_RUN_SECONDS = 900
 
 
-@dg.sensor(
+@sensor(
     job_name=names.FILING,
     minimum_interval_seconds=30,
-    default_status=dg.DefaultSensorStatus.RUNNING,
     description="Sends deadline reminders, and starts a run when a claim is due to be filed.",
 )
 def vendorwatch_due_claims(

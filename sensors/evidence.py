@@ -5,7 +5,7 @@ import dagster as dg
 from assets import names
 from assets.partitions import day_key, month_key
 from assets.resources import DeploymentResource
-from sensors.runs import is_under_way
+from sensors.runs import is_under_way, sensor
 from vendorwatch.compliance.health import days_with_evidence
 from vendorwatch.pipeline.change_cursor import change_cursor
 from vendorwatch.util.instants import DAY
@@ -13,10 +13,9 @@ from vendorwatch.util.instants import DAY
 _LONGEST_RUN_SECONDS = 600
 
 
-@dg.sensor(
+@sensor(
     job_name=names.STATEMENTS,
     minimum_interval_seconds=15,
-    default_status=dg.DefaultSensorStatus.RUNNING,
     description="Measures after an import, a correction or a failure.",
 )
 def vendorwatch_new_evidence(
@@ -31,10 +30,9 @@ def vendorwatch_new_evidence(
         return dg.SensorResult([dg.RunRequest(partition_key=month_key(deployment))], cursor=mark)
 
 
-@dg.sensor(
+@sensor(
     job_name=names.HEALTH,
     minimum_interval_seconds=30,
-    default_status=dg.DefaultSensorStatus.RUNNING,
     description="Shows a day's health as soon as it has evidence.",
 )
 def vendorwatch_new_day(vendorwatch: DeploymentResource) -> dg.RunRequest | dg.SkipReason:

@@ -4,7 +4,7 @@ import dagster as dg
 
 from assets import names
 from assets.resources import DeploymentResource
-from sensors.runs import is_queued, is_under_way, shard_tag, watch_request
+from sensors.runs import is_queued, is_under_way, sensor, shard_tag, watch_request
 from vendorwatch.config.model import Config
 from vendorwatch.util.instants import MINUTE
 from vendorwatch.watch.handover import unwatched
@@ -16,10 +16,9 @@ _START_UP_SECONDS = 90
 def keep_watch_sensor(config: Config) -> dg.SensorDefinition:
     """`config` is the one that the job was built from, which knows no vendor added since."""
 
-    @dg.sensor(
+    @sensor(
         job_name=names.WATCH,
         minimum_interval_seconds=15,
-        default_status=dg.DefaultSensorStatus.RUNNING,
         description="Starts a watch run for each shard that has no watcher on duty.",
     )
     def vendorwatch_keep_watch(

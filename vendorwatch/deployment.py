@@ -72,11 +72,8 @@ class Deployment:
         self, vendor: str | None = None, name: str | None = None
     ) -> "list[BoundContract]":
         """All of them, or those of that vendor and name. Refuses a name that matches none."""
-        found = [
-            self.contract(owner, own_name)
-            for owner in (self.config.vendors if vendor is None else [vendor])
-            for own_name in self.config.vendor(owner).contracts
-        ]
+        owners = self.config.vendors if vendor is None else [vendor]
+        found = [self.contract(v, own) for v in owners for own in self.config.vendor(v).contracts]
         if name is not None and name not in (names := [each.name for each in found]):
             raise InputError(unknown_name("contract", name, names))
         return [each for each in found if name in (None, each.name)]
@@ -109,14 +106,9 @@ class Deployment:
 
         seen = known()
         fresh = [
-            {
-                "vendor": vendor,
-                "contract": name,
-                "first_seen": self.now(),
-                "starts": contract.starts,
-            }
-            for vendor, name, contract in self.config.contracts()
-            if (vendor, name) not in seen
+            each.key | {"first_seen": self.now(), "starts": each.settings.starts}
+            for each in self.contracts()
+            if (each.vendor, each.name) not in seen
         ]
         if not fresh or self.ledger.read_only:
             return seen

@@ -7,13 +7,8 @@ from typing import Any
 from probes.registry import profile_of, vendors
 from vendorwatch.alerts import monitoring
 from vendorwatch.claims import preparing
-from vendorwatch.compliance import (
-    assessment,
-    sources,
-    termination,
-    termination_alerts,
-    window_terms,
-)
+from vendorwatch.compliance import assessment, sources, termination, termination_alerts
+from vendorwatch.compliance.window_terms import WindowTerms as BoundWindowTerms
 from vendorwatch.contracts import evidence_gaps as gaps
 from vendorwatch.contracts.replay import replayed
 from vendorwatch.contracts.review import remarks_on
@@ -58,7 +53,7 @@ validated_assessment = _unbound(preparing.assess_validated, "contract")
 Visits = _unbound(fingerprints.Fingerprints)
 windows_of = _unbound(passes.windows_of)
 windows_with_evidence = _unbound(sources.windows_with_evidence, "", "contract")
-WindowTerms = _unbound(window_terms.WindowTerms, "name", "contract")
+WindowTerms = _unbound(BoundWindowTerms, "name", "contract")
 
 MEASURE_KEYS = {name: set(measure.keys) for name, measure in MEASURES.items()}
 PRESETS = {n: p.status_page for n in vendors() if (p := profile_of(n)) and p.status_page}

@@ -11,13 +11,8 @@ from probes.faults import OurFault, VendorFault
 from probes.guest.c_build import compile_up_to, constants, link_and_run
 from probes.guest.checkpoints import make_folder
 from probes.observation import Layer
+from probes.steps import guest_calls
 from probes.steps.crashes import Victim
-from probes.steps.guest_calls import (
-    LONGEST_CALL_SECONDS,
-    Guest,
-    new_folder_name,
-    workspace_if_offered,
-)
 
 
 def known_checksum(modules: int) -> str:
@@ -31,15 +26,17 @@ def known_checksum(modules: int) -> str:
 
 @dataclass
 class _Build:
-    folder: str = field(default_factory=new_folder_name)
+    folder: str = field(default_factory=guest_calls.new_folder_name)
     compiled: set[int] = field(default_factory=set)
     wasted: int = 0
     lost_seconds: float = 0.0
 
-    def advance(self, guest: Guest, count: int) -> None:
+    def advance(self, guest: guest_calls.Guest, count: int) -> None:
         complete = False
         while not complete:
-            compiled, complete = guest.call(compile_up_to, self.folder, count, LONGEST_CALL_SECONDS)
+            compiled, complete = guest.call(
+                compile_up_to, self.folder, count, guest_calls.LONGEST_CALL_SECONDS
+            )
             repeated = self.compiled.intersection(compiled)
             self.wasted += len(repeated)
             self.lost_seconds += sum(compiled[module] for module in repeated)
@@ -47,8 +44,8 @@ class _Build:
 
 
 def run(attempt: Attempt, settings: BenchSettings, progress: Progress) -> None:
-    workspace, build = workspace_if_offered(attempt), _Build()
-    guest = Guest.create(attempt, workspace)
+    workspace, build = guest_calls.workspace_if_offered(attempt), _Build()
+    guest = guest_calls.Guest.create(attempt, workspace)
     legs = settings.crashes + 1
     for leg in range(1, legs):
         with attempt.stage("compile", Layer.COMPUTE):

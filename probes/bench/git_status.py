@@ -30,11 +30,8 @@ def run(attempt: Attempt, settings: BenchSettings, progress: Progress) -> None:
         pause_and_resume(attempt, guest, _HOLD_SECONDS)
         cold.append(guest.call(status_seconds, folder))
         progress.done += 1 / rounds / 2
-    attempt.measurements.update(
-        files=settings.git_files,
-        warm_ms=round(percentile(warm, 50) * 1000, 2),
-        cold_ms=round(percentile(cold, 50) * 1000, 2),
-    )
+    warm_ms, cold_ms = (round(percentile(each, 50) * 1000, 2) for each in (warm, cold))
+    attempt.measurements.update(files=settings.git_files, warm_ms=warm_ms, cold_ms=cold_ms)
     guest.tidy(folder)
 
 

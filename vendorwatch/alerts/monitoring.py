@@ -2,14 +2,8 @@
 
 from typing import Any
 
+from vendorwatch import clock
 from vendorwatch.alerts.alert import Alert, raise_alert
-from vendorwatch.clock import (
-    DOUBTED_FOR,
-    doubted_step,
-    needs_a_trusted_clock,
-    note_path,
-    note_the_time,
-)
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.config.loading import load_config
 from vendorwatch.deployment import BoundContract, Deployment
@@ -24,7 +18,7 @@ from vendorwatch.util.instants import CLOCK_SKEW, HOUR, MINUTE, Instant, millis
 _SILENCE = 5 * MINUTE
 
 
-@needs_a_trusted_clock()
+@clock.needs_a_trusted_clock()
 def alert_on_silence(deployment: Deployment) -> None:
     """For each vendor that was being probed, and of which nothing has been heard for too long."""
     for name, vendor in deployment.config.vendors.items():
@@ -91,14 +85,15 @@ def alert_on_broken_config(deployment: Deployment) -> None:
 
 def alert_on_clock_step(deployment: Deployment) -> None:
     """Also notes the time, so call it regularly."""
-    if (since := note_the_time(deployment)) and (step := doubted_step(deployment)):
+    if (since := clock.note_the_time(deployment)) and (step := clock.doubted_step(deployment)):
+        note = clock.note_path(deployment)
         alert = Alert(
             f"run_failed/clock/{since}",
             AlertKind.RUN_FAILED,
             f"The clock was set {'forward' if step > 0 else 'back'} by {length(abs(step))}",
             f"It reads {moment(deployment.now())}. No claim is drafted, filed or expired until it "
-            f"is put right, or has stood for {length(DOUBTED_FOR)}.",
-            f"Check the machine's time. If it is right, you may delete {note_path(deployment)}.",
+            f"is put right, or has stood for {length(clock.DOUBTED_FOR)}.",
+            f"Check the machine's time. If it is right, you may delete {note}.",
         )
         raise_alert(deployment, alert)
 

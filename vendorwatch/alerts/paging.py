@@ -27,12 +27,8 @@ class PagingSender:
             raise Refused("the config no longer has `alerts.paging`")
         event = _event(message) | {"routing_key": self._settings.routing_key.get_secret_value()}
         try:
-            reply = requests.post(
-                self._settings.url.get_secret_value(),
-                json=event,
-                timeout=_TIMEOUT_SECONDS,
-                allow_redirects=False,
-            )
+            url = self._settings.url.get_secret_value()
+            reply = requests.post(url, json=event, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
         except requests.RequestException as error:
             raise NotSent(f"could not reach the pager ({type(error).__name__})") from None
         if reply.status_code >= 300:

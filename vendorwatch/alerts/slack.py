@@ -11,20 +11,11 @@ from urllib.error import URLError
 from slack_sdk import WebClient, WebhookClient
 from slack_sdk.errors import SlackApiError, SlackClientError
 
+from vendorwatch import outbox
 from vendorwatch.alerts.routing import copy_key
 from vendorwatch.alerts.slack_message import slack_message
 from vendorwatch.config.model import Slack
 from vendorwatch.ledger.database import Ledger
-from vendorwatch.outbox import (
-    CannotLook,
-    Message,
-    NotSent,
-    Refused,
-    ReplyLost,
-    Sender,
-    Throttled,
-    message_with,
-)
 from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import CLOCK_SKEW, SECOND
 
@@ -36,11 +27,11 @@ _MAX_HISTORY_PAGES = 50
 _TRANSPORT_ERRORS = (OSError, HTTPException, SlackClientError, json.JSONDecodeError)
 
 
-class _Rejected(NotSent):
+class _Rejected(outbox.NotSent):
     """Slack answered, and said no."""
 
 
-def slack_sender(settings: Slack, ledger: Ledger) -> Sender:
+def slack_sender(settings: Slack, ledger: Ledger) -> outbox.Sender:
     return WebhookSender(settings) if settings.webhook_url else ApiSender(settings, ledger)
 
 
@@ -63,12 +54,9 @@ def slack_problems(settings: Slack, channel: str) -> list[str]:
 
 def _web_client(settings: Slack) -> WebClient:
     # The default retry handler would post twice after a dropped connection.
-    return WebClient(
-        token=settings.token.get_secret_value() if settings.token else None,
-        base_url=settings.base_url.get_secret_value().rstrip("/") + "/",
-        timeout=_TIMEOUT_SECONDS,
-        retry_handlers=[],
-    )
+    token = settings.token.get_secret_value() if settings.token else None
+    url = settings.base_url.get_secret_value().rstrip("/") + "/"
+    return WebClient(token=token, base_url=url, timeout=_TIMEOUT_SECONDS, retry_handlers=[])
 
 
 class ApiSender:
@@ -79,7 +67,7 @@ class ApiSender:
         self._default_channel = settings.channel or ""
         self._ledger = ledger
 
-    def send(self, message: Message, committing: Callable[[], None]) -> str:
+    def send(self, message: outbox.Message, committing: Callable[[], None]) -> str:
         thread = self._thread_of(message)
         committing()
         try:
@@ -89,7 +77,7 @@ class ApiSender:
                 raise
             return self._post(message, None)  # the thread may be locked or deleted
 
-    def _post(self, message: Message, thread: str | None) -> str:
+    def _post(self, message: outbox.Message, thread: str | None) -> str:
         with _outcome_of_post():
             reply = self._client.chat_postMessage(
                 channel=self._channel_of(message),
@@ -101,7 +89,7 @@ class ApiSender:
             )
         return f"{self._channel_of(message)} {reply['ts']}"
 
-    def look(self, message: Message) -> str | None:
+    def look(self, message: outbox.Message) -> str | None:
         try:
             places = dict.fromkeys([None, self._thread_of(message)])
             for post in chain.from_iterable(self._history(message, each) for each in places):
@@ -111,16 +99,16 @@ class ApiSender:
         except SlackApiError as error:
             status, code, headers = _details(error)
             if status == 429:
-                raise Throttled(_retry_after(headers)) from None
+                raise outbox.Throttled(_retry_after(headers)) from None
             if status >= 500 or code in _MAYBE_POSTED:
-                raise NotSent(f"Slack's history answered {code or status}") from None
+                raise outbox.NotSent(f"Slack's history answered {code or status}") from None
             if code != "thread_not_found":
-                raise CannotLook from None
+                raise outbox.CannotLook from None
         except _TRANSPORT_ERRORS as error:
-            raise NotSent(f"could not read Slack's history: {error}") from None
+            raise outbox.NotSent(f"could not read Slack's history: {error}") from None
         return None
 
-    def _history(self, message: Message, thread: str | None) -> Iterator[dict[str, Any]]:
+    def _history(self, message: outbox.Message, thread: str | None) -> Iterator[dict[str, Any]]:
         since = min(message.queued_at, message.payload.get("first_tried", message.queued_at))
         query: dict[str, Any] = {
             "channel": self._channel_of(message),
@@ -138,15 +126,15 @@ class ApiSender:
             query["cursor"] = (page.get("response_metadata") or {}).get("next_cursor")
             if not query["cursor"]:
                 return
-        raise CannotLook
+        raise outbox.CannotLook
 
-    def _channel_of(self, message: Message) -> str:
+    def _channel_of(self, message: outbox.Message) -> str:
         return message.payload.get("channel") or self._default_channel
 
-    def _thread_of(self, message: Message) -> str | None:
+    def _thread_of(self, message: outbox.Message) -> str | None:
         key, channel = message.payload.get("thread"), self._channel_of(message)
         for candidate in (key, copy_key(key, channel)) if key else ():
-            opening = message_with(self._ledger, candidate)
+            opening = outbox.message_with(self._ledger, candidate)
             if opening and (opening.receipt or "").startswith(f"{channel} "):
                 return str(opening.receipt).rpartition(" ")[2]
         return None
@@ -159,7 +147,7 @@ class WebhookSender:
         url = settings.webhook_url.get_secret_value() if settings.webhook_url else ""
         self._client = WebhookClient(url, timeout=_TIMEOUT_SECONDS, retry_handlers=[])
 
-    def send(self, message: Message, committing: Callable[[], None]) -> str:
+    def send(self, message: outbox.Message, committing: Callable[[], None]) -> str:
         committing()
         with _outcome_of_post():
             reply = self._client.send_dict(slack_message(message.payload))
@@ -167,11 +155,11 @@ class WebhookSender:
             raise _rejection(reply.status_code, reply.body[:100], reply.headers)
         return "webhook"
 
-    def look(self, message: Message) -> str | None:
-        raise CannotLook
+    def look(self, message: outbox.Message) -> str | None:
+        raise outbox.CannotLook
 
 
-def _mark(message: Message) -> str:
+def _mark(message: outbox.Message) -> str:
     # With the time in it, another ledger's alert of the same key is not taken for ours.
     return digest([message.key, message.queued_at])[:32]
 
@@ -183,9 +171,9 @@ def _outcome_of_post() -> Iterator[None]:
     except SlackApiError as error:
         raise _rejection(*_details(error)) from None
     except URLError as error:  # urllib wraps only what goes wrong before the request is written
-        raise NotSent(f"could not reach Slack: {error.reason}") from None
+        raise outbox.NotSent(f"could not reach Slack: {error.reason}") from None
     except _TRANSPORT_ERRORS as error:
-        raise ReplyLost(f"no reply from Slack: {error}") from None
+        raise outbox.ReplyLost(f"no reply from Slack: {error}") from None
 
 
 def _details(error: SlackApiError) -> tuple[int, str, dict[str, Any]]:
@@ -198,13 +186,13 @@ def _details(error: SlackApiError) -> tuple[int, str, dict[str, Any]]:
 
 def _rejection(status: int, code: str, headers: dict[str, Any]) -> Exception:
     if status == 429:
-        return Throttled(_retry_after(headers))
+        return outbox.Throttled(_retry_after(headers))
     problem = f"Slack answered {code or status}"
     unreadable = not code or code.startswith("Received a response")  # the SDK's words for it
     if status >= 500 or code in _MAYBE_POSTED or (status == 200 and unreadable):
-        return ReplyLost(problem)
+        return outbox.ReplyLost(problem)
     # A bad token or channel can be put right, and then the alert is still wanted.
-    return Refused(problem) if code in _BAD_MESSAGE else _Rejected(problem)
+    return outbox.Refused(problem) if code in _BAD_MESSAGE else _Rejected(problem)
 
 
 def _retry_after(headers: dict[str, Any]) -> int:

@@ -42,11 +42,8 @@ def growing_tables() -> list[Table]:
 
 def changing_tables() -> list[Table]:
     """Each manifest names a whole copy of these."""
-    return [
-        table
-        for table in metadata.sorted_tables
-        if "sealed_in" not in table.c and name_of(table) not in _LEFT_OUT
-    ]
+    tables = metadata.sorted_tables
+    return [t for t in tables if "sealed_in" not in t.c and name_of(t) not in _LEFT_OUT]
 
 
 def manifest_key(number: int) -> str:

@@ -10,18 +10,7 @@ from typing import Any
 
 from sqlalchemy import Executable, Table, func, insert, select, update
 
-from vendorwatch.archive.format import (
-    FOR_OBSERVATIONS,
-    FORMAT,
-    SUFFIX,
-    changing_tables,
-    files_of,
-    growing_tables,
-    manifest_key,
-    name_of,
-    packed,
-    row_to_json,
-)
+from vendorwatch.archive import format as layout
 from vendorwatch.evidence.archive_stores import Store
 from vendorwatch.evidence.observations import Record, Stream, select_records
 from vendorwatch.evidence.unpruning import bring_back_where
@@ -82,10 +71,14 @@ def seal(ledger: Ledger, store: Store, now: Instant, budget: timedelta | None = 
             marks += part.marks
             if budget is not None and time.monotonic() - began >= budget.total_seconds():
                 break
-        state = {name_of(t): copy for t in changing_tables() if (copy := _state_part(ledger, t))}
+        state = {
+            layout.name_of(t): copy
+            for t in layout.changing_tables()
+            if (copy := _state_part(ledger, t))
+        }
         if entries or _state_has_changed(state, last):
             manifest = {
-                "format": FORMAT,
+                "format": layout.FORMAT,
                 "number": number,
                 "sealed_at": iso(now),
                 "previous": sha256(last.body.encode()) if last else None,
@@ -108,8 +101,8 @@ def verify_archive(ledger: Ledger, store: Store) -> tuple[int, list[str]]:
     """Counts the parts that are intact, and names everything that is missing or altered."""
     intact, problems = 0, []
     for row in ledger.rows(_MANIFESTS.where(manifests.c.stored)):
-        expected = {manifest_key(row.number): sha256(row.body.encode())}
-        expected |= {part["key"]: part["sha256"] for part in files_of(json.loads(row.body))}
+        expected = {layout.manifest_key(row.number): sha256(row.body.encode())}
+        expected |= {part["key"]: part["sha256"] for part in layout.files_of(json.loads(row.body))}
         for key, digest in expected.items():
             content = store.get(key)
             if content is None or sha256(content) != digest:
@@ -128,13 +121,13 @@ def resume_archive(ledger: Ledger, store: Store) -> None:
     """Puts the ledger's manifests into an archive that has lost them, so that sealing goes on."""
     with ledger.lock("archive"):
         for row in ledger.rows(_MANIFESTS):
-            _put_exactly(store, manifest_key(row.number), row.body.encode())
+            _put_exactly(store, layout.manifest_key(row.number), row.body.encode())
 
 
 def _require_the_same_archive(ledger: Ledger, store: Store) -> None:
     """A chain that went on in an empty place, such as a bare mount point, would be in two."""
     last = ledger.first(_LAST_MANIFEST.where(manifests.c.stored))
-    if last and store.get(key := manifest_key(last.number)) is None:
+    if last and store.get(key := layout.manifest_key(last.number)) is None:
         raise Unavailable(
             f"the archive lacks {key}, so nothing more is sealed; mount it, or copy its files to "
             "storage.archive, or if they are lost for good, run `vendorwatch archive resume`"
@@ -157,7 +150,7 @@ def _put_exactly(store: Store, key: str, content: bytes) -> None:
 
 def _store_manifests(ledger: Ledger, store: Store) -> None:
     for row in ledger.rows(_MANIFESTS.where(~manifests.c.stored)):
-        _put_exactly(store, manifest_key(row.number), row.body.encode())
+        _put_exactly(store, layout.manifest_key(row.number), row.body.encode())
         ledger.execute(update(manifests).filter_by(number=row.number).values(stored=True))
 
 
@@ -179,20 +172,17 @@ def _day_parts(ledger: Ledger, due: Sequence[Any]) -> Iterator[_Part]:
                 for row in rows
             )
             through = max((row[-2] for row in rows), default=each.sealed_through_id)
-            marks.append(
-                update(days)
-                .where(stream.matches_day(days, day))
-                .values(sealed=each.changes, sealed_through_id=through)
-            )
+            its_day = update(days).where(stream.matches_day(days, day))
+            marks.append(its_day.values(sealed=each.changes, sealed_through_id=through))
             if len(records) >= _DAY_PART_ROWS or each is stream_days[-1]:
                 series = sorted({record["series"] for record in records})
-                content = packed(records, FOR_OBSERVATIONS)
-                yield _Part(folder, SUFFIX, content, len(records), marks, series)
+                content = layout.packed(records, layout.FOR_OBSERVATIONS)
+                yield _Part(folder, layout.SUFFIX, content, len(records), marks, series)
                 records, marks = [], []
 
 
 def _small_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
-    for table in growing_tables():
+    for table in layout.growing_tables():
         [key] = table.primary_key
         unsealed = select(table).where(table.c.sealed_in.is_(None)).order_by(key).limit(_PART_ROWS)
         query = unsealed
@@ -203,8 +193,8 @@ def _small_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
                 update(table).where(key.in_(ids[start : start + 500])).values(sealed_in=number)
                 for start in range(0, len(ids), 500)
             ]
-            content = packed(map(row_to_json, rows))
-            yield _Part(name_of(table), SUFFIX, content, len(rows), marks)
+            content = layout.packed(map(layout.row_to_json, rows))
+            yield _Part(layout.name_of(table), layout.SUFFIX, content, len(rows), marks)
 
 
 def _bundle_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
@@ -223,15 +213,14 @@ def _state_part(ledger: Ledger, table: Table) -> _Part | None:
         latest = select(func.max(newer.c.revision)).where(*same_window)
         query = query.where(table.c.revision == latest.scalar_subquery())
     rows = ledger.rows(query)
-    content = packed(map(row_to_json, rows))
-    return _Part(f"state/{name_of(table)}", SUFFIX, content, len(rows)) if rows else None
+    content = layout.packed(map(layout.row_to_json, rows))
+    return (
+        _Part(f"state/{layout.name_of(table)}", layout.SUFFIX, content, len(rows)) if rows else None
+    )
 
 
 def _state_has_changed(state: dict[str, _Part], last_manifest: Any) -> bool:
     """Statements move with every pass, so they only ride along with other changes."""
     sealed = json.loads(last_manifest.body)["state"] if last_manifest else {}
-    return any(
-        part.key != sealed.get(name, {}).get("key")
-        for name, part in state.items()
-        if name != name_of(statements)
-    )
+    names = state.keys() - {layout.name_of(statements)}
+    return any(state[name].key != sealed.get(name, {}).get("key") for name in names)

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from sqlalchemy import Connection
 
+from vendorwatch.claims import sending
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.bundle_builder import build_bundle
 from vendorwatch.claims.chasing import chase
@@ -23,16 +24,6 @@ from vendorwatch.claims.claim import (
 from vendorwatch.claims.filing import refreshed
 from vendorwatch.claims.filing_policy import has_channel, why_not_from_here
 from vendorwatch.claims.letter.text import follow_up_letter
-from vendorwatch.claims.sending import (
-    filing_tag,
-    keep_bundle,
-    queue_follow_up,
-    resolve_interrupted,
-    send_claim,
-    send_follow_ups,
-    stop_looking,
-    stored_bundle,
-)
 from vendorwatch.claims.store import LOCK, get_claim, hold_unfiled, of_the_same_window, save
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.deployment import Deployment
@@ -101,11 +92,11 @@ class ClaimActions:
             withdrawn, letter = replace(claim, state=State.WITHDRAWN), None
             if claim.state in WITH_VENDOR and self.has_channel(claim):
                 self._require_this_deployment()
-                tag = f"{filing_tag(self.deployment.ledger, claim)}/retraction"
+                tag = f"{sending.filing_tag(self.deployment.ledger, claim)}/retraction"
                 note = self.deployment.scrubber.clean(self.note)
                 letter = follow_up_letter(self.deployment, "retraction.txt", claim, tag, note)
             with self.deployment.ledger.transaction() as connection:
-                stop_looking(connection, claim)
+                sending.stop_looking(connection, claim)
                 save(connection, withdrawn, self._event("withdrawn"))
                 # Should the claim come back, it asks for their part too.
                 along = Event(self.deployment.now(), "withdrawn", note=f"along with {id}")
@@ -113,8 +104,10 @@ class ClaimActions:
                     if other.state in UNFILED_OR_EXPIRED:
                         save(connection, replace(other, state=State.WITHDRAWN), along)
                 if letter:
-                    queue_follow_up(self.deployment, connection, claim, letter, "retraction")
-            send_follow_ups(self.deployment)
+                    sending.queue_follow_up(
+                        self.deployment, connection, claim, letter, "retraction"
+                    )
+            sending.send_follow_ups(self.deployment)
             return withdrawn
 
     def file(
@@ -140,12 +133,12 @@ class ClaimActions:
             if by_hand:
                 filed = replace(claim, state=State.FILED, reference=reference or claim.reference)
                 with self.deployment.ledger.transaction() as connection:
-                    stop_looking(connection, claim)
-                    keep_bundle(connection, claim, bundle.zipped)
+                    sending.stop_looking(connection, claim)
+                    sending.keep_bundle(connection, claim, bundle.zipped)
                     return save(connection, filed, self._event("filed", "by hand"))
             if claim.state is State.DRAFT:
                 claim = self._move(claim, State.APPROVED)  # so that a failed send is tried again
-            return send_claim(self.deployment, claim, bundle, self.author)
+            return sending.send_claim(self.deployment, claim, bundle, self.author)
 
     def has_channel(self, claim: Claim) -> bool:
         return has_channel(self.deployment, claim)
@@ -163,7 +156,7 @@ class ClaimActions:
         self, claim: Claim, even_if_uncertain: bool, even_if_late: bool
     ) -> tuple[Claim, Bundle]:
         if claim.state is State.UNCERTAIN:
-            bundle = stored_bundle(self.deployment.ledger, claim)
+            bundle = sending.stored_bundle(self.deployment.ledger, claim)
             if not even_if_uncertain or bundle is None:
                 raise InputError(
                     f"claim {claim.id} may have arrived already; add --by-hand if it did, "
@@ -191,7 +184,7 @@ class ClaimActions:
     @contextmanager
     def _claim(self, id: str, done: str, *allowed: State) -> Iterator[Claim]:
         with self.deployment.ledger.lock(LOCK):
-            resolve_interrupted(self.deployment)
+            sending.resolve_interrupted(self.deployment)
             claim = get_claim(self.deployment.ledger, id)
             if claim.state not in allowed:
                 raise InputError(f"claim {id} is {claim.state}, so it cannot be {done}")
@@ -200,7 +193,7 @@ class ClaimActions:
     def _move(self, claim: Claim, state: State, detail: str = "", action: str = "") -> Claim:
         event = self._event(action or state, detail)
         with self.deployment.ledger.transaction() as connection:
-            stop_looking(connection, claim)
+            sending.stop_looking(connection, claim)
             return save(connection, replace(claim, state=state), event)
 
     def _event(self, action: str, detail: str = "") -> Event:

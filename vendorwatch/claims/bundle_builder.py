@@ -5,17 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from vendorwatch.claims.bundle import (
-    FORMAT,
-    LETTER,
-    OUTAGES,
-    PDF,
-    SUBJECT,
-    SUMS,
-    Bundle,
-    outages_csv,
-    sums_of,
-)
+from vendorwatch.claims import bundle
 from vendorwatch.claims.claim import Claim, Purpose
 from vendorwatch.claims.drafts import asked_before, draft_of, supplement_of
 from vendorwatch.claims.letter.narrative import agreeing_incidents
@@ -32,7 +22,7 @@ from vendorwatch.util.instants import iso
 
 def build_bundle(
     deployment: Deployment, claim: Claim, assessment: Assessment, *, even_if_changed: bool = False
-) -> Bundle | None:
+) -> bundle.Bundle | None:
     """All is recomputed from the bundled rows, since evidence may have arrived meanwhile.
 
     None if that leaves nothing to send, or changes what the claim should ask.
@@ -63,7 +53,7 @@ def build_bundle(
     subject, text = claim_letter(deployment, fresh, assessment, outages, rows, incidents, earlier)
     font = deployment.contract(claim.vendor, claim.contract).settings.pdf_font
     about = {
-        "format": FORMAT,
+        "format": bundle.FORMAT,
         "claim": claim.id,
         "kind": claim.kind,
         "asks": _asks(fresh),
@@ -76,9 +66,9 @@ def build_bundle(
         },
     }
     files = {
-        LETTER: f"{SUBJECT}{subject}\n\n{text}".encode(),
-        PDF: letter_pdf(subject, text, statement, font),
-        OUTAGES: outages_csv(statement),
+        bundle.LETTER: f"{bundle.SUBJECT}{subject}\n\n{text}".encode(),
+        bundle.PDF: letter_pdf(subject, text, statement, font),
+        bundle.OUTAGES: bundle.outages_csv(statement),
         "bundle.json": _pretty(about),
         "terms.json": _pretty(assessment.applied_terms),
         "statement.json": _pretty(assessment.to_json()),
@@ -89,7 +79,7 @@ def build_bundle(
         for part in ("periods", "corrections", "incidents", "requests", "tickets"):
             files[f"evidence/{name}/{part}.jsonl"] = _lines(getattr(source, part))
     files = {name: content for name, content in files.items() if content}
-    return Bundle(files | {SUMS: sums_of(files)})
+    return bundle.Bundle(files | {bundle.SUMS: bundle.sums_of(files)})
 
 
 def _asks(claim: Claim) -> dict[str, Any]:

@@ -1,12 +1,8 @@
 """Following up a filed claim that gets no answer."""
 
 from vendorwatch.alerts.alert import Alert
+from vendorwatch.claims import filing_policy
 from vendorwatch.claims.claim import Claim, Event, Purpose, State
-from vendorwatch.claims.filing_policy import (
-    filing_of,
-    filing_settings,
-    has_channel,
-)
 from vendorwatch.claims.letter.text import follow_up_letter
 from vendorwatch.claims.reminders import claim_alert
 from vendorwatch.claims.sending import queue_follow_up, send_follow_ups
@@ -20,7 +16,7 @@ _MOST_AUTOMATIC_CHASERS = 3
 
 
 def is_due_a_chaser(deployment: Deployment, claim: Claim) -> bool:
-    filing = filing_of(deployment, claim)
+    filing = filing_policy.filing_of(deployment, claim)
     if not filing or filing.chase != "automatic" or claim.state is not State.FILED:
         return False
     may_chase = _chasers(deployment, claim) < _MOST_AUTOMATIC_CHASERS
@@ -45,7 +41,7 @@ def chase(deployment: Deployment, claim: Claim, author: str, note: str = "") -> 
     """With no channel, it only records that a person has. Call with the claims lock held."""
     tag = f"{claim.id}/reminder-{_chasers(deployment, claim) + 1}"
     letter = None
-    if has_channel(deployment, claim):
+    if filing_policy.has_channel(deployment, claim):
         letter = follow_up_letter(deployment, "reminder.txt", claim, tag, note)
     with deployment.ledger.transaction() as connection:
         save(connection, claim, Event(deployment.now(), "chased", author, note))
@@ -63,7 +59,7 @@ def _silence(deployment: Deployment, claim: Claim) -> tuple[int, int]:
     """When something was last recorded, and how many times `chase_after` has gone by since."""
     if claim.kind is Purpose.NOTICE or claim.state not in (State.FILED, State.DISPUTED):
         return 0, 0
-    filing = filing_settings(deployment, claim)
+    filing = filing_policy.filing_settings(deployment, claim)
     patience = millis(filing.chase_after) if filing else 14 * DAY
     since = max(event.at for event in history_of(deployment.ledger, claim.id))
     return since, max(0, deployment.now() - since) // patience

@@ -70,12 +70,9 @@ def remainder(whole: Claim, earlier: list[Claim], fee: Money | None) -> Claim | 
     parts = [part for part in (share, amount) if part is not None]
     if not parts or min(parts) <= 0:
         return None
-    return replace(
-        whole,
-        kind=Purpose.SUPPLEMENT,
-        percent=None if share is None else f"{share:f}",
-        amount=None if amount is None else str(amount),
-    )
+    percent = None if share is None else f"{share:f}"
+    total = None if amount is None else str(amount)
+    return replace(whole, kind=Purpose.SUPPLEMENT, percent=percent, amount=total)
 
 
 def supplement_of(deployment: Deployment, assessment: Assessment, id: str) -> Claim | None:

@@ -2,6 +2,7 @@
 
 from vendorwatch import outbox
 from vendorwatch.alerts.alert import raise_alert
+from vendorwatch.claims import sending
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.bundle_builder import build_bundle
 from vendorwatch.claims.chasing import chase, is_due_a_chaser, unanswered_alert
@@ -9,14 +10,6 @@ from vendorwatch.claims.claim import SYSTEM, UNFILED, UNFILED_OR_EXPIRED, Claim,
 from vendorwatch.claims.filing_policy import contract_of, files_at, why_not_from_here
 from vendorwatch.claims.preparing import assess_validated, follow
 from vendorwatch.claims.reminders import expiry_alert, reminder_for
-from vendorwatch.claims.sending import (
-    CLAIMS,
-    FOLLOW_UPS,
-    resolve_interrupted,
-    send_claim,
-    send_follow_ups,
-    stored_bundle,
-)
 from vendorwatch.claims.store import LOCK, claims_and_notices, get_claim
 from vendorwatch.clock import needs_a_trusted_clock
 from vendorwatch.compliance.assessment import Assessment
@@ -35,16 +28,18 @@ def is_due(deployment: Deployment, claim: Claim) -> bool:
 def work_due(deployment: Deployment) -> list[str]:
     """Names what `file_due_claims` would act on. Cheap enough for a sensor."""
     ledger, now = deployment.ledger, deployment.now()
-    messages = [m for m in outbox.unsettled(ledger, CLAIMS) if m.state is outbox.State.SENDING]
-    messages += [] if why_not_from_here(deployment) else outbox.unsettled(ledger, FOLLOW_UPS)
+    messages = [
+        m for m in outbox.unsettled(ledger, sending.CLAIMS) if m.state is outbox.State.SENDING
+    ]
+    messages += (
+        [] if why_not_from_here(deployment) else outbox.unsettled(ledger, sending.FOLLOW_UPS)
+    )
+    claims = (each for each in claims_and_notices(ledger) if contract_of(deployment, each))
     return [each.key for each in messages] + [
         claim.id
-        for claim in claims_and_notices(ledger)
-        if contract_of(deployment, claim)
-        and (
-            (claim.state in UNFILED and (is_due(deployment, claim) or claim.is_late(now)))
-            or is_due_a_chaser(deployment, claim)
-        )
+        for claim in claims
+        if (claim.state in UNFILED and (is_due(deployment, claim) or claim.is_late(now)))
+        or is_due_a_chaser(deployment, claim)
     ]
 
 
@@ -52,7 +47,7 @@ def file_due_claims(deployment: Deployment) -> list[Claim]:
     """Returns the claims that it acted on, as they now stand."""
     handled, failures = [], []
     with deployment.ledger.lock(LOCK):
-        send_follow_ups(deployment)
+        sending.send_follow_ups(deployment)
         due = work_due(deployment)
         everything = claims_and_notices(deployment.ledger)
         for claim in sorted(everything, key=lambda each: each.kind is not Purpose.NOTICE):
@@ -91,9 +86,9 @@ def refreshed(deployment: Deployment, claim: Claim) -> tuple[Claim, Assessment]:
 def bundle_of(deployment: Deployment, claim: Claim) -> Bundle:
     """What was filed; for a claim that has not been, what would be filed now."""
     with deployment.ledger.lock(LOCK):
-        resolve_interrupted(deployment)
+        sending.resolve_interrupted(deployment)
         claim = get_claim(deployment.ledger, claim.id)
-        filed = stored_bundle(deployment.ledger, claim)
+        filed = sending.stored_bundle(deployment.ledger, claim)
         if filed and claim.state not in UNFILED_OR_EXPIRED:
             return filed
         claim, assessment = refreshed(deployment, claim)
@@ -108,4 +103,4 @@ def _act_on(deployment: Deployment, claim: Claim) -> Claim:
         return chase(deployment, claim, SYSTEM)
     claim, assessment = refreshed(deployment, claim)
     bundle = build_bundle(deployment, claim, assessment) if is_due(deployment, claim) else None
-    return send_claim(deployment, claim, bundle, SYSTEM) if bundle else claim
+    return sending.send_claim(deployment, claim, bundle, SYSTEM) if bundle else claim

@@ -39,14 +39,8 @@ def follow_notices(deployment: Deployment, assessment: Assessment) -> None:
 def _notice(
     deployment: Deployment, assessment: Assessment, id: str, outages: list[Outage]
 ) -> Claim:
-    notice = replace(
-        whole_claim(assessment),
-        id=id,
-        kind=Purpose.NOTICE,
-        percent=None,
-        amount=None,
-        currency=None,
-        deadline=min(filter(None, map(assessment.statement.notice_due, outages))),
-        covers=[list(outage.span) for outage in outages],
-    )
+    due = min(filter(None, map(assessment.statement.notice_due, outages)))
+    covers = [list(outage.span) for outage in outages]
+    unpriced = replace(whole_claim(assessment), percent=None, amount=None, currency=None)
+    notice = replace(unpriced, id=id, kind=Purpose.NOTICE, deadline=due, covers=covers)
     return replace(notice, waits_because=reasons_to_wait(deployment, assessment, notice))

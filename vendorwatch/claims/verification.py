@@ -9,16 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from vendorwatch.claims.bundle import (
-    FORMAT,
-    LETTER,
-    OUTAGES,
-    SUMS,
-    Bundle,
-    has_broken_seal,
-    outages_csv,
-    sums_of,
-)
+from vendorwatch.claims import bundle as layout
 from vendorwatch.claims.claim import Claim, Purpose
 from vendorwatch.claims.drafts import remainder, whole_claim
 from vendorwatch.claims.letter.text import figures_to_state
@@ -40,31 +31,33 @@ MAX_BUNDLE_BYTES = 2048 * MEGABYTE
 _LEFT_BY_FILE_MANAGERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
-def read_bundle(path: Path) -> Bundle:
+def read_bundle(path: Path) -> layout.Bundle:
     """From an exported folder, or from the zip that was filed."""
     too_large = InputError(f"{path}: larger than the limit of {MAX_BUNDLE_BYTES // MEGABYTE} MB")
     try:
         if not path.is_dir():
             zipped = read_bytes(path, MAX_BUNDLE_BYTES)
-            if has_broken_seal(zipped):
-                return Bundle({}, "the zip does not match the hash in its comment")
+            if layout.has_broken_seal(zipped):
+                return layout.Bundle({}, "the zip does not match the hash in its comment")
             with zipfile.ZipFile(path) as archive:
                 if sum(entry.file_size for entry in archive.infolist()) > MAX_BUNDLE_BYTES:
                     raise too_large
-            return Bundle.from_zip(zipped)
-        if not any((path / name).exists() for name in (SUMS, LETTER, "bundle.json")):
-            raise InputError(f"{path}: not a claim bundle; it has no {SUMS}")
+            return layout.Bundle.from_zip(zipped)
+        if not any((path / name).exists() for name in (layout.SUMS, layout.LETTER, "bundle.json")):
+            raise InputError(f"{path}: not a claim bundle; it has no {layout.SUMS}")
         paths = [p for p in path.rglob("*") if p.is_file() and p.name not in _LEFT_BY_FILE_MANAGERS]
         if sum(each.stat().st_size for each in paths) > MAX_BUNDLE_BYTES:
             raise too_large
-        return Bundle({each.relative_to(path).as_posix(): each.read_bytes() for each in paths})
+        return layout.Bundle(
+            {each.relative_to(path).as_posix(): each.read_bytes() for each in paths}
+        )
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{path}: not a readable claim bundle ({error})") from None
 
 
-def verify(bundle: Bundle) -> list[str]:
+def verify(bundle: layout.Bundle) -> list[str]:
     """Everything that is wrong with the bundle."""
     if bundle.damage:
         return [bundle.damage]
@@ -76,23 +69,27 @@ def verify(bundle: Bundle) -> list[str]:
         return [one_line(f"the bundle cannot be recomputed: {type(error).__name__}: {error}")]
 
 
-def _hash_problems(bundle: Bundle) -> Iterator[str]:
-    files = {name: content for name, content in bundle.files.items() if name != SUMS}
-    listed, actual = bundle.files.get(SUMS), sums_of(files)
+def _hash_problems(bundle: layout.Bundle) -> Iterator[str]:
+    files = {name: content for name, content in bundle.files.items() if name != layout.SUMS}
+    listed, actual = bundle.files.get(layout.SUMS), layout.sums_of(files)
     if listed is None:
-        yield f"{SUMS} is missing"
+        yield f"{layout.SUMS} is missing"
     elif listed != actual:
         lines = set(listed.splitlines()) ^ set(actual.splitlines())
         names = {one_line(line.decode(errors="replace").partition("  ")[2]) for line in lines}
-        for name in sorted(names - {""}) or [SUMS]:
-            yield f"{name} does not match {SUMS}" if name in bundle.files else f"{name} is missing"
+        for name in sorted(names - {""}) or [layout.SUMS]:
+            yield (
+                f"{name} does not match {layout.SUMS}"
+                if name in bundle.files
+                else f"{name} is missing"
+            )
 
 
-def _arithmetic_problems(bundle: Bundle) -> Iterator[str]:
+def _arithmetic_problems(bundle: layout.Bundle) -> Iterator[str]:
     about, applied, stated = (
         json.loads(bundle.files[f"{name}.json"]) for name in ("bundle", "terms", "statement")
     )
-    if about["format"] > FORMAT:
+    if about["format"] > layout.FORMAT:
         raise InputError("this bundle was made by a newer vendorwatch; upgrade to verify it")
     terms = Terms.model_validate(applied["terms"])
     window = terms.window_holding(date.fromisoformat(about["first_day"]))
@@ -109,8 +106,8 @@ def _arithmetic_problems(bundle: Bundle) -> Iterator[str]:
             yield one_line(
                 f"{key}: the bundle states {value}, its evidence gives {recomputed.get(key)}"
             )
-    if bundle.files[OUTAGES] != outages_csv(statement):
-        yield f"{OUTAGES} does not follow from the evidence"
+    if bundle.files[layout.OUTAGES] != layout.outages_csv(statement):
+        yield f"{layout.OUTAGES} does not follow from the evidence"
     asks = None
     if about["kind"] != Purpose.NOTICE:
         earned = _earned(again, about["asked_before"])
@@ -120,7 +117,7 @@ def _arithmetic_problems(bundle: Bundle) -> Iterator[str]:
     letter = " ".join(bundle.letter.split())
     for _, figure in figures_to_state(again, asks):
         if figure not in letter:
-            yield f"{LETTER} does not state {figure}"
+            yield f"{layout.LETTER} does not state {figure}"
 
 
 def _earned(assessment: Assessment, asked_before: list[dict[str, Any]]) -> Claim | None:
@@ -135,7 +132,7 @@ def _with_figures(claim: Claim, asks: dict[str, Any]) -> Claim:
     return replace(claim, percent=asks["percent"], amount=asks["amount"], currency=asks["currency"])
 
 
-def _source(bundle: Bundle, name: str, listed: dict[str, str], terms: Terms) -> Source:
+def _source(bundle: layout.Bundle, name: str, listed: dict[str, str], terms: Terms) -> Source:
     def entries(part: str) -> Iterator[Any]:
         return map(json.loads, bundle.files.get(f"evidence/{name}/{part}.jsonl", b"").splitlines())
 

@@ -7,18 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli import claims_money
-from vendorwatch.cli.common import (
-    By,
-    Json,
-    Month,
-    author,
-    deliver,
-    month_from,
-    opened,
-    parsed,
-    valued,
-)
+from vendorwatch.cli import claims_money, common
+from vendorwatch.cli.common import By, Json, Month, parsed, valued
 from vendorwatch.cli.output import print_json, print_result, print_table, warn
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import moment, one_line
@@ -53,11 +43,11 @@ def _act(
     from vendorwatch.claims.claim import MAY_BE_UNSENT
     from vendorwatch.claims.next_step import next_step
 
-    with opened() as deployment:
+    with common.opened() as deployment:
         try:
-            claim = action(ClaimActions(deployment, author(by), note))
+            claim = action(ClaimActions(deployment, common.author(by), note))
         finally:
-            deliver(deployment)
+            common.deliver(deployment)
         step = next_step(deployment, claim) if claim.state in MAY_BE_UNSENT else ""
     state = f"{claim.name} is {claim.state}."
     print_result(json, claim.to_json(), f"{state}\n{step}" if step else state)
@@ -69,14 +59,11 @@ def prepare(month: Month = None, json: Json = False) -> None:
     """Draft or revise the claims for a month; by default, for every window with evidence."""
     from vendorwatch.pipeline.passes import prepare_contract
 
-    first_day = month_from("--month", month) if month else None
-    with opened() as deployment:
-        claims = [
-            claim
-            for contract in deployment.contracts()
-            for claim in prepare_contract(contract, first_day)
-        ]
-        deliver(deployment)
+    first_day = common.month_from("--month", month) if month else None
+    with common.opened() as deployment:
+        contracts = deployment.contracts()
+        claims = [claim for each in contracts for claim in prepare_contract(each, first_day)]
+        common.deliver(deployment)
     _show_all(claims, json)
 
 
@@ -88,7 +75,7 @@ def list_(
     """List every claim, supplement and notice."""
     from vendorwatch.claims.store import all_claims, claims_and_notices
 
-    with opened() as deployment:
+    with common.opened() as deployment:
         listing = all_claims if json and not notices else claims_and_notices
         _show_all(listing(deployment.ledger), json)
 
@@ -101,7 +88,7 @@ def show(id: str, json: Json = False) -> None:
     from vendorwatch.claims.next_step import next_step
     from vendorwatch.claims.store import get_claim, history_of
 
-    with opened() as deployment:
+    with common.opened() as deployment:
         claim = get_claim(deployment.ledger, id)
         try:
             bundle = bundle_of(deployment, claim)
@@ -148,12 +135,8 @@ def file(
 ) -> None:
     """Send a claim now. With no filing channel, record that you have sent it."""
     ticket = reference and one_line(reference, 200)
-    claim = _act(
-        lambda actions: actions.file(id, by_hand=by_hand, reference=ticket, again=again, late=late),
-        by,
-        note,
-        json,
-    )
+    how = {"by_hand": by_hand, "again": again, "late": late}
+    claim = _act(lambda actions: actions.file(id, reference=ticket, **how), by, note, json)
     raise typer.Exit(claim.state != "filed")
 
 
@@ -206,7 +189,7 @@ def export(
     from vendorwatch.claims.filing import bundle_of
     from vendorwatch.claims.store import get_claim
 
-    with opened() as deployment:
+    with common.opened() as deployment:
         bundle = bundle_of(deployment, get_claim(deployment.ledger, id))
     bundle.write_to(folder)
     shown = {"folder": str(folder), "files": sorted(bundle.files)}

@@ -27,11 +27,8 @@ Vendor = Annotated[str, valued("NAME", "The vendor, as the config names it.")]
 def observation_line(record: "Record") -> str:
     where = f" at {record.stage}" if record.stage else ""
     notes = [record.cause, record.quarantined and f"quarantined ({record.quarantined})"]
-    return one_line(
-        f"{iso(record.at):24} {record.vendor} {record.series} {record.outcome}{where} "
-        f"({record.seconds:.3f} s) {'; '.join(filter(None, notes))}",
-        1000,
-    )
+    head = f"{iso(record.at):24} {record.vendor} {record.series} {record.outcome}{where}"
+    return one_line(f"{head} ({record.seconds:.3f} s) {'; '.join(filter(None, notes))}", 1000)
 
 
 @commands.command()

@@ -8,18 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli.common import (
-    By,
-    Encoding,
-    Json,
-    Zone,
-    author,
-    duration_from,
-    month_from,
-    opened,
-    parsed,
-    valued,
-)
+from vendorwatch.cli import common
+from vendorwatch.cli.common import By, Encoding, Json, Zone, parsed, valued
 from vendorwatch.cli.evidence import Vendor
 from vendorwatch.cli.import_register import register
 from vendorwatch.cli.output import print_json, print_table, progress_bar, warn
@@ -94,10 +84,12 @@ def import_(
     if not is_server and any((query, errors, start, end, step)):
         raise InputError("--query, --errors, --from, --to and --step are for a Prometheus address")
     options = ImportOptions(
-        every=duration_from("--every", every) if every else None,
+        every=common.duration_from("--every", every) if every else None,
         zone=parsed("--timezone", zone, zone_named) if zone else None,
         date_order=date_order,
-        complete_for=tuple(month_from("--complete-for", month) for month in complete_for or ()),
+        complete_for=tuple(
+            common.month_from("--complete-for", month) for month in complete_for or ()
+        ),
         choices=Choices(
             _pairs("--column", column), _pairs("--where", where), sheet, shape, encoding
         ),
@@ -109,17 +101,17 @@ def import_(
         monitor=monitor,
         dry_run=dry_run,
     )
-    with opened() as deployment, progress_bar("Reading") as progress:
+    with common.opened() as deployment, progress_bar("Reading") as progress:
         job = begin_import(deployment, vendor, series, options, progress)
         if query and start:
             times, now = TimeReader(options.zone, date_order), deployment.now()
             until = min(now, _time("--to", end, times)) if end else now
             span = Span(_time("--from", start, times), until)
-            resolution = millis(duration_from("--step", step)) if step else None
+            resolution = millis(common.duration_from("--step", step)) if step else None
             server = Prometheus(file, span, resolution, job)
-            report = import_prometheus(job, server, query, errors, author(by))
+            report = import_prometheus(job, server, query, errors, common.author(by))
         else:
-            report = import_file(job, Path(file), author(by))
+            report = import_file(job, Path(file), common.author(by))
     for warning in report.warnings:
         warn(warning)
     if json:

@@ -20,11 +20,7 @@ def inventory(vendors: Vendors = None, json: Json = False) -> None:
     if json:
         print_json([line.to_json() for line in lines])
     else:
-        rows = [
-            [line.vendor, line.name, hazard, *verdict]
-            for line in lines
-            for hazard, verdict in line.verdicts.items()
-        ]
+        rows = [[e.vendor, e.name, hazard, *v] for e in lines for hazard, v in e.verdicts.items()]
         empty = "List what a run depends on under `inventory` in the config."
         print_table(["Vendor", "State", "Through", "Fate", "Why"], rows, empty)
         for warning in dict.fromkeys(f"{e.name}: {e.warning}" for e in lines if e.warning):
@@ -53,9 +49,7 @@ def cost(vendors: Vendors = None, json: Json = False) -> None:
         print_json({"pausing": fleet and Pausing(fleet).to_json(), "vendors": shown})
         return
     rows = [
-        [name, key.replace("_", " "), figure, figure.basis]
-        for name in figures
-        for key, figure in figures[name].items()
+        [n, key.replace("_", " "), f, f.basis] for n in figures for key, f in figures[n].items()
     ]
     print_table(["Vendor", "Cost", "Amount", "Basis"], rows, "There is no vendor in the config.")
     if fleet:

@@ -92,13 +92,12 @@ def sync(
             for warning in [poll.problem] if poll.problem else _warnings(deployment, each):
                 warn(f"{each}: {warning}")
     if json:
-        print_json(
-            [
-                {"vendor": each, "format": poll.format, "feeds": list(poll.feeds)}
-                | {"added": poll.added, "problem": poll.problem}
-                for each, poll in polls.items()
-            ]
-        )
+        shown = [
+            {"vendor": each, "format": poll.format, "feeds": list(poll.feeds)}
+            | {"added": poll.added, "problem": poll.problem}
+            for each, poll in polls.items()
+        ]
+        print_json(shown)
     else:
         for each, poll in polls.items():
             if not poll.problem:

@@ -63,13 +63,8 @@ def run(json: Json = False) -> None:
         succeeded = run_one_pass(deployment)
         statements, claims = assess_month(deployment), all_claims(deployment.ledger)
     if json:
-        print_json(
-            {
-                "succeeded": succeeded,
-                "statements": [each.to_json() for each in statements],
-                "claims": [each.to_json() for each in claims],
-            }
-        )
+        shown = {"succeeded": succeeded, "statements": [each.to_json() for each in statements]}
+        print_json(shown | {"claims": [each.to_json() for each in claims]})
     else:
         print_statements(statements)
         print()

@@ -66,14 +66,9 @@ class Assessment:
         return any(each.end is None and each.bears_on(window) for each in incidents)
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "vendor": self.vendor,
-            "contract": self.contract,
-            **self.statement.to_json(),
-            "revision": self.revision,
-            "terms_hash": self.terms_hash,
-            "evidence_hash": self.evidence_hash,
-        }
+        own = {"vendor": self.vendor, "contract": self.contract}
+        hashes = {"terms_hash": self.terms_hash, "evidence_hash": self.evidence_hash}
+        return own | self.statement.to_json() | {"revision": self.revision} | hashes
 
 
 def statement_from(
@@ -146,14 +141,9 @@ def last_statements(
     deployment: Deployment, vendor: str, label: str, contracts: Iterable[str]
 ) -> dict[str, Any]:
     """The row of the window's latest stored revision, for each contract that has one."""
-    return {
-        row.contract: row
-        for row in deployment.ledger.rows(
-            _LATEST.filter_by(vendor=vendor, window_label=label).where(
-                statements.c.contract.in_(list(contracts))
-            )
-        )
-    }
+    wanted = statements.c.contract.in_(list(contracts))
+    query = _LATEST.filter_by(vendor=vendor, window_label=label).where(wanted)
+    return {row.contract: row for row in deployment.ledger.rows(query)}
 
 
 def _recorded(deployment: Deployment, fresh: Assessment, config_hash: str, last: Any) -> Assessment:
@@ -173,17 +163,9 @@ def _recorded(deployment: Deployment, fresh: Assessment, config_hash: str, last:
     # Within a revision, the passing of time still moves the coverage, verdict and deadline.
     if not last or last.body != body:
         with deployment.ledger.transaction() as connection:
-            upsert(
-                connection,
-                statements,
-                **key,
-                revision=revision,
-                terms_hash=body["terms_hash"],
-                evidence_hash=body["evidence_hash"],
-                recorded_at=deployment.now(),
-                moved_by_edit=moved_by_edit,
-                body=body,
-            )
+            row = key | {name: body[name] for name in ("revision", "terms_hash", "evidence_hash")}
+            row |= {"recorded_at": deployment.now(), "moved_by_edit": moved_by_edit, "body": body}
+            upsert(connection, statements, **row)
     recorded = replace(fresh, revision=revision, moved_by_edit=moved_by_edit)
     vars(recorded)["evidence_hash"] = fresh.evidence_hash  # cached, and slow to work out again
     return recorded

@@ -63,11 +63,8 @@ def alert_on_statement(deployment: Deployment, assessment: Assessment) -> None:
 
 def _alert_if_breach_is_gone(deployment: Deployment, assessment: Assessment, figures: str) -> None:
     """For an objective. Under a contract with credits, the claim tells of it."""
-    vendor, contract, label = (
-        assessment.vendor,
-        assessment.contract,
-        assessment.statement.window.label,
-    )
+    vendor, contract = assessment.vendor, assessment.contract
+    label = assessment.statement.window.label
     key = f"{AlertKind.BREACH}/{vendor}/{contract}/{label}/"
     if deployment.ledger.first(select(alerts.c.id).filter_by(key=key + percent(None))):
         title = f"{vendor} {contract}: the breach in {label} is gone"

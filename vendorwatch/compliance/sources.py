@@ -116,11 +116,8 @@ class Source:
     def digest(self, window: Span) -> str:
         """Names what bears on the window, whatever the order it came in or the series' name."""
         rows = sorted(r.digest for r in self.rollups if r.digest and r.span.overlaps(window))
-        reported = [
-            each.to_json()
-            for each in [*self.periods, *self.corrections]
-            if each.span.overlaps(window) and (each.outcome is Outcome.FAILED or each.author)
-        ]
+        stated = (each for each in [*self.periods, *self.corrections] if each.span.overlaps(window))
+        reported = [e.to_json() for e in stated if e.outcome is Outcome.FAILED or e.author]
         admitted = [(each.id, each.admitted) for each in self.incidents if each.bears_on(window)]
         counted = [each for each in self.requests if each.span.overlaps(window)]
         asked = [

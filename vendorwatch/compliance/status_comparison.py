@@ -66,11 +66,8 @@ def compare(deployment: Deployment, vendor: str, history: History, span: Span) -
 
 def _sighting(down: Spans, series: list[str], posts: list[Incident], history: History) -> Sighting:
     start, end = down[0].start, down[-1].end
-    agreeing = [
-        each
-        for each in posts
-        if not each.maintenance and each.start <= end + _SLACK and each.admitted.end >= start
-    ]
+    unplanned = (each for each in posts if not each.maintenance)
+    agreeing = [e for e in unplanned if e.start <= end + _SLACK and e.admitted.end >= start]
     planned = Spans(each.admitted for each in posts if each.maintenance)
     # The vendor has not yet said when an open incident ends.
     admitted = Spans((each.start, end if each.end is None else each.end) for each in agreeing)

@@ -90,23 +90,20 @@ class WindowTerms:
             span = each.admitted
             is_in_window = span.length and span.overlaps(self.window.span)
             if each.maintenance and is_in_window and each.may_concern(page):
+                start, end = map(datetime_of, span)
+                told = None if each.announced is None else datetime_of(each.announced)
+                why = f"{each.title} ({each.url or each.id})"
                 posted.append(
-                    Exclusion.model_construct(
-                        start=datetime_of(span.start),
-                        end=datetime_of(span.end),
-                        announced=None if each.announced is None else datetime_of(each.announced),
-                        reason=f"{each.title} ({each.url or each.id})",
-                    )
+                    Exclusion.model_construct(start=start, end=end, announced=told, reason=why)
                 )
         return tuple(posted)
 
     def _claimed(self) -> tuple[EarlierCredit, ...]:
-        query = (
-            select(claims)
-            .filter_by(**self.contract.key)
-            .where(claims.c.state.not_in(_NOT_CREDITED), claims.c.first_day < self.window.first_day)
-            .order_by(claims.c.first_day, claims.c.id)
+        earlier = claims.c.state.not_in(_NOT_CREDITED) & (
+            claims.c.first_day < self.window.first_day
         )
+        query = select(claims).filter_by(**self.contract.key).where(earlier)
+        query = query.order_by(claims.c.first_day, claims.c.id)
         credited = []
         for row in self.contract.deployment.ledger.rows(query):
             amount = (row.state == "paid" and row.paid) or row.amount

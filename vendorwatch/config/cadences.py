@@ -15,8 +15,5 @@ def starter_probes(driver: Driver | None) -> dict[str, None]:
     if driver is None:
         return {}
     spared = set() if driver.crash_kind in GENTLE_CRASHES else {Capability.CRASH}
-    return {
-        kind: None
-        for kind, settings in driver.profile.probes.items()
-        if probe_class(kind).model_validate(settings).needs <= driver.capabilities - spared
-    }
+    offered, probes = driver.capabilities - spared, driver.profile.probes
+    return {k: None for k in probes if probe_class(k).model_validate(probes[k]).needs <= offered}

@@ -5,15 +5,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    ModelWrapValidatorHandler,
-    PlainValidator,
-    PrivateAttr,
-    ValidationInfo,
-    model_validator,
-)
+import pydantic
 
 from probes.durations import parse_duration
 from probes.settings import problem_at
@@ -49,10 +41,10 @@ class Priced(Clauses):
 class Change(Priced):
     """The whole terms from a day on."""
 
-    since: Day = Field(alias="from")
+    since: Day = pydantic.Field(alias="from")
 
 
-def _change(value: Any, info: ValidationInfo) -> Change:
+def _change(value: Any, info: pydantic.ValidationInfo) -> Change:
     return Change.model_validate(value, context=info.context)
 
 
@@ -72,12 +64,14 @@ def _day_or_length(value: Any) -> date | timedelta:
 
 class Contract(Priced):
     extends: str | None = None
-    evidence: Annotated[tuple[Name, ...], Field(min_length=1), ONE_OR_MANY]
-    changes: tuple[Annotated[Change, PlainValidator(_change)], ...] = ()
+    evidence: Annotated[tuple[Name, ...], pydantic.Field(min_length=1), ONE_OR_MANY]
+    changes: tuple[Annotated[Change, pydantic.PlainValidator(_change)], ...] = ()
     excludes: Texts = ()  # contracts whose claim for the same time rules this one out
 
-    termination: Annotated[tuple[Termination, ...], BeforeValidator(_rights)] = ()
-    renewal_notice: Annotated[date | timedelta, PlainValidator(_day_or_length)] | None = None
+    termination: Annotated[tuple[Termination, ...], pydantic.BeforeValidator(_rights)] = ()
+    renewal_notice: Annotated[date | timedelta, pydantic.PlainValidator(_day_or_length)] | None = (
+        None
+    )
     sole_remedy: bool = False
     savings_clause: bool = False
     measured_by: Literal["either", "vendor"] = "either"
@@ -86,13 +80,13 @@ class Contract(Priced):
     filing: AnyFiling | None = None
     subject: str | None = None  # the words with which the vendor wants a claim's subject to start
     requires: Texts = ()  # the names of the `details` that the vendor demands
-    details: dict[str, Texts] = Field(default_factory=dict)
+    details: dict[str, Texts] = pydantic.Field(default_factory=dict)
     template: OwnFile | None = None
     pdf_font: OwnFile | None = None
 
-    _own_keys: frozenset[str] = PrivateAttr(frozenset())  # written, and not inherited
+    _own_keys: frozenset[str] = pydantic.PrivateAttr(frozenset())  # written, and not inherited
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="before")
     @classmethod
     def _inherited(cls, values: Any) -> Any:
         if not isinstance(values, Mapping):
@@ -118,15 +112,17 @@ class Contract(Priced):
             terms = {key: value for key, value in changes[-1].items() if key != "from"}
         return {**values, "changes": changes}
 
-    @model_validator(mode="wrap")
+    @pydantic.model_validator(mode="wrap")
     @classmethod
-    def _noting_own_keys(cls, values: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+    def _noting_own_keys(
+        cls, values: Any, handler: pydantic.ModelWrapValidatorHandler[Self]
+    ) -> Self:
         contract = handler(values)
         if isinstance(values, Mapping):
             contract._own_keys = frozenset(values)
         return contract
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _changes_in_order(self) -> Self:
         for index in range(1, len(self.changes)):
             if self.changes[index].since <= self.changes[index - 1].since:

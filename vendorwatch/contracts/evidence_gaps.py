@@ -51,12 +51,9 @@ def evidence_gaps(contract: BoundContract, terms: Clauses) -> Iterator[tuple[str
 
 def _has_coarse_errors(contract: BoundContract, name: str, terms: Clauses) -> bool:
     rows = schema.request_counts.c
-    query = select(rows.starts).where(
-        rows.vendor == contract.vendor,
-        rows.series.in_(contract.series_names.all_of(name)),
-        rows.errors > 0,
-        rows.ends - rows.starts > millis(terms.bucket_length),
-    )
+    own = (rows.vendor == contract.vendor) & rows.series.in_(contract.series_names.all_of(name))
+    is_coarse = rows.ends - rows.starts > millis(terms.bucket_length)
+    query = select(rows.starts).where(own, rows.errors > 0, is_coarse)
     return contract.deployment.ledger.first(query.limit(1)) is not None
 
 

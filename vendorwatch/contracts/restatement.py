@@ -5,19 +5,11 @@ from math import floor
 
 from vendorwatch.config.contract import Contract, Priced
 from vendorwatch.config.fee import FeeSource
+from vendorwatch.sla import wording
 from vendorwatch.sla.maintenance import Maintenance
 from vendorwatch.sla.reading import Frame
 from vendorwatch.sla.values import digits, duration, ratio, written
 from vendorwatch.sla.windows import Window
-from vendorwatch.sla.wording import (
-    bounds,
-    payment,
-    period_name,
-    promise,
-    step_rule,
-    termination_rule,
-    what_counts,
-)
 from vendorwatch.util.formatting import length, plural
 from vendorwatch.util.instants import millis
 
@@ -39,10 +31,8 @@ def restated(contract: Contract, window: Window) -> list[str]:
     """Sentences on the terms that hold in that window."""
     terms = contract.version_in(window)
     cycle = f" from day {terms.cycle_day}" if terms.cycle_day > 1 else ""
-    sentences = [
-        f"The vendor commits to {promise(terms)} in each {period_name(terms)}{cycle} "
-        f"({terms.timezone})."
-    ]
+    promise, period = wording.promise(terms), wording.period_name(terms)
+    sentences = [f"The vendor commits to {promise} in each {period}{cycle} ({terms.timezone})."]
     allowed = downtime_allowed(contract, window)
     if allowed is None:
         fewest = plural(terms.measured_as.fewest_samples(terms), "event")
@@ -51,17 +41,12 @@ def restated(contract: Contract, window: Window) -> list[str]:
         sentences.append(f"That allows {length(allowed)} down in {window.label}.")
     if terms.layers:
         sentences.append(f"It covers: {', '.join(terms.layers).replace('_', ' ')}.")
-    sentences += what_counts(terms)
+    sentences += wording.what_counts(terms)
     sentences += _maintenance(terms.maintenance) if terms.maintenance else []
     if terms.exclusions:
         sentences.append(f"It lists {plural(len(terms.exclusions), 'excluded period')}.")
-    return [
-        *sentences,
-        *_credits(terms),
-        *_deadlines(terms),
-        *_life(contract),
-        *contract.conditions,
-    ]
+    sentences += [*_credits(terms), *_deadlines(terms), *_life(contract)]
+    return [*sentences, *contract.conditions]
 
 
 def _maintenance(rules: Maintenance) -> Iterator[str]:
@@ -84,7 +69,7 @@ def _credits(terms: Priced) -> Iterator[str]:
         yield "It pays no credit: it is an objective."
         return
     for tier in sorted(terms.credits, key=lambda each: -each.top):
-        yield f"{bounds(tier).capitalize()}, it pays {payment(tier)}."
+        yield f"{wording.bounds(tier).capitalize()}, it pays {wording.payment(tier)}."
     if terms.cap is not None:
         yield f"A credit is capped at {written(terms.cap)} of the fee."
     if cap := terms.rolling_cap:
@@ -104,8 +89,8 @@ def _credits(terms: Priced) -> Iterator[str]:
 def _deadlines(terms: Priced) -> Iterator[str]:
     if rule := terms.deadline:
         if rule.notice:
-            yield f"Notice must be given first, {step_rule(rule.notice)}."
-        yield f"A claim must be {rule.met_when} {step_rule(rule)}."
+            yield f"Notice must be given first, {wording.step_rule(rule.notice)}."
+        yield f"A claim must be {rule.met_when} {wording.step_rule(rule)}."
 
 
 def _life(contract: Contract) -> Iterator[str]:
@@ -118,6 +103,6 @@ def _life(contract: Contract) -> Iterator[str]:
         yield f"The terms change on {change.since}."
     for rule in contract.termination:
         within = f", with notice within {duration(rule.notice)}" if rule.notice else ""
-        yield f"You may terminate after {termination_rule(rule, contract)}{within}."
+        yield f"You may terminate after {wording.termination_rule(rule, contract)}{within}."
     if contract.renewal_day:
         yield f"Notice against renewal is due by {contract.renewal_day}."

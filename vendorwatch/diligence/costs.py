@@ -97,12 +97,9 @@ def costs_at(deployment: Deployment, name: str) -> VendorCosts:
     if rate is None:
         return VendorCosts(*[Figure(None, "no list price; set `spend.per_hour`")] * 4)
     attempt = _per_attempt(vendor, rate)
-    return VendorCosts(
-        attempt,
-        _per_accepted_result(vendor, attempt, costs.rescue_per_hour),
-        _per_million_checkpoints(deployment, name, rate),
-        _saved_by_pausing(vendor, rate, costs.fleet),
-    )
+    result = _per_accepted_result(vendor, attempt, costs.rescue_per_hour)
+    checkpoints = _per_million_checkpoints(deployment, name, rate)
+    return VendorCosts(attempt, result, checkpoints, _saved_by_pausing(vendor, rate, costs.fleet))
 
 
 def _per_attempt(vendor: Vendor, rate: Rate) -> Figure:

@@ -25,12 +25,8 @@ def year_of_statements(deployment: Deployment, vendor: str) -> dict[str, list[As
     """By contract, oldest first: the windows with evidence that began in the past year."""
     start = past_year(deployment).start
     found = {
-        contract.name: [
-            assess(contract, window)
-            for window in windows_with_evidence(contract)
-            if window.start >= start
-        ]
-        for contract in deployment.contracts(vendor)
+        each.name: [assess(each, w) for w in windows_with_evidence(each) if w.start >= start]
+        for each in deployment.contracts(vendor)
     }
     return {name: assessments for name, assessments in found.items() if assessments}
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
+from probes.guest.checkpoints import sync_folder
 from vendorwatch.deployment import Deployment
 from vendorwatch.util.errors import Unavailable
 
@@ -44,7 +45,7 @@ class FolderStore:
                     os.link(draft.name, path)  # unlike a rename, this refuses to replace
                 except FileExistsError:
                     return False
-            _sync_folder(path.parent)
+            sync_folder(path.parent)
         except OSError as error:
             raise Unavailable(f"cannot write to the archive at {path}: {error.strerror}") from None
         return True
@@ -57,14 +58,6 @@ class FolderStore:
             return None
         except OSError as error:
             raise Unavailable(f"cannot read the archive at {path}: {error.strerror}") from None
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 class S3Store:

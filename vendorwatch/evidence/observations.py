@@ -14,17 +14,8 @@ from vendorwatch.ledger.database import Ledger, insert_into, insert_new
 from vendorwatch.ledger.schema import days, observations, quarantine, withdrawals
 from vendorwatch.sla.checks import INFLUENCE, Check
 from vendorwatch.sla.spans import Span
+from vendorwatch.util import instants
 from vendorwatch.util.hashing import canonical_json
-from vendorwatch.util.instants import (
-    CLOCK_SKEW,
-    DAY,
-    SECOND,
-    Instant,
-    from_iso,
-    instant_of,
-    iso,
-    millis,
-)
 
 IMPORT_VANTAGE = "import"
 
@@ -38,11 +29,7 @@ class Stream(NamedTuple):
 
     def matches(self, table: Any) -> ColumnElement[bool]:
         """The SQL condition for this stream's rows in a table that has the three columns."""
-        return and_(
-            table.c.vendor == self.vendor,
-            table.c.series == self.series,
-            table.c.vantage == self.vantage,
-        )
+        return and_(*(table.c[name] == value for name, value in self._asdict().items()))
 
     def matches_day(self, table: Any, day: int) -> ColumnElement[bool]:
         return and_(self.matches(table), table.c.day == day)
@@ -57,7 +44,7 @@ class Record(NamedTuple):
     vendor: str
     series: str
     vantage: str
-    at: Instant
+    at: instants.Instant
     seconds: float
     outcome: str
     every: int
@@ -74,9 +61,9 @@ class Record(NamedTuple):
     @classmethod
     def of(cls, observation: Observation) -> "Record":
         return cls._make([*(getattr(observation, name) for name in _COLUMNS), None])._replace(
-            at=instant_of(observation.at),
+            at=instants.instant_of(observation.at),
             seconds=float(observation.seconds),
-            every=millis(observation.every),
+            every=instants.millis(observation.every),
             measurements=canonical_json(dict(observation.measurements)),
         )
 
@@ -102,19 +89,19 @@ class Record(NamedTuple):
         return dict(zip(_COLUMNS, self, strict=False), **others)
 
     def as_check(self) -> Check:
-        duration = 0 if self.quarantined else round(self.seconds * SECOND)
+        duration = 0 if self.quarantined else round(self.seconds * instants.SECOND)
         return Check(self.at, duration, self.every, self.judged, self.corroborated)
 
     def to_json(self) -> dict[str, Any]:
-        shown = self._asdict() | {"at": iso(self.at), "measurements": self.measured}
+        shown = self._asdict() | {"at": instants.iso(self.at), "measurements": self.measured}
         del shown["every"]
-        return shown | {"every_seconds": self.every / SECOND}
+        return shown | {"every_seconds": self.every / instants.SECOND}
 
     @classmethod
     def from_json(cls, shown: dict[str, Any]) -> "Record":
         fields: dict[str, Any] = shown | {
-            "at": from_iso(shown["at"]),
-            "every": round(shown["every_seconds"] * SECOND),
+            "at": instants.from_iso(shown["at"]),
+            "every": round(shown["every_seconds"] * instants.SECOND),
             "measurements": canonical_json(shown["measurements"]),
         }
         del fields["every_seconds"]
@@ -126,7 +113,10 @@ _COLUMNS = Record._fields[:-1]
 
 
 def store(
-    connection: Connection, records: Sequence[Record], now: Instant, import_id: int | None = None
+    connection: Connection,
+    records: Sequence[Record],
+    now: instants.Instant,
+    import_id: int | None = None,
 ) -> int:
     """Adds the records that are new, and counts them."""
     # Marking the days first locks them, so that a day's rows are numbered in order of commit.
@@ -137,7 +127,7 @@ def store(
 
 def stored_around(
     connection: Connection, records: list[Record]
-) -> dict[tuple[Stream, Instant], Record]:
+) -> dict[tuple[Stream, instants.Instant], Record]:
     """The rows of these streams and this time, by key, in one query for each vendor."""
     batches = defaultdict(list)
     for each in records:
@@ -155,22 +145,20 @@ def stored_around(
     return found
 
 
-def days_touched_by(at: Instant) -> set[int]:
-    return {(at - INFLUENCE) // DAY, (at + INFLUENCE) // DAY}
+def days_touched_by(at: instants.Instant) -> set[int]:
+    return {(at - INFLUENCE) // instants.DAY, (at + INFLUENCE) // instants.DAY}
 
 
-def mark_changed(connection: Connection, moments: Iterable[tuple[Stream, Instant]]) -> None:
+def mark_changed(
+    connection: Connection, moments: Iterable[tuple[Stream, instants.Instant]]
+) -> None:
     touched = {(*stream, day) for stream, at in moments for day in days_touched_by(at)}
     if touched:
-        connection.execute(
-            insert_into(connection, days).on_conflict_do_update(
-                index_elements=list(days.primary_key), set_={"changes": days.c.changes + 1}
-            ),
-            [
-                dict(zip(days.primary_key.columns.keys(), key, strict=True), changes=1)
-                for key in sorted(touched)
-            ],
-        )
+        key = days.primary_key.columns.keys()
+        rows = [dict(zip(key, each, strict=True), changes=1) for each in sorted(touched)]
+        count = {"changes": days.c.changes + 1}
+        insert = insert_into(connection, days)
+        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=count), rows)
 
 
 def select_records(
@@ -207,7 +195,7 @@ def records_of(ledger: Ledger, stream: Stream, span: Span | None = None) -> list
     through = {each.day: each.through_id for each in pruned}
     for row in rows:
         # As with the natural key, a row that came after the pruning cannot replace a sealed one.
-        if row.at not in by_time or row.id <= through[row.at // DAY]:
+        if row.at not in by_time or row.id <= through[row.at // instants.DAY]:
             by_time[row.at] = Record._make(row[:-1])
     return [by_time[at] for at in sorted(by_time)]
 
@@ -241,16 +229,16 @@ def latest_of(ledger: Ledger, stream: Stream, count: int = 1) -> list[Record]:
     newest = found[0].at
     for day in reversed(pruned_days(ledger, stream, Span(found[-1].at, newest + 1))):
         start = span_of_day(day.day).start
-        if len(found) == count and found[-1].at >= start + DAY:
+        if len(found) == count and found[-1].at >= start + instants.DAY:
             break
         since = records_of(ledger, stream, Span(start, newest + 1))
         found = [*reversed(since), *(each for each in found if each.at < start)][:count]
     return found
 
 
-def latest_by(ledger: Ledger, stream: Stream, now: Instant) -> Record | None:
+def latest_by(ledger: Ledger, stream: Stream, now: instants.Instant) -> Record | None:
     """Passes over rows from the future, which a clock that was ahead has left."""
-    past = select_records(stream).where(observations.c.at <= now + CLOCK_SKEW)
+    past = select_records(stream).where(observations.c.at <= now + instants.CLOCK_SKEW)
     return next(iter(_newest(ledger, past, 1)), None)
 
 

@@ -23,13 +23,8 @@ class Period:
     author: str | None = None  # of a correction
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "start": iso(self.span.start),
-            "end": iso(self.span.end),
-            "outcome": self.outcome,
-            "note": self.note,
-            "author": self.author,
-        }
+        times = {"start": iso(self.span.start), "end": iso(self.span.end)}
+        return times | {"outcome": self.outcome, "note": self.note, "author": self.author}
 
     @classmethod
     def from_json(cls, shown: dict[str, Any]) -> Self:
@@ -66,14 +61,8 @@ def periods_with_series(
 
 
 def annotate(ledger: Ledger, vendor: str, series: str, correction: Period, now: Instant) -> None:
-    ledger.execute(
-        insert(annotations).values(
-            **_columns(vendor, series, correction),
-            reason=correction.note,
-            author=correction.author,
-            recorded_at=now,
-        )
-    )
+    said = {"reason": correction.note, "author": correction.author, "recorded_at": now}
+    ledger.execute(insert(annotations).values(_columns(vendor, series, correction) | said))
 
 
 def annotations_over(
@@ -95,19 +84,16 @@ def _period(row: Any, note: str, author: str | None = None) -> Period:
 
 
 def _columns(vendor: str, series: str, period: Period) -> dict[str, Any]:
+    start, end = period.span
     return {
         "vendor": vendor,
         "series": series,
-        "starts": period.span.start,
-        "ends": period.span.end,
+        "starts": start,
+        "ends": end,
         "outcome": period.outcome,
     }
 
 
 def _overlapping(table: Table, vendor: str, series: Iterable[str], span: Span) -> Select[Any]:
-    return select(table).where(
-        table.c.vendor == vendor,
-        table.c.series.in_(list(series)),
-        table.c.starts < span.end,
-        table.c.ends > span.start,
-    )
+    own = (table.c.vendor == vendor) & table.c.series.in_(list(series))
+    return select(table).where(own, table.c.starts < span.end, table.c.ends > span.start)

@@ -60,18 +60,11 @@ def store_tickets(
     import_id: int | None = None,
 ) -> int:
     """Adds the tickets that are new, or that have news."""
+    shared = {"vendor": vendor, "series": series, "import_id": import_id}
     rows = [
-        {
-            "vendor": vendor,
-            "series": series,
-            "ticket_id": ticket.id,
-            "opened": ticket.opened,
-            "severity": ticket.severity,
-            "answered": ticket.first_reply is not None,
-            "as_of": ticket.as_of,
-            "subject": ticket.subject,
-            "import_id": import_id,
-        }
+        shared
+        | {"ticket_id": ticket.id, "answered": ticket.first_reply is not None}
+        | {name: getattr(ticket, name) for name in ("opened", "severity", "as_of", "subject")}
         for ticket in reported
     ]
     return insert_new(connection, tickets, rows)
@@ -86,15 +79,8 @@ def tickets_over(ledger: Ledger, vendor: str, series: Iterable[str], span: Span)
         .where(table.opened >= span.start, table.opened < span.end)
         .order_by(table.answered, table.as_of, table.id)
     )
-    best = {
-        row.ticket_id: Ticket(
-            row.ticket_id,
-            row.opened,
-            row.severity,
-            row.as_of if row.answered else None,
-            row.as_of,
-            row.subject,
-        )
-        for row in ledger.rows(query)
-    }
+    best = {}
+    for row in ledger.rows(query):
+        id, reply = row.ticket_id, row.as_of if row.answered else None
+        best[id] = Ticket(id, row.opened, row.severity, reply, row.as_of, row.subject)
     return sorted(best.values(), key=lambda ticket: (ticket.opened, ticket.id))

@@ -26,12 +26,10 @@ def fee_from_focus(deployment: Deployment, source: FeeSource, days: Days) -> Fou
 
         return daily_charges(paths, source.scope)
 
-    export = remembered(
-        deployment,
-        ["focus", str(source.focus), source.scope],
-        digest([(str(p), s.st_size, s.st_mtime_ns) for p, s in zip(paths, stats, strict=True)]),
-        read,
+    version = digest(
+        [(str(p), s.st_size, s.st_mtime_ns) for p, s in zip(paths, stats, strict=True)]
     )
+    export = remembered(deployment, ["focus", str(source.focus), source.scope], version, read)
     origin, end = "the billing export", midnight(days.last + timedelta(days=1))
     if export["reaches"] < end and max(stat.st_mtime for stat in stats) * 1000 < end:
         return FoundFee(None, f"{origin} was made before the charges for {days} were complete")

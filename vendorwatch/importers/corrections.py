@@ -51,8 +51,7 @@ def _answered_sooner(job: Importing, evidence: Tickets, reach: Span) -> list[str
     vendor, series, _ = job.stream
     replies = {each.id: each.first_reply for each in evidence.tickets if each.first_reply}
     opened = Span(reach.start, reach.end + 1)
+    known = tickets_over(job.deployment.ledger, vendor, [series], opened)
     return [
-        each.id
-        for each in tickets_over(job.deployment.ledger, vendor, [series], opened)
-        if each.first_reply and replies.get(each.id, each.first_reply) < each.first_reply
+        e.id for e in known if e.first_reply and replies.get(e.id, e.first_reply) < e.first_reply
     ]

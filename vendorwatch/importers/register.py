@@ -78,22 +78,9 @@ def withdraw(ledger: Ledger, number: int, reason: str, author: str, now: Instant
             )
             mark_changed(connection, [(stream, int(hour) * HOUR) for hour in hours])
             for table in _TABLES:
-                connection.execute(
-                    update(table)
-                    .filter_by(vendor=target.vendor, series=target.series, import_id=number)
-                    .values(withdrawn=number)
-                )
-            connection.execute(
-                insert(withdrawals).values(
-                    import_id=number, reason=reason, author=author, recorded_at=now
-                )
-            )
-    return [
-        each
-        for each in made
-        if (each.vendor, each.series) == stream[:2]
-        and each.id > number
-        and each.repeated
-        and not each.withdrawn
-        and each.span.overlaps(target.span)
-    ]
+                own = {"vendor": target.vendor, "series": target.series, "import_id": number}
+                connection.execute(update(table).filter_by(**own).values(withdrawn=number))
+            why = {"reason": reason, "author": author, "recorded_at": now}
+            connection.execute(insert(withdrawals).values(import_id=number, **why))
+    later = (each for each in made if each.id > number and each.repeated and not each.withdrawn)
+    return [e for e in later if (e.vendor, e.series) == stream[:2] and e.span.overlaps(target.span)]

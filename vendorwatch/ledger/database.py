@@ -8,19 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import (
-    URL,
-    Connection,
-    Executable,
-    Table,
-    create_engine,
-    event,
-    func,
-    inspect,
-    make_url,
-    select,
-    text,
-)
+import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from vendorwatch.ledger.schema import VERSION_TABLE, metadata
@@ -38,7 +26,7 @@ _POSTGRES_TIMEOUTS = {
     "keepalives_interval": 5,
 }
 # Otherwise the server keeps the lock of a machine that has vanished for two hours.
-_NOTICE_A_VANISHED_HOLDER = text(
+_NOTICE_A_VANISHED_HOLDER = sa.text(
     "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 6"
 )
 _LOCK_NAMESPACE = 0x76770000  # keeps our advisory locks apart from other programs'
@@ -46,7 +34,7 @@ _LOCK_NAMESPACE = 0x76770000  # keeps our advisory locks apart from other progra
 
 class _LockHolders(threading.local):
     def __init__(self) -> None:
-        self.connections: list[Connection] = []
+        self.connections: list[sa.Connection] = []
 
 
 class Ledger:
@@ -59,7 +47,7 @@ class Ledger:
         self.url = _normalized(url, folder or Path.cwd())
         self._sqlite = self.url.get_backend_name() == "sqlite"
         self._lock_holders = _LockHolders()
-        self.engine = create_engine(
+        self.engine = sa.create_engine(
             self.url,
             connect_args=_SQLITE_SETTINGS if self._sqlite else _POSTGRES_TIMEOUTS,
             pool_pre_ping=not self._sqlite,
@@ -68,11 +56,11 @@ class Ledger:
             hide_parameters=True,
         )
         if self._sqlite:
-            event.listen(self.engine, "connect", _configure_sqlite)
+            sa.event.listen(self.engine, "connect", _configure_sqlite)
         if read_only:
             if (self._sqlite and not Path(str(self.url.database)).exists()) or not self._revision():
                 self.engine.dispose()
-                self.engine = create_engine("sqlite://")
+                self.engine = sa.create_engine("sqlite://")
                 metadata.create_all(self.engine)
             return
         if self._sqlite:
@@ -88,24 +76,24 @@ class Ledger:
     def close(self) -> None:
         self.engine.dispose()
 
-    def rows(self, query: Executable) -> Sequence[Any]:
+    def rows(self, query: sa.Executable) -> Sequence[Any]:
         with self.engine.connect() as connection:
             return connection.execute(query).all()
 
-    def first(self, query: Executable) -> Any:
+    def first(self, query: sa.Executable) -> Any:
         return next(iter(self.rows(query)), None)
 
-    def value(self, query: Executable) -> Any:
+    def value(self, query: sa.Executable) -> Any:
         row = self.first(query)
         return row[0] if row else None
 
-    def execute(self, statement: Executable) -> int:
+    def execute(self, statement: sa.Executable) -> int:
         """Runs one statement in a transaction of its own, and counts the rows that it changed."""
         with self.transaction() as connection:
             return connection.execute(statement).rowcount
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self) -> Iterator[sa.Connection]:
         assert not self.read_only, "this ledger is open only for reading"
         with self.engine.begin() as connection:
             if self._sqlite:
@@ -114,7 +102,7 @@ class Ledger:
             yield connection
             # If the server has restarted, a lock's work may be in other hands by now.
             for holder in self._lock_holders.connections:
-                holder.execute(select(1))
+                holder.execute(sa.select(1))
 
     def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[bool]:
         """Excludes every other user of this ledger, and says whether it was had.
@@ -129,10 +117,10 @@ class Ledger:
     @contextmanager
     def _advisory_lock(self, name: str, wait: bool) -> Iterator[bool]:
         key = _LOCK_NAMESPACE << 32 | zlib.crc32(name.encode())
-        take = func.pg_advisory_lock(key) if wait else func.pg_try_advisory_lock(key)
+        take = sa.func.pg_advisory_lock(key) if wait else sa.func.pg_try_advisory_lock(key)
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.execute(_NOTICE_A_VANISHED_HOLDER)
-            held = bool(connection.scalar(select(take))) or wait
+            held = bool(connection.scalar(sa.select(take))) or wait
             if not held:
                 yield False
                 return
@@ -142,15 +130,15 @@ class Ledger:
             finally:
                 self._lock_holders.connections.remove(connection)
                 try:
-                    connection.execute(select(func.pg_advisory_unlock(key)))
+                    connection.execute(sa.select(sa.func.pg_advisory_unlock(key)))
                 except SQLAlchemyError:
                     connection.invalidate()  # which ends the lock, if it is not gone already
 
     def _revision(self) -> str | None:
         with self.engine.connect() as connection:
-            if not inspect(connection).has_table(VERSION_TABLE):
+            if not sa.inspect(connection).has_table(VERSION_TABLE):
                 return None
-            return connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))  # type: ignore[no-any-return]
+            return connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))  # type: ignore[no-any-return]
 
     def _migrate(self) -> None:
         from alembic import command
@@ -160,14 +148,14 @@ class Ledger:
             if (self._revision() or "") > REVISION:
                 raise InputError("the ledger was written by a newer vendorwatch; upgrade this one")
             if self._sqlite:
-                self.rows(text("PRAGMA journal_mode = WAL"))
+                self.rows(sa.text("PRAGMA journal_mode = WAL"))
             with self.transaction() as connection:
                 config = Config(attributes={"connection": connection})
                 config.set_main_option("script_location", "vendorwatch.ledger:migrations")
                 command.upgrade(config, REVISION)
 
 
-def insert_into(connection: Connection, table: Table) -> Any:
+def insert_into(connection: sa.Connection, table: sa.Table) -> Any:
     """An INSERT that can say what to do on a conflict, which both databases spell alike."""
     if connection.dialect.name == "sqlite":
         from sqlalchemy.dialects.sqlite import insert as sqlite_insert
@@ -178,7 +166,7 @@ def insert_into(connection: Connection, table: Table) -> Any:
     return insert(table)
 
 
-def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> int:
+def insert_new(connection: sa.Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -> int:
     """Adds the rows whose keys are new, and counts them."""
     if not rows:
         return 0
@@ -189,17 +177,14 @@ def insert_new(connection: Connection, table: Table, rows: Sequence[dict[str, An
     return len(connection.execute(statement.returning(*table.primary_key), rows).all())
 
 
-def upsert(connection: Connection, table: Table, **row: Any) -> None:
-    connection.execute(
-        insert_into(connection, table)
-        .values(row)
-        .on_conflict_do_update(index_elements=list(table.primary_key), set_=row)
-    )
+def upsert(connection: sa.Connection, table: sa.Table, **row: Any) -> None:
+    statement, key = insert_into(connection, table).values(row), list(table.primary_key)
+    connection.execute(statement.on_conflict_do_update(index_elements=key, set_=row))
 
 
-def _normalized(address: str, folder: Path) -> URL:
+def _normalized(address: str, folder: Path) -> sa.URL:
     try:
-        url = make_url(address)
+        url = sa.make_url(address)
     except (ArgumentError, ValueError):
         raise InputError("storage.database is not a valid database URL") from None
     if url.drivername in ("postgres", "postgresql"):

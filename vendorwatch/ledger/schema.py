@@ -2,68 +2,54 @@
 
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    Date,
-    Double,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-    UniqueConstraint,
-)
+import sqlalchemy as sa
 from sqlalchemy.schema import SchemaItem
 
 PREFIX = "vw_"
 VERSION_TABLE = f"{PREFIX}alembic_version"
 
-metadata = MetaData()
+metadata = sa.MetaData()
 
 
-def _table(name: str, *parts: SchemaItem) -> Table:
-    return Table(name, metadata, *parts)
+def _table(name: str, *parts: SchemaItem) -> sa.Table:
+    return sa.Table(name, metadata, *parts)
 
 
-def _serial() -> Column[int]:
+def _serial() -> sa.Column[int]:
     # SQLite numbers rows by itself only for a column declared INTEGER.
-    return Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+    return sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
 
 
-def _key(*names: str) -> list[Column[str]]:
-    return [Column(name, Text, primary_key=True) for name in names]
+def _key(*names: str) -> list[sa.Column[str]]:
+    return [sa.Column(name, sa.Text, primary_key=True) for name in names]
 
 
-def _number_key(name: str, kind: type[Integer] = Integer) -> Column[int]:
-    return Column(name, kind, primary_key=True, autoincrement=False)
+def _number_key(name: str, kind: type[sa.Integer] = sa.Integer) -> sa.Column[int]:
+    return sa.Column(name, kind, primary_key=True, autoincrement=False)
 
 
-def _texts(*names: str, nullable: bool = False) -> list[Column[str]]:
-    return [Column(name, Text, nullable=nullable) for name in names]
+def _texts(*names: str, nullable: bool = False) -> list[sa.Column[str]]:
+    return [sa.Column(name, sa.Text, nullable=nullable) for name in names]
 
 
-def _numbers(*names: str, nullable: bool = False) -> list[Column[int]]:
-    return [Column(name, BigInteger, nullable=nullable) for name in names]
+def _numbers(*names: str, nullable: bool = False) -> list[sa.Column[int]]:
+    return [sa.Column(name, sa.BigInteger, nullable=nullable) for name in names]
 
 
-def _counters(*names: str) -> list[Column[int]]:
-    return [Column(name, BigInteger, nullable=False, server_default="0") for name in names]
+def _counters(*names: str) -> list[sa.Column[int]]:
+    return [sa.Column(name, sa.BigInteger, nullable=False, server_default="0") for name in names]
 
 
-def _json(*names: str) -> list[Column[Any]]:
-    return [Column(name, JSON, nullable=False) for name in names]
+def _json(*names: str) -> list[sa.Column[Any]]:
+    return [sa.Column(name, sa.JSON, nullable=False) for name in names]
 
 
-def _sealed_in() -> Column[int]:
+def _sealed_in() -> sa.Column[int]:
     """The number of the archive manifest that holds the row, once one does."""
-    return Column("sealed_in", BigInteger)
+    return sa.Column("sealed_in", sa.BigInteger)
 
 
-def _imported() -> list[Column[int]]:
+def _imported() -> list[sa.Column[int]]:
     """The row's import, if any; and its number again in `withdrawn`, once it is withdrawn.
 
     `withdrawn` ends each natural key, so that a corrected row can stand beside the wrong one.
@@ -71,8 +57,10 @@ def _imported() -> list[Column[int]]:
     return [*_numbers("import_id", nullable=True), *_counters("withdrawn")]
 
 
-def _natural_key(table: str, *names: str) -> UniqueConstraint:
-    return UniqueConstraint("vendor", "series", *names, "withdrawn", name=f"vw_{table}_natural_key")
+def _natural_key(table: str, *names: str) -> sa.UniqueConstraint:
+    return sa.UniqueConstraint(
+        "vendor", "series", *names, "withdrawn", name=f"vw_{table}_natural_key"
+    )
 
 
 # Evidence. Rows are added, and what they say is never changed.
@@ -82,20 +70,20 @@ observations = _table(
     _serial(),
     *_texts("vendor", "series", "vantage", "outcome", "settings_hash", "measurements"),
     *_numbers("at", "every", "recorded_at"),
-    Column("seconds", Double, nullable=False),
+    sa.Column("seconds", sa.Double, nullable=False),
     *_texts("layer", "stage", "cause", "request_id", "sandbox_id", nullable=True),
-    Column("corroborated", Boolean),
+    sa.Column("corroborated", sa.Boolean),
     *_imported(),
     _natural_key("observations", "vantage", "at"),
 )
 
 quarantine = _table(
     "vw_quarantine",
-    _number_key("observation_id", BigInteger),
+    _number_key("observation_id", sa.BigInteger),
     *_texts("vendor", "series", "vantage", "reason"),
     *_numbers("at"),
     _sealed_in(),
-    Index("vw_quarantine_by_stream", "vendor", "series", "vantage", "at"),
+    sa.Index("vw_quarantine_by_stream", "vendor", "series", "vantage", "at"),
 )
 
 periods = _table(
@@ -123,7 +111,7 @@ tickets = _table(
     _serial(),
     *_texts("vendor", "series", "ticket_id", "severity", "subject"),
     *_numbers("opened", "as_of"),
-    Column("answered", Boolean, nullable=False),
+    sa.Column("answered", sa.Boolean, nullable=False),
     *_imported(),
     _sealed_in(),
     _natural_key("tickets", "ticket_id", "severity", "answered", "as_of"),
@@ -144,7 +132,7 @@ incidents = _table(
     *_numbers("revised_at", "recorded_at"),
     *_json("body"),
     _sealed_in(),
-    UniqueConstraint("vendor", "incident_id", "digest", name="vw_incidents_natural_key"),
+    sa.UniqueConstraint("vendor", "incident_id", "digest", name="vw_incidents_natural_key"),
 )
 
 imports = _table(
@@ -162,7 +150,7 @@ withdrawals = _table(
     *_numbers("import_id", "recorded_at"),
     *_texts("reason", "author"),
     _sealed_in(),
-    UniqueConstraint("import_id", name="vw_withdrawals_import"),
+    sa.UniqueConstraint("import_id", name="vw_withdrawals_import"),
 )
 
 # A person's answer to a question that the audit asks of an incident's text. The last one counts.
@@ -183,7 +171,7 @@ days = _table(
     *_key("vendor", "series", "vantage"),
     _number_key("day"),
     *_counters("changes", "rolled", "validated", "sealed", "sealed_through_id"),
-    Column("rollup", JSON),
+    sa.Column("rollup", sa.JSON),
     # Of the rows validated so far: the last, and the one that was recorded at the latest time.
     *_counters("validated_through_id", "clock_high_id"),
 )
@@ -196,7 +184,7 @@ pruned = _table(
     *_numbers("through_id"),
     *_texts("archive"),
     *_json("parts"),
-    Column("finished", Boolean, nullable=False),
+    sa.Column("finished", sa.Boolean, nullable=False),
 )
 
 # An unfinished day's roll-up so far. Only its last block has a `state`.
@@ -205,8 +193,8 @@ rollup_blocks = _table(
     *_key("vendor", "series", "vantage"),
     _number_key("day"),
     _number_key("number"),
-    Column("text", LargeBinary, nullable=False),
-    Column("times", LargeBinary, nullable=False),
+    sa.Column("text", sa.LargeBinary, nullable=False),
+    sa.Column("times", sa.LargeBinary, nullable=False),
     *_texts("state", nullable=True),
 )
 
@@ -227,9 +215,9 @@ bills = _table("vw_bills", *_key("question"), *_texts("version"), *_json("body")
 
 manifests = _table(
     "vw_manifests",
-    _number_key("number", BigInteger),
+    _number_key("number", sa.BigInteger),
     *_texts("body"),
-    Column("stored", Boolean, nullable=False),
+    sa.Column("stored", sa.Boolean, nullable=False),
 )
 
 statements = _table(
@@ -238,7 +226,7 @@ statements = _table(
     _number_key("revision"),
     *_texts("terms_hash", "evidence_hash"),
     *_numbers("recorded_at"),
-    Column("moved_by_edit", Boolean, nullable=False),
+    sa.Column("moved_by_edit", sa.Boolean, nullable=False),
     *_json("body"),
 )
 
@@ -250,7 +238,7 @@ benchmarks = _table(
     *_texts("vendor", "workload", "outcome"),
     *_texts("stage", "cause", nullable=True),
     *_numbers("at"),
-    Column("seconds", Double, nullable=False),
+    sa.Column("seconds", sa.Double, nullable=False),
     *_json("measurements", "curves"),
 )
 
@@ -260,14 +248,17 @@ drills = _table(
     *_texts("vendor", "drill", "agent", "owner", "outcome"),
     *_texts("cause", nullable=True),
     *_numbers("at"),
-    Column("seconds", Double),
+    sa.Column("seconds", sa.Double),
     *_json("criteria", "measurements"),
 )
 
 # What the config has said before.
 
 contracts = _table(
-    "vw_contracts", *_key("vendor", "contract"), *_numbers("first_seen"), Column("starts", Date)
+    "vw_contracts",
+    *_key("vendor", "contract"),
+    *_numbers("first_seen"),
+    sa.Column("starts", sa.Date),
 )
 
 renames = _table("vw_renames", *_key("vendor", "old_name", "new_name"), *_numbers("recorded_at"))
@@ -278,12 +269,12 @@ claims = _table(
     "vw_claims",
     *_key("id"),
     *_texts("vendor", "contract", "window_label", "timezone", "state"),
-    Column("first_day", Date, nullable=False),
+    sa.Column("first_day", sa.Date, nullable=False),
     *_numbers("window_start", "window_end", "revision"),
     *_texts("percent", "amount", "currency", "paid", "reference", "announced_by", nullable=True),
-    Column("deadline", Date),
+    sa.Column("deadline", sa.Date),
     *_json("waits_because"),
-    Column("files_itself", Boolean, nullable=False),
+    sa.Column("files_itself", sa.Boolean, nullable=False),
     *_texts("kind"),
     *_texts("excluded_by", nullable=True),
     *_json("covers"),
@@ -295,11 +286,11 @@ claim_events = _table(
     *_texts("claim_id", "action", "author", "note"),
     *_numbers("at"),
     _sealed_in(),
-    Index("vw_claim_events_by_claim", "claim_id"),
+    sa.Index("vw_claim_events_by_claim", "claim_id"),
 )
 
 bundles = _table(
-    "vw_bundles", *_key("claim_id"), Column("zip", LargeBinary, nullable=False), _sealed_in()
+    "vw_bundles", *_key("claim_id"), sa.Column("zip", sa.LargeBinary, nullable=False), _sealed_in()
 )
 
 # Side effects.
@@ -311,7 +302,7 @@ alerts = _table(
     *_texts("vendor", "page", "thread", "ticket", nullable=True),
     *_numbers("raised_at"),
     _sealed_in(),
-    UniqueConstraint("key", name="vw_alerts_key"),
+    sa.UniqueConstraint("key", name="vw_alerts_key"),
 )
 
 outbox = _table(
@@ -323,8 +314,8 @@ outbox = _table(
     *_counters("attempts", "not_before"),
     *_numbers("sent_at", nullable=True),
     *_texts("receipt", "problem", nullable=True),
-    UniqueConstraint("key", name="vw_outbox_key"),
-    Index("vw_outbox_by_state", "state", "channel"),
+    sa.UniqueConstraint("key", name="vw_outbox_key"),
+    sa.Index("vw_outbox_by_state", "state", "channel"),
 )
 
 series_states = _table("vw_series_states", *_key("vendor", "series", "vantage"), *_json("state"))
@@ -348,8 +339,8 @@ leases = _table(
     *_texts("sandbox_id", nullable=True),
     *_numbers("opened_at", "expires"),
     *_numbers("closed_at", nullable=True),
-    Column("kept", Boolean, nullable=False),
+    sa.Column("kept", sa.Boolean, nullable=False),
     *_json("notes"),
-    Index("vw_leases_by_closing", "closed_at"),
-    Index("vw_leases_by_opening", "vendor", "opened_at"),
+    sa.Index("vw_leases_by_closing", "closed_at"),
+    sa.Index("vw_leases_by_opening", "vendor", "opened_at"),
 )

@@ -5,6 +5,13 @@ from sqlalchemy import func, select
 from probes.observation import Outcome
 from vendorwatch.deployment import Deployment
 from vendorwatch.ledger import schema
+from vendorwatch.ledger.schema import (
+    annotations,
+    imports,
+    incidents,
+    periods,
+    withdrawals,
+)
 from vendorwatch.util.instants import millis
 
 
@@ -14,18 +21,12 @@ def change_cursor(deployment: Deployment) -> str:
     That is on an import or a correction, on a change in a contract's series, and five times a
     period while one of them is failing.
     """
-    tables = (
-        schema.imports,
-        schema.periods,
-        schema.annotations,
-        schema.incidents,
-        schema.withdrawals,
-    )
+    tables = (imports, periods, annotations, incidents, withdrawals)
     newest = [deployment.ledger.value(select(func.max(table.c.id))) for table in tables]
     evidence = {
-        (vendor, deployment.series_names[vendor].all_of(series)[0])
-        for vendor, _, contract in deployment.config.contracts()
-        for series in contract.evidence
+        (contract.vendor, contract.series_names.all_of(series)[0])
+        for contract in deployment.contracts()
+        for series in contract.settings.evidence
     }
     states = deployment.ledger.rows(select(schema.series_states))
     watched = [row.state for row in states if (row.vendor, row.series) in evidence]

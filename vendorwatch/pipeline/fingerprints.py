@@ -59,21 +59,15 @@ class Fingerprints:
             *(schema.imports, schema.withdrawals, schema.periods),
             *(schema.tickets, schema.annotations, schema.incidents),
         )
-        return [
-            str(self._contract.today),
-            repr((self._contract.settings, self._contract.vendor_settings.status_page)),
-            self._series,
-            list(self._ledger.first(select(*map(size, tables)))),
-        ]
+        settings = repr((self._contract.settings, self._contract.vendor_settings.status_page))
+        sizes = list(self._ledger.first(select(*map(size, tables))))
+        return [str(self._contract.today), settings, self._series, sizes]
 
     @cached_property
     def _changes(self) -> list[tuple[int, int]]:
-        query = (
-            select(days.c.day, func.sum(days.c.changes))
-            .where(days.c.vendor == self._vendor, days.c.series.in_(self._series))
-            .group_by(days.c.day)
-            .order_by(days.c.day)
-        )
+        own = (days.c.vendor == self._vendor) & days.c.series.in_(self._series)
+        query = select(days.c.day, func.sum(days.c.changes)).where(own)
+        query = query.group_by(days.c.day).order_by(days.c.day)
         return [(day, int(count)) for day, count in self._ledger.rows(query)]
 
     @cached_property
@@ -84,9 +78,7 @@ class Fingerprints:
     def _requests(self, window: Window, reach_end: int) -> int:
         """A recorder adds these with no import, and may do so late."""
         table = request_counts.c
-        query = select(func.count()).where(
-            table.vendor == self._vendor,
-            table.series.in_(self._series),
-            table.starts.between(2 * window.start - window.end, reach_end),
-        )
+        own = (table.vendor == self._vendor) & table.series.in_(self._series)
+        near = table.starts.between(2 * window.start - window.end, reach_end)
+        query = select(func.count()).where(own, near)
         return int(self._ledger.value(query))

@@ -66,13 +66,10 @@ def _slack(deployment: Deployment) -> list[Finding]:
     from vendorwatch.alerts.slack import slack_problems
 
     routed = [route.channel for route in deployment.config.alerts.routes]
-    return [
-        finding
-        for channel in dict.fromkeys(filter(None, [slack.channel, *routed]))
-        for finding in _all_clear_or(
-            slack_problems(slack, channel), f"slack {channel}", "can be read"
-        )
-    ]
+    found = []
+    for channel in dict.fromkeys(filter(None, [slack.channel, *routed])):
+        found += _all_clear_or(slack_problems(slack, channel), f"slack {channel}", "can be read")
+    return found
 
 
 def _free_probes(deployment: Deployment) -> Iterator[Finding]:

@@ -19,13 +19,8 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Stream
 from vendorwatch.preflight.finding import Finding, Level
 from vendorwatch.sla.money import Money
+from vendorwatch.spend import forecast
 from vendorwatch.spend.cap import daily_cap
-from vendorwatch.spend.forecast import (
-    monthly_cost,
-    monthly_cost_of_drills,
-    sandboxes_per_day,
-    sandboxes_per_drill_day,
-)
 from vendorwatch.spend.prices import rate_of
 from vendorwatch.util.errors import InputError
 from vendorwatch.watch.leases import LedgerJournal
@@ -74,9 +69,7 @@ def _of_vendor(config: Config, name: str) -> list[Finding]:
         "drills": _weekly_drills(vendor, config.drills),
     }
     return [
-        Finding(level, f"{name} {topic}", said)
-        for topic, found in topics.items()
-        for level, said in found
+        Finding(level, f"{name} {each}", said) for each in topics for level, said in topics[each]
     ]
 
 
@@ -97,7 +90,7 @@ def _driver(driver: Driver) -> list[tuple[Level, str]]:
 
 
 def _spend(vendor: Vendor) -> Iterator[tuple[Level, str]]:
-    planned, cap, rate = sandboxes_per_day(vendor), daily_cap(vendor), rate_of(vendor)
+    planned, cap, rate = forecast.sandboxes_per_day(vendor), daily_cap(vendor), rate_of(vendor)
     every = [f"{name} every {format_duration(each.every)}" for name, each in vendor.probes.items()]
     yield (Level.OK, ", ".join(every)) if every else (Level.WARNING, "it has no `probes`")
     if not (every or planned) or (cap is None and rate is None):
@@ -107,7 +100,7 @@ def _spend(vendor: Vendor) -> Iterator[tuple[Level, str]]:
     else:
         yield Level.OK, f"{planned:,} sandboxes a day" + (f", capped at {cap:,}" if cap else "")
     if rate:
-        yield Level.OK, _price(partial(monthly_cost, vendor, rate), rate)
+        yield Level.OK, _price(partial(forecast.monthly_cost, vendor, rate), rate)
     elif planned:
         yield Level.WARNING, "there is no list price; set `spend.per_hour` to price them"
 
@@ -115,15 +108,15 @@ def _spend(vendor: Vendor) -> Iterator[tuple[Level, str]]:
 def _weekly_drills(vendor: Vendor, drills: Drills) -> Iterator[tuple[Level, str]]:
     if not drills.are_weekly_at(vendor):
         return
-    count, cap, rate = sandboxes_per_drill_day(drills), daily_cap(vendor), rate_of(vendor)
+    count, cap, rate = forecast.sandboxes_per_drill_day(drills), daily_cap(vendor), rate_of(vendor)
     yield (
         Level.OK,
         f"{', '.join(drills.planned)} every week, on {count} sandbox{'es' * (count > 1)}",
     )
-    if cap is not None and cap < (needed := sandboxes_per_day(vendor) + count):
+    if cap is not None and cap < (needed := forecast.sandboxes_per_day(vendor) + count):
         yield Level.WARNING, f"their day needs {needed:,} sandboxes, but the cap is {cap:,}"
     if rate:
-        yield Level.OK, _price(partial(monthly_cost_of_drills, drills, rate), rate)
+        yield Level.OK, _price(partial(forecast.monthly_cost_of_drills, drills, rate), rate)
 
 
 def _price(cost: Callable[..., Money], rate: Rate) -> str:

@@ -67,11 +67,8 @@ class VendorPart:
         self.rows, self.trends = rows_of(dossier), list(trends_of(dossier))
         self.costs = costs_at(deployment, self.name)
         self.downtime = downtime_costs(deployment, dossier.statements)
-        self.present: list[Assessment] = [
-            year[-1]
-            for year in dossier.statements.values()
-            if year[-1].statement.window.end > deployment.now()
-        ]
+        latest = (year[-1] for year in dossier.statements.values())
+        self.present = [each for each in latest if each.statement.window.end > deployment.now()]
         past = [each.statement for year in dossier.statements.values() for each in year]
         self.breaches_in_a_year = sum(each.verdict is Verdict.BREACHED for each in past)
 
@@ -126,10 +123,9 @@ class Contents:
         by_deadline = sorted(claims, key=lambda claim: claim.deadline or date.max)
         self.unfiled = [claim for claim in by_deadline if claim.state in UNFILED]
         self.with_vendor = [claim for claim in by_deadline if claim.state in WITH_VENDOR]
+        since = past_year(deployment).start
         self.settled = [
-            claim
-            for claim in reversed(claims)
-            if claim.state not in UNSETTLED and claim.window_end > past_year(deployment).start
+            c for c in claims[::-1] if c.state not in UNSETTLED and c.window_end > since
         ]
 
     @cached_property

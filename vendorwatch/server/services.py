@@ -40,18 +40,8 @@ class Services:
             *PYTHON, "dagster", "code-server", "start", "-s", self._socket, *code, *quiet
         )
         self._daemon = child(daemon, "run", "-w", workspace, *quiet)
-        self._web = child(
-            *PYTHON,
-            "dagster_webserver",
-            "-w",
-            workspace,
-            "-h",
-            host,
-            "-p",
-            port,
-            "--dagster-log-level",
-            "warning",
-        )
+        address = ("-h", host, "-p", port, "--dagster-log-level", "warning")
+        self._web = child(*PYTHON, "dagster_webserver", "-w", workspace, *address)
         self.standby = child(*PYTHON, "vendorwatch", "watch", "--json")
         self._address = host, port
         self._clock = SteadyClock(deployment.now)

@@ -1,8 +1,9 @@
 """Grouping tallies: into periods of a fixed length, and into unbroken runs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from vendorwatch.sla.reading import Events
 from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.tallies import Tally
 
@@ -26,7 +27,7 @@ def in_buckets(tallies: Iterable[Tally], origin: int, length: int) -> tuple[list
     buckets = []
     for start, parts in sorted(held.items()):
         parts = [each for each in parts if not each.sampled] or parts
-        total, bad = sum(each.total for each in parts), sum(each.bad for each in parts)
+        total, bad = events_of(parts)
         doubted = any(each.uncorroborated for each in parts)
         bucket = Tally(start, start + length, total, bad, parts[0].sampled, doubted)
         if bad and unsure.touches(bucket.span):
@@ -34,6 +35,10 @@ def in_buckets(tallies: Iterable[Tally], origin: int, length: int) -> tuple[list
         else:
             buckets.append(bucket)
     return buckets, Spans(unplaced)
+
+
+def events_of(tallies: Sequence[Tally]) -> Events:
+    return Events(sum(each.total for each in tallies), sum(each.bad for each in tallies))
 
 
 def runs_of(tallies: Iterable[Tally], gap: int) -> list[list[Tally]]:

@@ -72,11 +72,9 @@ def payment(tier: Tier) -> str:
         return f"{times}the fee for the time lost{weighted}"
     if tier.per_hour:
         return f"{tier.per_hour} for each hour lost{weighted}"
-    return (
-        "a credit of unstated size"
-        if tier.percent is None
-        else f"{written(tier.percent)} of the fee"
-    )
+    if tier.percent is None:
+        return "a credit of unstated size"
+    return f"{written(tier.percent)} of the fee"
 
 
 def neighbouring_credits(statement: Statement) -> list[str]:

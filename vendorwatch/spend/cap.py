@@ -28,13 +28,9 @@ def refuse_past_the_cap(deployment: Deployment, vendor: str, vantage: str) -> No
     cap, day = daily_cap(deployment.config.vendor(vendor)), deployment.now() // DAY
     if cap is None:
         return
-    today = (
-        select(func.count().label("created"))
-        .select_from(leases)
-        .filter_by(vendor=vendor, vantage=vantage, kind=LeaseKind.SANDBOX)
-        .where(leases.c.opened_at >= day * DAY)
-    )
-    if deployment.ledger.rows(today)[0].created < cap:
+    own = select(func.count()).select_from(leases).filter_by(vendor=vendor, vantage=vantage)
+    today = own.filter_by(kind=LeaseKind.SANDBOX).where(leases.c.opened_at >= day * DAY)
+    if deployment.ledger.value(today) < cap:
         return
     alert = Alert(
         f"cap/{vendor}/{vantage}/{day}/{cap}",

@@ -15,7 +15,7 @@ from vendorwatch.evidence.periods import Period, periods_over, store_periods
 from vendorwatch.ledger.database import Ledger, insert_new, upsert
 from vendorwatch.ledger.schema import incidents, status_polls
 from vendorwatch.sla.spans import Span, Spans
-from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident
+from vendorwatch.status.incidents import UNRATED, Component, Detail, Feed, Incident
 from vendorwatch.status.versions import Edit, Version, current, edits_in
 from vendorwatch.util.files import read_bytes
 from vendorwatch.util.hashing import digest
@@ -140,14 +140,12 @@ def _latest(versions: dict[str, list[Version]]) -> list[Incident]:
     for _, incident in (version for each in versions.values() for version in each):
         for component in incident.components:
             names[component.id].add(component.name)
+
+    def renamed(each: Component) -> Component:
+        return replace(each, other_names=tuple(sorted(names[each.id] - {each.name})))
+
     latest = (
-        replace(
-            incident,
-            components=tuple(
-                replace(each, other_names=tuple(sorted(names[each.id] - {each.name})))
-                for each in incident.components
-            ),
-        )
+        replace(incident, components=tuple(map(renamed, incident.components)))
         for incident in map(current, versions.values())
     )
     return sorted(latest, key=lambda each: (each.start, each.id))

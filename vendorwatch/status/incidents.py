@@ -86,11 +86,9 @@ class Incident:
 
     def to_json(self) -> dict[str, Any]:
         shown = asdict(self)
-        return (
-            shown
-            | {name: shown[name] and iso(shown[name]) for name in _TIMES}
-            | {"updates": [asdict(update) | {"at": iso(update.at)} for update in self.updates]}
-        )
+        times = {name: shown[name] and iso(shown[name]) for name in _TIMES}
+        updates = [asdict(update) | {"at": iso(update.at)} for update in self.updates]
+        return shown | times | {"updates": updates}
 
     @classmethod
     def from_json(cls, shown: dict[str, Any]) -> Self:

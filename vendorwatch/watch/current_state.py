@@ -27,13 +27,8 @@ class SeriesState:
     is_current: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "series": self.series.name,
-            "state": self.outcome,
-            "layer": self.layer,
-            "since": iso(self.since) if self.since else None,
-            "cause": self.cause,
-        }
+        shown = {"series": self.series.name, "state": self.outcome, "layer": self.layer}
+        return shown | {"since": iso(self.since) if self.since else None, "cause": self.cause}
 
 
 def state_of(deployment: Deployment, series: Series) -> SeriesState:
@@ -58,11 +53,8 @@ def state_of(deployment: Deployment, series: Series) -> SeriesState:
 def by_layer(readings: list[SeriesState]) -> dict[str, SeriesState]:
     """The state that speaks for each layer: a failure if there is one, and the oldest such."""
     ranked = sorted(readings, key=lambda s: (_WORST_FIRST.index(Outcome(s.outcome)), s.since or 0))
-    return {
-        layer: speakers[0]
-        for layer in Layer
-        if (speakers := [state for state in ranked if state.layer == layer])
-    }
+    speakers = {state.layer: state for state in reversed(ranked)}
+    return {layer: speakers[layer] for layer in Layer if layer in speakers}
 
 
 def whose_fault(canaries: list[SeriesState], controls: list[SeriesState]) -> str:

@@ -36,11 +36,8 @@ class Shift:
                     select(shifts.c.reserved_until).filter_by(**key).with_for_update()
                 )
                 begins[vendor] = reserved if now < reserved <= now + _FURTHEST_AHEAD else now
-                connection.execute(
-                    update(shifts)
-                    .filter_by(**key)
-                    .values(watcher=self._name, reserved_until=begins[vendor])
-                )
+                ours = {"watcher": self._name, "reserved_until": begins[vendor]}
+                connection.execute(update(shifts).filter_by(**key).values(ours))
         return begins
 
     def reserve(self, until: Instant) -> set[str]:

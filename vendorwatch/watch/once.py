@@ -43,11 +43,8 @@ def _attempts(deployment: Deployment, series: Iterable[Series]) -> Iterator[list
 def probe_all(deployment: Deployment, vendors: list[str] | None = None) -> list[Record]:
     """Reaps, then probes everything. Sandboxes cost money, so those probes run only when due."""
     reap(deployment, vendors)
-    due = [
-        series
-        for series in series_of(deployment.config, vendors)
-        if not series.probe.needs or is_overdue(deployment, series)
-    ]
+    every = series_of(deployment.config, vendors)
+    due = [each for each in every if not each.probe.needs or is_overdue(deployment, each)]
     return probe_once(deployment, due + control_series(deployment))
 
 

@@ -97,11 +97,9 @@ class CommandDriver(Driver):
         return [found for each in sorted(programs) for found in hook_problems(each, folder)]
 
     def create(self, spec: SandboxSpec, deadline: Deadline) -> Sandbox:
+        workspace, lifetime = spec.workspace or spec.name, str(round(spec.lifetime.total_seconds()))
         arguments = self._arguments(
-            "create",
-            workspace=spec.workspace or spec.name,
-            name=spec.name,
-            lifetime=str(round(spec.lifetime.total_seconds())),
+            "create", workspace=workspace, name=spec.name, lifetime=lifetime
         )
         result = self._receipts.run(arguments, self._folders.config, spec.name, deadline)
         if result.exit_code:

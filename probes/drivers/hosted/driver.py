@@ -117,11 +117,7 @@ class HostedDriver(Driver):
     @cached_property
     def _workers(self) -> Workers:
         prefix = self.variable_prefix
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if not (prefix and name.startswith(prefix))
-        }
+        inherited = {k: v for k, v in os.environ.items() if not (prefix and k.startswith(prefix))}
         values = {name: getattr(self, name) for name in type(self).model_fields}
         settings = type(self).model_construct(**values)
         settings._folders = self._folders

@@ -4,8 +4,8 @@ import os
 import sys
 import threading
 from contextlib import suppress
-from importlib import import_module
 from multiprocessing.connection import Connection
+from pkgutil import resolve_name
 from typing import Any
 
 from probes.deadline import Deadline
@@ -24,9 +24,8 @@ class Server:
 
     def serve(self) -> None:
         name, settings = self._connection.recv()
-        module, _, class_name = name.partition(":")
         try:
-            client = getattr(import_module(module), class_name)(settings)
+            client = resolve_name(name)(settings)
         except Fault as fault:
             return self._send(0, fault)
         except Exception as error:

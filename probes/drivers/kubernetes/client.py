@@ -29,11 +29,8 @@ class KubernetesClient(Client[KubernetesDriver]):
         self._configuration = client.Configuration()
         try:
             if driver.kubeconfigs:
-                config.load_kube_config(
-                    context=driver.context,
-                    client_configuration=self._configuration,
-                    persist_config=False,
-                )
+                options = {"client_configuration": self._configuration, "persist_config": False}
+                config.load_kube_config(context=driver.context, **options)
             else:
                 config.load_incluster_config(self._configuration)
         except config.ConfigException as error:

@@ -72,11 +72,8 @@ def fault_for_stuck(pod: Any, events: Iterable[Any]) -> Fault:
 
 def _complaints(pod: Any) -> list[str]:
     status = pod.get("status", {})
-    states = [
-        state
-        for container in status.get("containerStatuses", [])
-        for state in container["state"].values()
-    ]
+    containers = status.get("containerStatuses", [])
+    states = [state for container in containers for state in container["state"].values()]
     unscheduled = [each for each in status.get("conditions", []) if each["type"] == "PodScheduled"]
     return [
         f"{each['reason']}: {each.get('message', '')}"

@@ -24,7 +24,7 @@ from probes.drivers.base import (
     gibibytes,
 )
 from probes.drivers.hooks import Arguments, hook_problems, run_hook, with_placeholders
-from probes.drivers.profile import CrashKind, Durability, Profile
+from probes.drivers.profile import SANDBOX_PROBES, CrashKind, Durability, Profile
 from probes.drivers.ssh import scripts, session
 from probes.faults import OurFault, SandboxGone, Unreachable, VendorFault, excerpt
 from probes.settings import matching
@@ -47,14 +47,7 @@ class SshDriver(Driver):
 
     capabilities: ClassVar = frozenset({Capability.CREATE, Capability.LIST, *MACHINE_CAPABILITIES})
     guest_port: ClassVar = 0
-    profile = Profile(
-        probes={
-            "control_plane": {},
-            "lifecycle": {"every": "1m"},
-            "fsync": {"every": "1h"},
-            "crash_resume": {},
-        },
-    )
+    profile = Profile(SANDBOX_PROBES | {"lifecycle": {"every": "1m"}, "fsync": {"every": "1h"}})
 
     kind: str = "ssh"
     host: _Word

@@ -53,13 +53,8 @@ def forward(client: Sequence[str], port: int, deadline: Deadline) -> Iterator[in
     options.append("-oLogLevel=INFO")  # the level at which it tells of a forward that is forbidden
     with tempfile.TemporaryFile() as complaints:
         # `cat` ends with our pipe, so the forward cannot outlive this process.
-        process = pipes.start(
-            [client[0], *options, *client[1:], "cat"],
-            None,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=complaints,
-        )
+        streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": complaints}
+        process = pipes.start([client[0], *options, *client[1:], "cat"], None, **streams)
         try:
             while not _is_listening(near):
                 if process.poll() is not None:

@@ -38,11 +38,8 @@ class SteelClient(Client[SteelDriver]):
     def __init__(self, driver: SteelDriver) -> None:
         super().__init__(driver)
         replies.record()
-        api = steel.Steel(
-            steel_api_key=reveal(driver.api_key),
-            base_url=reveal(driver.base_url) or None,
-            max_retries=0,
-        )
+        key, url = reveal(driver.api_key), reveal(driver.base_url) or None
+        api = steel.Steel(steel_api_key=key, base_url=url, max_retries=0)
         self._sessions, self._profiles = api.sessions, api.profiles
         self._addresses: dict[str, str] = {}
         self._browsers: dict[str, DevTools] = {}

@@ -7,18 +7,10 @@ from datetime import timedelta
 
 from pydantic import PrivateAttr
 
+from probes import faults
 from probes.attempt import Attempt
 from probes.drivers.base import Capability
 from probes.durations import Duration
-from probes.faults import (
-    Fault,
-    OurFault,
-    TimedOut,
-    Unreachable,
-    VendorFault,
-    excerpt,
-    fault_for_socket_error,
-)
 from probes.guest.tunnel_trip import Route, Trip, travel
 from probes.kinds.tunnel.exposed_port import reach_exposed_port
 from probes.kinds.tunnel.settings import OWN_PORT, TunnelSettings
@@ -76,18 +68,20 @@ class TunnelProbe(TunnelSettings):
             return
         fault = _fault(trip)
         if not self.direct_check and _speaks_otherwise(trip):
-            raise OurFault(f"{fault.cause}; correct `target`, or set `expect_text`")
+            raise faults.OurFault(f"{fault.cause}; correct `target`, or set `expect_text`")
         # From a sandbox, a proxy out of reach may only mean a sandbox with no network.
         in_doubt = trip.target_named or self.origin == "sandbox"
-        if isinstance(fault, OurFault) or not (in_doubt and self.direct_check):
+        if isinstance(fault, faults.OurFault) or not (in_doubt and self.direct_check):
             raise fault
         direct = _directly(attempt, go, route, undecided)
         attempt.measurements["target_answers_directly"] = direct.error is None
         if direct.error is not None:
-            raise OurFault(f"{fault.cause}, but the target fails directly too: {_cause(direct)}")
+            raise faults.OurFault(
+                f"{fault.cause}, but the target fails directly too: {_cause(direct)}"
+            )
         if trip.error is None and not _STATUS.match(direct.reply):
             return  # the target speaks something other than HTTP
-        raise VendorFault(f"{fault.cause}, though the target answers directly")
+        raise faults.VendorFault(f"{fault.cause}, though the target answers directly")
 
     def _through_proxy(self, attempt: Attempt, go: Travel) -> tuple[Route, Trip, bool]:
         """The way taken, how it went, and whether the target may yet speak TLS."""
@@ -128,8 +122,8 @@ def _directly(attempt: Attempt, go: Travel, route: Route, or_tls: bool) -> Trip:
         if or_tls and _hung_up(direct):
             secure = go(route._replace(proxy=None, tls=True), _share(attempt))
             return direct if secure.error else secure
-    except TimedOut:
-        raise OurFault("the tunnel failed, with no time left to check the target") from None
+    except faults.TimedOut:
+        raise faults.OurFault("the tunnel failed, with no time left to check the target") from None
     return direct
 
 
@@ -139,7 +133,7 @@ def _from_a_sandbox(attempt: Attempt) -> Travel:
     def go(route: Route, seconds: float) -> Trip:
         try:
             return guest.call(travel, route, min(seconds, 2 * LONGEST_CALL_SECONDS))
-        except Fault:
+        except faults.Fault:
             attempt.stage_name, attempt.layer = "exec", Layer.COMPUTE
             raise
 
@@ -157,15 +151,17 @@ def _record(attempt: Attempt, trip: Trip) -> None:
         measurements["reply_ms"] = round(sum(times.get(stage, 0) for stage in _REPLY_STAGES), 2)
     if status := _STATUS.match(trip.reply):
         measurements["status"] = int(status[1])
-    attempt.stage_name = excerpt(trip.stage, 20)
+    attempt.stage_name = faults.excerpt(trip.stage, 20)
 
 
 def _cause(trip: Trip) -> str:
-    return excerpt(trip.error or f"the reply is not HTTP: {trip.reply!r}")
+    return faults.excerpt(trip.error or f"the reply is not HTTP: {trip.reply!r}")
 
 
-def _fault(trip: Trip) -> Fault:
+def _fault(trip: Trip) -> faults.Fault:
     if trip.error_kind == "socket":
-        return fault_for_socket_error(OSError(trip.errno, _cause(trip)))
-    blamed = {"refused": OurFault, "timeout": TimedOut}.get(trip.error_kind or "", Unreachable)
+        return faults.fault_for_socket_error(OSError(trip.errno, _cause(trip)))
+    blamed = {"refused": faults.OurFault, "timeout": faults.TimedOut}.get(
+        trip.error_kind or "", faults.Unreachable
+    )
     return blamed(_cause(trip))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, Protocol
 
 from vendorwatch.claims.bundle import Bundle
@@ -50,8 +50,7 @@ class Channel(Sender, Protocol):
 def channel_for(deployment: Deployment, filing: Filing) -> Channel:
     if filing.channel not in CHANNELS:
         return NoChannel()
-    module, _, name = CHANNELS[filing.channel].partition(":")
-    channel: Channel = getattr(import_module(module), name)(deployment, filing)
+    channel: Channel = resolve_name(CHANNELS[filing.channel])(deployment, filing)
     return channel
 
 

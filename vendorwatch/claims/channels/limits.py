@@ -46,13 +46,8 @@ def fitted(letter: Letter, bundle: Bundle | None, limits: Limits) -> dict[str, A
     if mark not in subject:
         room = max(2, limits.subject - len(mark) - 1)
         subject = f"{one_line(subject.partition(' [')[0], room)} {mark}"
-    return {
-        "mark": mark,
-        "subject": subject,
-        "text": _shortened(text, limits.text),
-        "files": files,
-        "in_reply_to": letter.in_reply_to,
-    }
+    fitted = {"mark": mark, "subject": subject, "text": _shortened(text, limits.text)}
+    return fitted | {"files": files, "in_reply_to": letter.in_reply_to}
 
 
 def _shortened(text: str, limit: int) -> str:

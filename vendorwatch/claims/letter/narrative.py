@@ -78,12 +78,8 @@ def _account(
     own = [each for each in failures[first:last] if each.at in outage.counted]
     sources, terms = assessment.sources, assessment.statement.terms
     causes = Counter(each.cause for each in own if each.cause)
-    causes.update(
-        period.note
-        for source in sources.values()
-        for period in source.periods
-        if period.note and period.span.overlaps(outage.span)
-    )
+    periods = (period for source in sources.values() for period in source.periods)
+    causes.update(each.note for each in periods if each.note and each.span.overlaps(outage.span))
     tickets = (ticket for source in sources.values() for ticket in source.tickets)
     return OutageAccount(
         outage.span,

@@ -142,14 +142,12 @@ def _render(deployment: Deployment, path: Path, claim: Claim, **values: Any) -> 
 
     template = load_template(path)
     try:
-        text = template.render(
-            customer=deployment.config.customer,
-            account=deployment.config.vendor(claim.vendor).account,
-            vendor=claim.vendor,
-            claim=claim,
-            id=claim.id,
-            **values,
+        customer, account = (
+            deployment.config.customer,
+            deployment.config.vendor(claim.vendor).account,
         )
+        about = {"vendor": claim.vendor, "claim": claim, "id": claim.id}
+        text = template.render(customer=customer, account=account, **about, **values)
     except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
         raise InputError(f"{path}: {formatting.one_line(str(error))}") from None
     subject, _, body = text.lstrip().partition("\n")

@@ -13,26 +13,18 @@ from dateutil.relativedelta import relativedelta
 from probes.stats import percentile
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.status.incidents import Detail, Incident
+from vendorwatch.util import instants
 from vendorwatch.util.formatting import percent_digits
-from vendorwatch.util.instants import (
-    HOUR,
-    MINUTE,
-    Instant,
-    date_of,
-    datetime_of,
-    instant_of,
-    midnight,
-)
 
-LONGEST_FAIR_SILENCE = 2 * HOUR
+LONGEST_FAIR_SILENCE = 2 * instants.HOUR
 
 
-def year_until(end: Instant) -> Span:
-    return Span(instant_of(datetime_of(end) - relativedelta(years=1)), end)
+def year_until(end: instants.Instant) -> Span:
+    return Span(instants.instant_of(instants.datetime_of(end) - relativedelta(years=1)), end)
 
 
 def minutes(length: float) -> float:
-    return round(length / MINUTE, 2)
+    return round(length / instants.MINUTE, 2)
 
 
 @dataclass(frozen=True)
@@ -58,13 +50,15 @@ class Month:
 def by_month(incidents: Sequence[Incident], covered: Spans, period: Span) -> Iterator[Month]:
     # An open incident has no length yet.
     down = Spans(each.admitted for each in incidents if each.end is not None)
-    begun = Counter(
-        f"{date_of(each.start):%Y-%m}" for each in incidents if each.start in Spans([period])
-    )
-    first = date_of(period.start).replace(day=1)
-    while midnight(first) < period.end:
+    starts = (each.start for each in incidents if period.start <= each.start < period.end)
+    begun = Counter(f"{instants.date_of(start):%Y-%m}" for start in starts)
+    first = instants.date_of(period.start).replace(day=1)
+    while instants.midnight(first) < period.end:
         following = first + relativedelta(months=1)
-        span = Span(max(midnight(first), period.start), min(midnight(following), period.end))
+        span = Span(
+            max(instants.midnight(first), period.start),
+            min(instants.midnight(following), period.end),
+        )
         share = Fraction(covered.within(span).length, span.length)
         yield Month(f"{first:%Y-%m}", begun[f"{first:%Y-%m}"], down.within(span).length, share)
         first = following

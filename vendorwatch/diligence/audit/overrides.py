@@ -28,17 +28,10 @@ def override(
     found = [incident] if incident in ids else [id for id in ids if id.endswith(incident)]
     if len(found) != 1:
         raise InputError(f"{vendor} has no one incident {incident!r}; `status list` has the ids")
-    deployment.ledger.execute(
-        insert(overrides).values(
-            vendor=vendor,
-            incident_id=found[0],
-            question=question,
-            answer=said.answer,
-            reason=said.quote,
-            author=said.by,
-            recorded_at=deployment.now(),
-        )
-    )
+    about = {"vendor": vendor, "incident_id": found[0], "question": question}
+    answer = {"answer": said.answer, "reason": said.quote, "author": said.by}
+    row = about | answer | {"recorded_at": deployment.now()}
+    deployment.ledger.execute(insert(overrides).values(row))
 
 
 def overrides_of(ledger: Ledger, vendor: str) -> dict[str, dict[str, Judgement]]:

@@ -8,12 +8,7 @@ from functools import cached_property
 from probes.observation import Layer
 from vendorwatch.compliance.status_comparison import Sighting
 from vendorwatch.config.status_page import StatusPage
-from vendorwatch.diligence.audit.figures import (
-    LONGEST_FAIR_SILENCE,
-    Lengths,
-    Month,
-    longest_silence,
-)
+from vendorwatch.diligence.audit import figures
 from vendorwatch.diligence.audit.judgements import NO, NO_CAUSE, Judgement
 from vendorwatch.sla.spans import Span
 from vendorwatch.status.history import History
@@ -32,7 +27,7 @@ class PastIncidents:
     history: History
     incidents: list[Incident]  # begun in the period, of every impact; no maintenance
     maintenances: int
-    months: list[Month]
+    months: list[figures.Month]
     judgements: dict[str, dict[str, Judgement]]  # by incident and question, where there is text
     sightings: list[Sighting]
 
@@ -41,12 +36,12 @@ class PastIncidents:
         return Fraction(self.history.covered.within(self.period).length, self.period.length)
 
     @property
-    def durations(self) -> Lengths:
-        return Lengths.from_start(self.incidents)
+    def durations(self) -> figures.Lengths:
+        return figures.Lengths.from_start(self.incidents)
 
     @property
-    def times_to_resolve(self) -> Lengths:
-        return Lengths.from_first_post(self.incidents)
+    def times_to_resolve(self) -> figures.Lengths:
+        return figures.Lengths.from_first_post(self.incidents)
 
     @property
     def components(self) -> Counter[str]:
@@ -67,12 +62,14 @@ class PastIncidents:
     @cached_property
     def silences(self) -> list[tuple[Incident, Span]]:
         """Each incident's longest, the worst first."""
-        found = [(each, gap) for each in self.incidents if (gap := longest_silence(each))]
+        found = [(each, gap) for each in self.incidents if (gap := figures.longest_silence(each))]
         return sorted(found, key=lambda pair: -pair[1].length)
 
     @property
     def long_silences(self) -> list[tuple[Incident, Span]]:
-        return [(each, gap) for each, gap in self.silences if gap.length > LONGEST_FAIR_SILENCE]
+        return [
+            (each, gap) for each, gap in self.silences if gap.length > figures.LONGEST_FAIR_SILENCE
+        ]
 
     @property
     def edits(self) -> list[Edit]:

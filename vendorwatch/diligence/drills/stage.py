@@ -48,13 +48,9 @@ class Stage:
         self._guest = guest
         private = Guest(guest.driver, guest.sandbox, guest.deadline, private=True)
         with self.attempt.stage("start", Layer.COMPUTE):
-            self._orders_port, self._services_port, files_were_there = private.call(
-                drill_supervisor.start,
-                self._plan,
-                self.history,
-                self._services_port,
-                guest.deadline.remaining(),
-            )
+            seconds, port = guest.deadline.remaining(), self._services_port
+            started = private.call(drill_supervisor.start, self._plan, self.history, port, seconds)
+            self._orders_port, self._services_port, files_were_there = started
         return files_were_there
 
     def tell(self, order: str, seconds: float = 0) -> bool:

@@ -85,11 +85,8 @@ def _incident_response(dossier: Dossier) -> Measured | None:
         return _within_15_minutes(waits, len(waits), "severity-one ticket", "answered")
     sightings = dossier.audit.sightings if dossier.audit else []
     # Only an outage that lasted that long could have been posted late.
-    judged = [
-        each
-        for each in sightings
-        if each.verdict in ("posted", "never_posted") and each.span.length >= _PROMPT
-    ]
+    long = (each for each in sightings if each.span.length >= _PROMPT)
+    judged = [each for each in long if each.verdict in ("posted", "never_posted")]
     delays = [each.delay for each in judged if each.delay is not None]
     return _within_15_minutes(delays, len(judged), "long outage", "posted") if judged else None
 

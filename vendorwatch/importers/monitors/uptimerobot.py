@@ -44,13 +44,8 @@ def read_monitors(document: Any, place: str, job: Importing) -> Outages:
     monitor = chosen(reply.monitors, lambda m: (m.friendly_name, str(m.id), m.url), place, job)
     if monitor.logs is None:
         raise InputError(f"{place}: the monitor has no `logs`; ask getMonitors with logs=1")
-    changes = (
-        Change(
-            log.datetime,
-            _OUTCOMES.get(log.type, Outcome.UNKNOWN),
-            log.duration * SECOND,
-            clean((log.reason or {}).get("detail") or ""),
-        )
-        for log in monitor.logs
-    )
+    changes = []
+    for log in monitor.logs:
+        outcome, why = _OUTCOMES.get(log.type, Outcome.UNKNOWN), (log.reason or {}).get("detail")
+        changes.append(Change(log.datetime, outcome, log.duration * SECOND, clean(why or "")))
     return stretches_between(changes, job)

@@ -128,11 +128,8 @@ class Checks:
 
     def _new_among(self, connection: Connection, job: Importing, batch: slice) -> Any:
         times, table = self._times[batch].tolist(), observations.c
-        query = select(table.at, table.outcome).where(
-            job.stream.matches(observations),
-            table.at.between(times[0], times[-1]),
-            table.withdrawn == 0,
-        )
+        same_time = job.stream.matches(observations) & table.at.between(times[0], times[-1])
+        query = select(table.at, table.outcome).where(same_time, table.withdrawn == 0)
         known = {row[0]: row[1] for row in connection.execute(query)}
         if not known:
             return np.arange(batch.start, batch.start + len(times))

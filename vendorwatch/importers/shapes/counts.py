@@ -84,12 +84,9 @@ class Counts:
         added = 0
         for batch in batches(len(self), job):
             new = self._new_among(connection, shared, self._rows[batch], import_id)
-            added += insert_columns(
-                connection,
-                request_counts,
-                shared | {"source": IMPORT_SOURCE, "import_id": import_id},
-                dict(zip(_STORED, new.T.tolist(), strict=False)),
-            )
+            same = shared | {"source": IMPORT_SOURCE, "import_id": import_id}
+            columns = dict(zip(_STORED, new.T.tolist(), strict=False))
+            added += insert_columns(connection, request_counts, same, columns)
         return added
 
     def _new_among(

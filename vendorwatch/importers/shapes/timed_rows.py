@@ -34,12 +34,8 @@ def usual_gaps(times: Column) -> Column:
     gaps = np.diff(times)
     width = min(len(gaps), 2 * _NEIGHBOURS + 1)
     windows, middle = sliding_window_view(gaps, width), (width - 1) // 2
-    medians = np.concatenate(
-        [
-            np.partition(windows[start : start + _BATCH_ROWS], middle)[:, middle].copy()
-            for start in range(0, len(windows), _BATCH_ROWS)
-        ]
-    )
+    parts = (windows[at : at + _BATCH_ROWS] for at in range(0, len(windows), _BATCH_ROWS))
+    medians = np.concatenate([np.partition(part, middle)[:, middle].copy() for part in parts])
     usual = medians[np.clip(np.arange(len(times)) - _NEIGHBOURS, 0, len(medians) - 1)]
     return np.where(usual > SECOND // 2, (usual + SECOND // 2) // SECOND * SECOND, usual)
 

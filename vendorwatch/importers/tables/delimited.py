@@ -22,15 +22,13 @@ def tables_of(file: TextFile) -> list[Grid]:
     tail = re.split(r"\r\n|[\r\n]", file.tail)[-20:]
     # Quotes can hide delimiters and line ends. A last line without a time may be a total.
     unended = tail if '"' not in "".join(tail) and re.match(r"\d|.*\d{4}-\d", tail[-1]) else []
-    return [
-        Grid(
-            "TSV" if delimiter == "\t" else "CSV",
-            partial(_delimited, file, delimiter),
-            delimiter=delimiter,
-            unended=[line.count(delimiter) + 1 for line in unended],
-        )
-        for delimiter in _DELIMITERS
-    ]
+
+    def grid(delimiter: str) -> Grid:
+        name, rows = "TSV" if delimiter == "\t" else "CSV", partial(_delimited, file, delimiter)
+        widths = [line.count(delimiter) + 1 for line in unended]
+        return Grid(name, rows, delimiter=delimiter, unended=widths)
+
+    return list(map(grid, _DELIMITERS))
 
 
 def _delimited(file: TextFile, delimiter: str, progress: Progress) -> Rows:

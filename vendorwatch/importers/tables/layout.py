@@ -33,11 +33,8 @@ class Layout:
         for role in named.keys() - self.names.keys():
             raise InputError(f"--column: {unknown_name('role', role, sorted(self.names))}")
         used = {role for role, title in named.items() if title}
-        shapes = [
-            each
-            for each in self.shapes
-            if shape in (None, each.name) and used <= {*each.needs, *each.extras}
-        ]
+        allowed = (each for each in self.shapes if shape in (None, each.name))
+        shapes = [each for each in allowed if used <= {*each.needs, *each.extras}]
         if not shapes:
             raise InputError(f"--column: no {shape or 'file'} has {' and '.join(sorted(used))}")
         return replace(self, shapes=shapes)

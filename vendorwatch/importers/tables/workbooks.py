@@ -27,11 +27,7 @@ def sheets_of(path: Path) -> list[Grid]:
         raise InputError(
             f"{path}: not a workbook that can be read; is it cut off, or locked by a password?"
         ) from None
-    return [
-        Grid("workbook", partial(_rows, sheet), sheet.name, "row")
-        for sheet in sheets
-        if sheet.height
-    ]
+    return [Grid("workbook", partial(_rows, e), e.name, "row") for e in sheets if e.height]
 
 
 def _check_unpacked_size(path: Path) -> None:

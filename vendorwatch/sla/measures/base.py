@@ -14,6 +14,10 @@ from vendorwatch.util.instants import millis
 
 OUTAGE_KEYS = frozenset({"min_outage", "outages_over", "round_down_to", "free_hour_after"})
 
+Timelines = Mapping[str, Timeline]  # by series
+Tallies = Mapping[str, Counts]
+Judged = tuple[int, int] | None
+
 
 class CheckResult(Protocol):
     @property
@@ -36,13 +40,7 @@ class Measure(ABC):
     event, failing = "request", "failed"
 
     @abstractmethod
-    def read(
-        self,
-        terms: Provisions,
-        frame: Frame,
-        series: Mapping[str, Timeline],
-        counts: Mapping[str, Counts],
-    ) -> Reading:
+    def read(self, terms: Provisions, frame: Frame, series: Timelines, counts: Tallies) -> Reading:
         """`series` holds the outages; `counts`, the events."""
 
     def validate(self, terms: Provisions) -> None:  # noqa: B027
@@ -54,9 +52,7 @@ class Measure(ABC):
     def fewest_samples(self, terms: Provisions) -> int:
         return terms.min_samples or 1
 
-    def events_in(
-        self, terms: Provisions, check: CheckResult, failed: bool
-    ) -> tuple[int, int] | None:
+    def events_in(self, terms: Provisions, check: CheckResult, failed: bool) -> Judged:
         """How many events the check holds and how many went bad, or None if it says nothing."""
         if failed and terms.layers and check.layer and check.layer not in terms.layers:
             return None

@@ -1,7 +1,7 @@
 """The share of acknowledged checkpoints that outlived a crash."""
 
 from probes.probe import Probe
-from vendorwatch.sla.measures.base import CheckResult, number_in
+from vendorwatch.sla.measures.base import CheckResult, Judged, number_in
 from vendorwatch.sla.measures.share_of_events import ShareOfEvents
 from vendorwatch.sla.provisions import Provisions
 
@@ -11,9 +11,7 @@ class Durability(ShareOfEvents):
     shapes = frozenset()
     event, failing = "acknowledged checkpoint", "lost"
 
-    def events_in(
-        self, terms: Provisions, check: CheckResult, failed: bool
-    ) -> tuple[int, int] | None:
+    def events_in(self, terms: Provisions, check: CheckResult, failed: bool) -> Judged:
         written, lost = number_in(check, "acknowledged"), number_in(check, "lost")
         if written is None or lost is None:
             return None

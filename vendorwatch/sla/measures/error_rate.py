@@ -6,13 +6,20 @@ from fractions import Fraction
 
 from probes.probe import Probe
 from probes.settings import problem_at
-from vendorwatch.sla.buckets import in_buckets, runs_of
+from vendorwatch.sla.buckets import events_of, in_buckets, runs_of
 from vendorwatch.sla.checks import SPARSEST_INTERVAL
 from vendorwatch.sla.downtime import read_downtime
-from vendorwatch.sla.measures.base import OUTAGE_KEYS, CheckResult, Measure
+from vendorwatch.sla.measures.base import (
+    OUTAGE_KEYS,
+    CheckResult,
+    Judged,
+    Measure,
+    Tallies,
+    Timelines,
+)
 from vendorwatch.sla.provisions import Provisions
 from vendorwatch.sla.reading import Events, Frame, Outage, Reading
-from vendorwatch.sla.spans import Span, Spans
+from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.tallies import Counts, Tally
 from vendorwatch.sla.timeline import Timeline, down_if_any
 from vendorwatch.sla.values import ratio
@@ -38,9 +45,7 @@ class ErrorRate(Measure):
     def is_mean(self, terms: Provisions) -> bool:
         return terms.down_above is None and terms.down_at is None
 
-    def events_in(
-        self, terms: Provisions, check: CheckResult, failed: bool
-    ) -> tuple[int, int] | None:
+    def events_in(self, terms: Provisions, check: CheckResult, failed: bool) -> Judged:
         return None if check.every > SPARSEST_INTERVAL else super().events_in(terms, check, failed)
 
     def why_unprovable(self, terms: Provisions, probe: Probe) -> str | None:
@@ -56,24 +61,15 @@ class ErrorRate(Measure):
             )
         return None
 
-    def read(
-        self,
-        terms: Provisions,
-        frame: Frame,
-        series: Mapping[str, Timeline],
-        counts: Mapping[str, Counts],
-    ) -> Reading:
+    def read(self, terms: Provisions, frame: Frame, series: Timelines, counts: Tallies) -> Reading:
         """`series` holds outages that someone reported as such. They give no rate for a mean."""
         length, origin = millis(terms.bucket_length), frame.window.start
         tallies = (tally for each in counts.values() for tally in each.tallies)
         buckets, unplaced = in_buckets(tallies, origin, length)
         buckets = [each for each in buckets if each.end <= frame.now]
         unproven = set(_unproven(buckets))
-        judged = [
-            each if each.total >= terms.min_requests else each._replace(bad=0)
-            for each in buckets
-            if each not in unproven
-        ]
+        proven = (each for each in buckets if each not in unproven)
+        judged = [e if e.total >= terms.min_requests else e._replace(bad=0) for e in proven]
         seen = Spans.union(each.seen for each in counts.values()) | Spans(b.span for b in judged)
         seen = seen - unplaced - Spans(each.span for each in unproven)
         series_seen = {name: each.seen for name, each in counts.items()}
@@ -174,12 +170,7 @@ def _read_mean(
     liable = frame.elapsed - frame.excluded
     counted = [each for each in failing if liable.covers(each.span)]
     outages = [
-        Outage(
-            run[0].start,
-            Spans([Span(run[0].start, run[-1].end)]),
-            lost_in(run),
-            Events(sum(each.total for each in run), sum(each.bad for each in run)),
-        )
+        Outage(run[0].start, Spans([(run[0].start, run[-1].end)]), lost_in(run), events_of(run))
         for run in runs_of(counted, gap=0)
     ]
     lost = lost_in(counted)

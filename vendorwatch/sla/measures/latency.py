@@ -1,7 +1,7 @@
 """The share of timings, or of other measurements, that kept a limit."""
 
 from probes.settings import problem_at
-from vendorwatch.sla.measures.base import CheckResult, number_in
+from vendorwatch.sla.measures.base import CheckResult, Judged, number_in
 from vendorwatch.sla.measures.share_of_events import ShareOfEvents
 from vendorwatch.sla.provisions import Provisions
 from vendorwatch.sla.values import digits, duration
@@ -20,9 +20,7 @@ class Latency(ShareOfEvents):
         if terms.at_least is not None and terms.measurement is None:
             raise problem_at("at_least", message="needs the name of a `measurement`")
 
-    def events_in(
-        self, terms: Provisions, check: CheckResult, failed: bool
-    ) -> tuple[int, int] | None:
+    def events_in(self, terms: Provisions, check: CheckResult, failed: bool) -> Judged:
         if failed:
             return 0, 0
         name = terms.measurement

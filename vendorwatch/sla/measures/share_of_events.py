@@ -1,18 +1,14 @@
 """The share of events that went well: attempts, timings, checkpoints or support tickets."""
 
-import math
-from collections.abc import Mapping
 from datetime import timedelta
 from fractions import Fraction
 
 from probes.probe import Probe
-from vendorwatch.sla.buckets import in_buckets, runs_of
-from vendorwatch.sla.measures.base import Measure
+from vendorwatch.sla.buckets import events_of, in_buckets, runs_of
+from vendorwatch.sla.measures.base import Measure, Tallies, Timelines
 from vendorwatch.sla.provisions import Provisions
 from vendorwatch.sla.reading import CONCLUSIVE_COVERAGE, Events, Frame, Outage, Reading
 from vendorwatch.sla.spans import Spans
-from vendorwatch.sla.tallies import Counts, Tally
-from vendorwatch.sla.timeline import Timeline
 from vendorwatch.sla.values import ratio
 from vendorwatch.util.instants import MINUTE, millis
 
@@ -35,13 +31,7 @@ class ShareOfEvents(Measure):
             return f"gives about {samples:,} samples a month, and this commitment needs {needed:,}"
         return None
 
-    def read(
-        self,
-        terms: Provisions,
-        frame: Frame,
-        series: Mapping[str, Timeline],
-        counts: Mapping[str, Counts],
-    ) -> Reading:
+    def read(self, terms: Provisions, frame: Frame, series: Timelines, counts: Tallies) -> Reading:
         tallies = sorted(tally for each in counts.values() for tally in each.tallies)
         if terms.bucket:
             buckets, _ = in_buckets(tallies, frame.window.start, millis(terms.bucket))
@@ -73,7 +63,10 @@ class ShareOfEvents(Measure):
             worst_case=achieved * frame.share_of_elapsed(seen | frame.excluded),
             seen=seen,
             series_seen={name: each.seen for name, each in counts.items()},
-            outages=tuple(map(_stretch, runs_of(bad, self.same_stretch))),
+            outages=tuple(
+                Outage(run[0].start, Spans(each.span for each in run), 0, events_of(run))
+                for run in runs_of(bad, self.same_stretch)
+            ),
             period=frame.length,
             events=events,
             can_recover=True,
@@ -82,23 +75,9 @@ class ShareOfEvents(Measure):
         )
 
 
-def _stretch(run: list[Tally]) -> Outage:
-    events = Events(sum(each.total for each in run), sum(each.bad for each in run))
-    return Outage(run[0].start, Spans(each.span for each in run), 0, events)
-
-
 def _chance_of(events: Events, allowed: Fraction) -> float:
     """How often a vendor that fails at exactly the allowed rate would do this badly, or worse."""
     total, bad = events
-    if bad <= allowed * total:
-        return 1.0
-    if not allowed:
-        return 0.0
-    chance = 0.0
-    for count in range(bad, total + 1):
-        ways = math.lgamma(total + 1) - math.lgamma(count + 1) - math.lgamma(total - count + 1)
-        term = math.exp(ways + count * math.log(allowed) + (total - count) * math.log(1 - allowed))
-        chance += term
-        if term < 1e-12:
-            break
-    return chance
+    from scipy.special import bdtrc
+
+    return 1.0 if bad <= allowed * total else float(bdtrc(bad - 1, total, float(allowed)))

@@ -1,13 +1,10 @@
 """The share of the time for which the service was up."""
 
-from collections.abc import Mapping
-
 from vendorwatch.sla.downtime import read_downtime
-from vendorwatch.sla.measures.base import OUTAGE_KEYS, Measure
+from vendorwatch.sla.measures.base import OUTAGE_KEYS, Measure, Tallies, Timelines
 from vendorwatch.sla.provisions import Provisions
 from vendorwatch.sla.reading import Frame, Reading
-from vendorwatch.sla.tallies import Counts
-from vendorwatch.sla.timeline import Timeline, down_if_all, down_if_any
+from vendorwatch.sla.timeline import down_if_all, down_if_any
 
 
 class Uptime(Measure):
@@ -15,13 +12,7 @@ class Uptime(Measure):
     shapes = frozenset({"checks", "outages"})
     times_checks, tallies_checks = True, False
 
-    def read(
-        self,
-        terms: Provisions,
-        frame: Frame,
-        series: Mapping[str, Timeline],
-        counts: Mapping[str, Counts],
-    ) -> Reading:
+    def read(self, terms: Provisions, frame: Frame, series: Timelines, counts: Tallies) -> Reading:
         combine = down_if_all if terms.down_when == "all" else down_if_any
         seen = {name: each.seen for name, each in series.items()}
         return read_downtime(terms, frame, combine(list(series.values())), seen)

@@ -6,14 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasPath, BeforeValidator, Field
 
-from vendorwatch.status.formats.common import (
-    Posted,
-    component,
-    impact_of,
-    incident,
-    text_of,
-    update,
-)
+from vendorwatch.status.formats import common
 from vendorwatch.status.formats.syndication import Channel, Entry
 from vendorwatch.status.incidents import Detail, Feed, Incident, worst
 from vendorwatch.util.json_shapes import Time, shaped
@@ -22,7 +15,7 @@ _STATUS = re.compile(r"\s*<b>Status: ([^<]*)</b>")
 _MaybeTime = Annotated[Time | None, BeforeValidator(lambda at: None if at == "$undefined" else at)]
 
 
-class _Impact(Posted):
+class _Impact(common.Posted):
     component_id: str
     status_page_incident_id: str
     status: str
@@ -30,7 +23,7 @@ class _Impact(Posted):
     end_at: _MaybeTime = None
 
 
-class _Named(Posted):
+class _Named(common.Posted):
     id: str
     name: str
 
@@ -40,7 +33,7 @@ class _Link(_Named):
     published_at: _MaybeTime = None
 
 
-class _PageData(Posted):
+class _PageData(common.Posted):
     component_impacts: list[_Impact]
     incident_links: list[_Link] = []
     components: list[_Named] = []
@@ -60,21 +53,23 @@ def read_page_data(document: Any, place: object) -> Feed | None:
         _from_impacts(links.get(id) or _Link(id=id, name="Incident"), its, names)
         for id, its in impacts.items()
     ] + [
-        incident(id, link.name, "none", at, at, url=link.permalink, detail=Detail.OUTLINE)
+        common.incident(id, link.name, "none", at, at, url=link.permalink, detail=Detail.OUTLINE)
         for id, link in links.items()
         if id not in impacts and (at := link.published_at)
     ]
     since = min((each.admitted.end for each in incidents), default=None)
-    components = [component(*each) for each in names.items()]
+    components = [common.component(*each) for each in names.items()]
     return Feed("incident.io", incidents, True, since, data.now, components)
 
 
 def _from_impacts(link: _Link, impacts: list[_Impact], names: dict[str, str]) -> Incident:
     ends = [each.end_at for each in impacts if each.end_at]
-    return incident(
-        *(link.id, link.name, worst(impact_of(each.status) for each in impacts)),
+    return common.incident(
+        *(link.id, link.name, worst(common.impact_of(each.status) for each in impacts)),
         *(min(each.start_at for each in impacts), max(ends) if len(ends) == len(impacts) else None),
-        components=(component(each.component_id, names.get(each.component_id)) for each in impacts),
+        components=(
+            common.component(each.component_id, names.get(each.component_id)) for each in impacts
+        ),
         url=link.permalink,
         maintenance=all("maintenance" in each.status for each in impacts),
         detail=Detail.OUTLINE,
@@ -98,12 +93,12 @@ def _glimpse(entry: Entry) -> Incident:
     )
     affected = re.findall(r"<li>([^<]*) \(([^<()]*)\)</li>", listed)
     # By the time it is resolved every component is operational, which says nothing of the impact.
-    impacts = (impact_of(state) for _, state in affected if state != "Operational")
+    impacts = (common.impact_of(state) for _, state in affected if state != "Operational")
     is_over = bool(re.search("resolved|complete", status))
-    return incident(
+    return common.incident(
         *(entry.key, entry.title, worst(impacts), entry.at, entry.at if is_over else None),
-        updates=[update(entry.at, status, text_of(said))],
-        components=(component(text_of(name)) for name, _ in affected),
+        updates=[common.update(entry.at, status, common.text_of(said))],
+        components=(common.component(common.text_of(name)) for name, _ in affected),
         url=entry.link.replace("//incidents", "/incidents"),
         maintenance=bool(re.search("maintenance|scheduled|progress|complete", status)),
         detail=Detail.GLIMPSE,

@@ -55,12 +55,10 @@ def parse_channel(text: str, place: object) -> Channel:
     try:
         # Statuspage dates an RSS channel by its newest item, which may be maintenance to come.
         made_at = _moment(channel, "updated", "lastBuildDate")
-        return Channel(
-            _text(channel, "title"),
-            _text(channel, "generator"),
-            plausible_instant(made_at) if made_at else None,
-            list(map(_entry, channel.findall("{*}entry") + channel.findall("{*}item"))),
-        )
+        title, generator = _text(channel, "title"), _text(channel, "generator")
+        made = plausible_instant(made_at) if made_at else None
+        items = channel.findall("{*}entry") + channel.findall("{*}item")
+        return Channel(title, generator, made, list(map(_entry, items)))
     except ValueError as error:
         raise InputError(f"{place}: {one_line(str(error))}") from None
 

@@ -37,11 +37,9 @@ class Notices:
     def of(self, turn: Turn) -> Alert:
         if turn in _FAILING:
             return self._failing(*_FAILING[turn])
-        return {
-            Turn.RECOVERED: self._recovered,
-            Turn.DEGRADED: self._degraded,
-            Turn.RESTORED: self._restored,
-        }[turn]()
+        if turn is Turn.RECOVERED:
+            return self._recovered()
+        return self._degraded() if turn is Turn.DEGRADED else self._restored()
 
     def blind(self) -> Alert:
         record = self.record
