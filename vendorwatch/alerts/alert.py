@@ -13,7 +13,13 @@ from vendorwatch.ledger.schema import alerts, outbox
 from vendorwatch.outbox import queue
 
 # A mute is for a known outage. It must never cost a claim.
-_MUTABLE = set(map(AlertKind, ("outage", "degraded", "data_lost", "budget", "blind")))
+_MUTABLE = {
+    AlertKind.OUTAGE,
+    AlertKind.DEGRADED,
+    AlertKind.DATA_LOST,
+    AlertKind.BUDGET,
+    AlertKind.BLIND,
+}
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,30 @@ import logging
 import os
 import sys
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
 
-from vendorwatch.cli import claims, contracts
+from vendorwatch.cli import (
+    alerts,
+    audit,
+    bench,
+    claims,
+    contracts,
+    drill,
+    evidence,
+    imports,
+    init_check,
+    now,
+    rates,
+    report,
+    restore,
+    scorecard,
+    sla,
+    status,
+    up,
+    watch,
+)
 from vendorwatch.util.errors import InputError, Unavailable
 
 app = typer.Typer(
@@ -23,13 +41,25 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
 )
-# The modules that hold commands, in the order in which `--help` lists them.
-_MODULES = """
-    init_check up watch now alerts evidence imports status
-    audit sla bench rates drill scorecard report restore
-"""
-for module in _MODULES.split():
-    app.add_typer(resolve_name(f"vendorwatch.cli.{module}:commands"))
+for module in (
+    init_check,
+    up,
+    watch,
+    now,
+    alerts,
+    evidence,
+    imports,
+    status,
+    audit,
+    sla,
+    bench,
+    rates,
+    drill,
+    scorecard,
+    report,
+    restore,
+):
+    app.add_typer(module.commands)
 app.add_typer(claims.commands, name="claims")
 app.add_typer(contracts.commands, name="contracts")
 
