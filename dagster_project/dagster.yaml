@@ -15,7 +15,7 @@ concurrency:
     max_concurrent_runs: -1
     tag_concurrency_limits: [{key: dagster/backfill, limit: 2}]
 
-# Notices a run whose process has died.
+# Ends a run that never starts, or that outlasts its time limit.
 run_monitoring:
   enabled: true
   poll_interval_seconds: 30

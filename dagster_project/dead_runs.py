@@ -17,7 +17,8 @@ _TAKING_A_SLOT = [
 
 def close_dead_runs(instance: dg.DagsterInstance) -> None:
     """Dagster takes a run that died with its code server to be still under way."""
-    for run in instance.get_runs(dg.RunsFilter(statuses=_TAKING_A_SLOT, tags=names.RUN_TAGS)):
+    ours = dg.RunsFilter(statuses=_TAKING_A_SLOT, tags=names.RUN_TAGS)
+    for run in (record.dagster_run for record in instance.get_run_records(ours)):
         if not _is_alive(instance, run):
             instance.report_run_canceled(run, "Its process was gone when Dagster started.")
 

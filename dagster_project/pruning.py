@@ -29,8 +29,8 @@ def _delete_our_runs(deployment: Deployment, instance: dg.DagsterInstance) -> in
     before = datetime_of(deployment.now()) - deployment.config.dagster.keep_runs
     old = dg.RunsFilter(statuses=_FINISHED, tags=names.RUN_TAGS, created_before=before)
     deleted = 0
-    while run_ids := instance.get_run_ids(old, limit=_BATCH):
-        for run_id in run_ids:
-            instance.delete_run(run_id)
-        deleted += len(run_ids)
+    while records := instance.get_run_records(old, limit=_BATCH):
+        for record in records:
+            instance.delete_run(record.dagster_run.run_id)
+        deleted += len(records)
     return deleted

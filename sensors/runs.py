@@ -41,7 +41,7 @@ def is_queued(instance: dg.DagsterInstance, shard: int) -> bool:
     """Unlike a run that has started, one in the queue cannot have died, however long it waits."""
     queued = [dg.DagsterRunStatus.QUEUED]
     wanted = dg.RunsFilter(job_name=names.WATCH, statuses=queued, tags=shard_tag(shard))
-    return bool(instance.get_run_ids(wanted, limit=1))
+    return bool(instance.get_run_records(wanted, limit=1))
 
 
 def watch_request(config: Config, shard: int, run_key: str) -> dg.RunRequest:

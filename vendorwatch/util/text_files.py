@@ -13,7 +13,8 @@ from typing import IO
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.files import MEGABYTE, read_bytes
 
-USUAL_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+USUAL_ENCODINGS = ("utf-8", "utf-8-sig", *_WIDE, "cp1252")
 _OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp932", "cp949")
 _SAMPLE_BYTES = 64 * 1024
 _BLOCK_BYTES = 64

@@ -5,15 +5,12 @@ from vendorwatch.util.text_files import TextFile, decode
 
 ROW = "2026-06-10T08:00Z,2026-06-10T09:00Z,{}\r\n"
 WESTERN = ["Größe", "Montréal", "José Núñez", "naïve", "Ærø", "“€ 12”", "São Paulo", "12 °C"]
+UNICODE = ["utf-8", "utf-8-sig", *(f"utf-{n}{end}" for n in (16, 32) for end in ("", "-le", "-be"))]
 CASES = [
     *((cause, "cp1252") for cause in WESTERN),
     *((cause, "cp1251") for cause in ("Сбой сети", "Недоступна база данных")),
     ("障害が発生しました", "cp932"),
-    *(
-        (cause, encoding)
-        for cause in ("plain", "Zakłady Łódź ≥")
-        for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-    ),
+    *((cause, encoding) for cause in ("plain", "Zakłady Łódź ≥") for encoding in UNICODE),
 ]
 
 

@@ -78,6 +78,6 @@ class ShareOfEvents(Measure):
 def _chance_of(events: Events, allowed: Fraction) -> float:
     """How often a vendor that fails at exactly the allowed rate would do this badly, or worse."""
     total, bad = events
-    from scipy.special import bdtrc
+    from scipy.special import betainc
 
-    return 1.0 if bad <= allowed * total else float(bdtrc(bad - 1, total, float(allowed)))
+    return 1.0 if bad <= allowed * total else float(betainc(bad, total - bad + 1, float(allowed)))
