@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 from typing import Any, cast
 
 from probes.drivers.base import Driver
-from probes.drivers.profile import Profile
+from probes.drivers.profile import Profile, Retention
 from probes.probe import Probe
 from probes.settings import unknown_name
 
@@ -77,4 +77,19 @@ def _installed(group: str) -> dict[str, str]:
 def _load(what: str, kind: str, known: dict[str, str]) -> Any:
     if kind not in known:
         raise ValueError(unknown_name(what, kind, list(known)))
-    return resolve_name(known[kind])
+    name = known[kind]
+    return resolve_name(name) if name.startswith("probes.") else _plug_in(name)
+
+
+def _plug_in(name: str) -> Any:
+    """Checked as it loads, or its mistakes would show up later as the config's."""
+    try:
+        found = resolve_name(name)
+        profile = found if isinstance(found, Profile) else found.profile
+        Retention.model_validate(profile.retention)
+        for kind, settings in profile.probes.items():
+            probe_class(kind).model_validate(settings)
+    except Exception as error:
+        why = " ".join(str(error).partition(" [type=")[0].split())
+        raise ValueError(f"the plug-in {name} is faulty: {why}") from None
+    return found

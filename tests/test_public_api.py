@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from datetime import timedelta
 from importlib import import_module
 from operator import attrgetter
@@ -69,18 +70,38 @@ def test_parameters_keep_their_names_and_order_and_new_ones_are_optional(module)
         assert all(each.default is not each.empty for each in parameters[count:]), name
 
 
-def test_the_plug_in_of_the_page_supplies_all_that_a_built_in_vendor_has(project, monkeypatch):
+def install_the_plug_in(project, monkeypatch, right="", wrong=""):
     [source] = re.findall(r"```python\n(# acme_vendorwatch.py.*?)```", PAGE, re.S)
     [toml] = re.findall(r"```toml\n(.*?)```", PAGE, re.S)
     (project.folder / "acme-1.dist-info").mkdir()
     project.write("acme-1.dist-info/METADATA", "Name: acme\nVersion: 1\n")
     points = toml.replace("project.entry-points.", "").replace('"', "")
     project.write("acme-1.dist-info/entry_points.txt", points)
-    project.write("acme_vendorwatch.py", source)
+    project.write("acme_vendorwatch.py", source.replace(right, wrong))
+    sys.modules.pop("acme_vendorwatch", None)
     monkeypatch.syspath_prepend(project.folder)
     project.vendor |= {"driver": {"kind": "acme"}, "status_page": {"preset": "acme"}}
     project.config["vendors"]["cdn"] = {"status_page": {"preset": "acme-cdn"}}
 
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "told"),
+    [
+        ('"idle_limit"', '"idle"', "idle"),
+        ('"fsync"', '"fsnyc"', "did you mean 'fsync'"),
+        ('"12h"', '"12"', "every"),
+        ("from decimal", "from acme_sdk", "No module named 'acme_sdk'"),
+    ],
+)
+def test_a_faulty_plug_in_is_named(project, monkeypatch, right, wrong, told):
+    install_the_plug_in(project, monkeypatch, right, wrong)
+    message = project.refusal("check")
+    assert "the plug-in acme_vendorwatch:AcmeDriver is faulty" in message
+    assert told in message
+
+
+def test_the_plug_in_of_the_page_supplies_all_that_a_built_in_vendor_has(project, monkeypatch):
+    install_the_plug_in(project, monkeypatch)
     vendors = project.open().config.vendors
     pages = [each.status_page.url.get_secret_value() for each in vendors.values()]
     assert pages == ["https://status.acme.example", "https://status.cdn.acme.example"]

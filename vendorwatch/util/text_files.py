@@ -43,14 +43,14 @@ def _decoding(place: object, encoding: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        advice = "save it as UTF-8, or name its encoding with --encoding"
+        advice = "save it as UTF-8, or name another encoding with --encoding"
         raise InputError(f"{place}: not all of it is {encoding} text; {advice}") from None
 
 
 def decode(content: bytes, place: object, encoding: str | None = None) -> str:
     encoding = encoding or _encoding_of(io.BytesIO(content))
     if not _is_text(content[:_SAMPLE_BYTES].decode(encoding, "replace")):
-        raise InputError(f"{place}: not a text file")
+        raise InputError(f"{place}: not a text file, when read as {encoding}")
     with _decoding(place, encoding):
         return content.decode(encoding).lstrip("\ufeff")
 
@@ -93,7 +93,8 @@ class TextFile:
     def head(self) -> str:
         if not self.is_text:
             packed = self.first_bytes.startswith((b"\x1f\x8b", b"\xfd7zXZ", b"BZh", b"(\xb5/\xfd"))
-            raise InputError(f"{self.path}: not a text file{'; unpack it first' * packed}")
+            hint = "; unpack it first" if packed else f", when read as {self.encoding}"
+            raise InputError(f"{self.path}: not a text file{hint}")
         return self._head
 
     @contextmanager
