@@ -2,13 +2,14 @@
 
 import copy
 import os
+import socket
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, FromClause, select
 
 from probes.probe import Probe
 from probes.settings import unknown_name
@@ -16,7 +17,7 @@ from vendorwatch.config.contract import Contract
 from vendorwatch.config.loading import LoadedConfig, load_config
 from vendorwatch.config.vendor import Vendor
 from vendorwatch.ledger.database import Ledger, insert_new
-from vendorwatch.ledger.renames import SeriesNames
+from vendorwatch.ledger.renames import Names, SeriesNames
 from vendorwatch.ledger.schema import contracts
 from vendorwatch.util import asset_keys
 from vendorwatch.util.errors import InputError
@@ -25,6 +26,7 @@ from vendorwatch.util.instants import Instant, date_of, wall_clock
 
 UI_VARIABLE = "VENDORWATCH_UI_URL"
 UP_VARIABLE = "VENDORWATCH_CLOSES_DEAD_RUNS"  # set in the processes that `up` starts
+DEPLOYMENT_VARIABLE = "VENDORWATCH_DEPLOYMENT"
 DEFAULT_PORT = 3000
 
 
@@ -55,11 +57,8 @@ class Deployment:
             if database
             else Ledger("sqlite:///ledger.db", self.folders.state, read_only=read_only)
         )
+        self._load_names()
         self.first_seen = self._register_contracts()
-        self.series_names = {
-            name: SeriesNames.load(self.ledger, name, vendor.probes, clock())
-            for name, vendor in self.config.vendors.items()
-        }
 
     @classmethod
     def open(cls, path: Path | None = None, clock: Callable[[], Instant] = wall_clock) -> Self:
@@ -78,6 +77,12 @@ class Deployment:
             raise InputError(unknown_name("contract", name, names))
         return [each for each in found if name in (None, each.name)]
 
+    def present_names(self, vendor: str, contract: str) -> tuple[str, str]:
+        """What the config now calls a contract that was stored under these names."""
+        vendor = self.vendor_names.current(vendor)
+        names = self.contract_names.get(vendor)
+        return vendor, names.current(contract) if names else contract
+
     def seen_from(self, vantage: str) -> Self:
         """The same deployment, recording under another vantage's name."""
         moved = copy.copy(self)
@@ -89,19 +94,40 @@ class Deployment:
         url = self.config.dagster.url or os.environ.get(UI_VARIABLE)
         return (url or f"http://127.0.0.1:{DEFAULT_PORT}").rstrip("/")
 
+    @property
+    def why_not_from_here(self) -> str | None:
+        """None if this is the deployment that may write to vendors and to the archive."""
+        wanted = self.config.filing_deployment
+        own = os.environ.get(DEPLOYMENT_VARIABLE) or socket.gethostname()
+        if wanted in (None, own):
+            return None
+        return f"only the deployment {wanted!r} writes to vendors, and this is {own!r}"
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.ledger.close()
 
+    def _load_names(self) -> None:
+        ledger, vendors, now = self.ledger, self.config.vendors, self.now()
+        self.vendor_names = Names.of(ledger, [""], {k: v.was for k, v in vendors.items()}, now)
+        self.contract_names: dict[str, Names] = {}
+        self.series_names: dict[str, SeriesNames] = {}
+        for name, vendor in vendors.items():
+            ledger.former_vendors[name] = [n for n in self.vendor_names.all_of(name) if n != name]
+            was = {key: contract.was for key, contract in vendor.contracts.items()}
+            self.contract_names[name] = Names.of(ledger, ledger.names_of(name), was, now)
+            self.series_names[name] = SeriesNames.load(ledger, name, vendor.probes, now)
+
     def _register_contracts(self) -> dict[tuple[str, str], FirstSeen]:
         """When each contract was first seen. Windows that closed before then need approval."""
 
         def known() -> dict[tuple[str, str], FirstSeen]:
+            query = select(*contracts.primary_key, contracts.c.first_seen, contracts.c.starts)
             return {
-                (r.vendor, r.contract): FirstSeen(r.first_seen, r.starts)
-                for r in self.ledger.rows(select(contracts))
+                self.present_names(r.vendor, r.contract): FirstSeen(r.first_seen, r.starts)
+                for r in self.ledger.rows(query.order_by(contracts.c.first_seen.desc()))
             }
 
         seen = known()
@@ -133,6 +159,11 @@ class BoundContract:
     def key(self) -> dict[str, str]:
         """The columns that name it in the ledger."""
         return {"vendor": self.vendor, "contract": self.name}
+
+    def owns(self, table: FromClause) -> ColumnElement[bool]:
+        """The SQL condition for its rows, under any name that it or its vendor has had."""
+        names = self.deployment.contract_names[self.vendor].all_of(self.name)
+        return self.deployment.ledger.of_vendor(table, self.vendor) & table.c.contract.in_(names)
 
     @property
     def page(self) -> str:

@@ -27,7 +27,7 @@ FOR_OBSERVATIONS: Filters = [
 _LEFT_OUT = {
     *("observations", "bundles", "manifests", "days", "tallies", "bills", "contracts"),
     *("outbox", "series_states", "episodes", "mutes", "shifts", "leases"),
-    *("pruned", "rollup_blocks", "visits"),
+    *("pruned", "rollup_blocks", "visits", "state_stamps", "filings"),
 }
 
 

@@ -24,6 +24,7 @@ _WIDEST_GAP = 100  # in manifests; a wider one passes for the archive's end
 # Merely opening a ledger, or asking it for a statement, writes to these.
 _FILLED_BY_LOOKING = (
     *(schema.contracts, schema.renames, schema.statements, schema.bills, schema.visits),
+    *(schema.former_names, schema.state_stamps, schema.filings),
 )
 
 

@@ -112,6 +112,14 @@ def verify_archive(ledger: Ledger, store: Store) -> tuple[int, list[str]]:
     return intact, problems
 
 
+def is_behind(ledger: Ledger, store: Store) -> bool:
+    """Whether the archive goes on with a manifest that this ledger did not write."""
+    number = (ledger.value(select(func.max(manifests.c.number)).where(manifests.c.stored)) or 0) + 1
+    found = store.get(layout.manifest_key(number))
+    own = ledger.value(select(manifests.c.body).filter_by(number=number))
+    return found is not None and found != (own or "").encode()
+
+
 def last_sealed(ledger: Ledger) -> str | None:
     last = ledger.first(_LAST_MANIFEST)
     return json.loads(last.body)["sealed_at"] if last else None

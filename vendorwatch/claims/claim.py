@@ -66,6 +66,7 @@ class Claim:
     kind: Purpose = Purpose.CLAIM
     covers: list[list[Instant]] = field(default_factory=list)  # the outages that it is about
     excluded_by: str | None = None  # the claim that the terms allow in its place
+    proof: list[dict[str, Any]] = field(default_factory=list)  # an entry for each obligation
 
     @property
     def name(self) -> str:

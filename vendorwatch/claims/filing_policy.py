@@ -1,7 +1,5 @@
 """Whether a claim files itself from this deployment, and when."""
 
-import os
-import socket
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
@@ -12,7 +10,6 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.outbox import message_with
 from vendorwatch.util.instants import Instant, midnight, millis
 
-DEPLOYMENT_VARIABLE = "VENDORWATCH_DEPLOYMENT"
 _SAFETY_MARGIN = timedelta(days=2)
 
 
@@ -26,12 +23,7 @@ def contract_of(deployment: Deployment, claim: Claim) -> Contract | None:
 
 
 def why_not_from_here(deployment: Deployment) -> str | None:
-    """None if this is the deployment that may write to vendors."""
-    wanted = deployment.config.filing_deployment
-    own = os.environ.get(DEPLOYMENT_VARIABLE) or socket.gethostname()
-    if wanted in (None, own):
-        return None
-    return f"only the deployment {wanted!r} writes to vendors, and this is {own!r}"
+    return deployment.why_not_from_here
 
 
 def filing_settings(deployment: Deployment, claim: Claim) -> Filing | None:

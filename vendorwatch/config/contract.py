@@ -12,7 +12,7 @@ from probes.settings import problem_at
 from vendorwatch.config.catalogue import entry_named
 from vendorwatch.config.fee import Fee, FeePeriod
 from vendorwatch.config.filing import BY_HAND, AnyFiling
-from vendorwatch.config.names import ONE_OR_MANY, Name, OwnFile
+from vendorwatch.config.names import ONE_OR_MANY, FormerNames, Name, OwnFile
 from vendorwatch.sla.money import Money
 from vendorwatch.sla.termination import USUAL_RIGHT, Termination
 from vendorwatch.sla.terms import Clauses, Terms, keys_foreign_to
@@ -63,6 +63,7 @@ def _day_or_length(value: Any) -> date | timedelta:
 
 
 class Contract(Priced):
+    was: FormerNames = ()
     extends: str | None = None
     evidence: Annotated[tuple[Name, ...], pydantic.Field(min_length=1), ONE_OR_MANY]
     changes: tuple[Annotated[Change, pydantic.PlainValidator(_change)], ...] = ()

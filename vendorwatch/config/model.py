@@ -14,7 +14,14 @@ from vendorwatch.config.contract import Contract
 from vendorwatch.config.costs import Costs
 from vendorwatch.config.drills import Drills
 from vendorwatch.config.inventory import Dependency
-from vendorwatch.config.names import DEFAULT_VANTAGE, ONE_OR_MANY, Address, Name, identifier
+from vendorwatch.config.names import (
+    DEFAULT_VANTAGE,
+    ONE_OR_MANY,
+    Address,
+    Name,
+    identifier,
+    refuse_shared_former_names,
+)
 from vendorwatch.config.scorecard import Report, Scorecard
 from vendorwatch.config.vendor import Vendor
 from vendorwatch.util.errors import InputError
@@ -117,6 +124,7 @@ class Config(Settings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         _refuse_lookalikes((name, ("vendors", name)) for name in self.vendors)
+        refuse_shared_former_names("vendors", {k: v.was for k, v in self.vendors.items()})
         # A claim's id is the vendor's name joined to the contract's.
         _refuse_lookalikes(
             (f"{vendor}-{name}", ("vendors", vendor, "contracts", name))

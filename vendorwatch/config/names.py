@@ -1,12 +1,13 @@
 """Names and addresses, held to forms that are safe in keys, paths and mail headers."""
 
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, ValidationInfo
 
-from probes.settings import Folders
+from probes.settings import Folders, problem_at
 from vendorwatch.sla import values
 
 STATUS_PAGE = "status_page"
@@ -33,6 +34,14 @@ def _address(address: str) -> str:
 Name = Annotated[str, AfterValidator(checked_name)]
 Address = Annotated[str, AfterValidator(_address)]
 ONE_OR_MANY = values.ONE_OR_MANY
+FormerNames = Annotated[tuple[Name, ...], ONE_OR_MANY]
+
+
+def refuse_shared_former_names(place: str, was: Mapping[str, Sequence[str]]) -> None:
+    names = [*was, *(old for olds in was.values() for old in olds)]
+    for name, olds in was.items():
+        for old in (each for each in olds if names.count(each) > 1):
+            raise problem_at(place, name, "was", message=f"{old} is in use as a name already")
 
 
 def _beside_the_config(path: Path, info: ValidationInfo) -> Path:

@@ -14,7 +14,7 @@ from probes.settings import Settings, problem_at
 from vendorwatch.config.cadences import starter_probes, with_defaults
 from vendorwatch.config.contract import Contract
 from vendorwatch.config.costs import Runs
-from vendorwatch.config.names import STATUS_PAGE, Name
+from vendorwatch.config.names import STATUS_PAGE, FormerNames, Name, refuse_shared_former_names
 from vendorwatch.config.scorecard import Judged
 from vendorwatch.config.spend import Spend
 from vendorwatch.config.status_page import StatusPage
@@ -36,6 +36,7 @@ def _by_kind(class_for: Callable[[str], type[Settings]]) -> PlainValidator:
 
 
 class Vendor(Settings):
+    was: FormerNames = ()
     account: str | None = None
     driver: Annotated[Driver, _by_kind(driver_class)] | None = None
     probes: dict[Name, Annotated[Probe, _by_kind(probe_class)]] = Field(
@@ -60,6 +61,11 @@ class Vendor(Settings):
             else probe
             for name, probe in probes.items()
         }
+
+    @model_validator(mode="after")
+    def _one_contract_a_name(self) -> Self:
+        refuse_shared_former_names("contracts", {k: v.was for k, v in self.contracts.items()})
+        return self
 
     @model_validator(mode="after")
     def _probes_can_run(self) -> Self:

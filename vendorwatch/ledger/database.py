@@ -15,7 +15,7 @@ from vendorwatch.ledger.schema import VERSION_TABLE, metadata
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.files import exclusively
 
-REVISION = "0002"
+REVISION = "0003"
 # Each length of an IN list is another statement, and a large one to keep.
 _SQLITE_SETTINGS = {"timeout": 60, "cached_statements": 32}
 # Without these, a query to a server that has vanished waits for a quarter of an hour.
@@ -44,6 +44,7 @@ class Ledger:
         One that is `read_only` is left as it is, and reads as empty if it does not exist yet.
         """
         self.read_only = read_only
+        self.former_vendors: dict[str, list[str]] = {}  # by the present name, oldest first
         self.url = _normalized(url, folder or Path.cwd())
         self._sqlite = self.url.get_backend_name() == "sqlite"
         self._lock_holders = _LockHolders()
@@ -75,6 +76,18 @@ class Ledger:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def names_of(self, vendor: str) -> list[str]:
+        """Every name under which the vendor's rows may be stored, its first one first."""
+        return [*self.former_vendors.get(vendor, ()), vendor]
+
+    def of_vendor(self, table: sa.FromClause, vendor: str) -> sa.ColumnElement[bool]:
+        """The SQL condition for the vendor's rows. Each keeps the name that it was stored under."""
+        return table.c.vendor.in_(self.names_of(vendor))
+
+    def has(self, table: sa.Table) -> bool:
+        """One that is `read_only` may be of an earlier revision."""
+        return not self.read_only or sa.inspect(self.engine).has_table(table.name)
 
     def rows(self, query: sa.Executable) -> Sequence[Any]:
         with self.engine.connect() as connection:

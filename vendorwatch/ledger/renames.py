@@ -1,51 +1,72 @@
-"""The names that a series has had. Rows keep the name under which they were stored."""
+"""The names that a series, a vendor or a contract has had. Stored rows keep the old ones."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from typing import Self
 
-from sqlalchemy import select
+from sqlalchemy import Table, select
 
 from probes.probe import Probe
 from vendorwatch.ledger.database import Ledger, insert_new
-from vendorwatch.ledger.schema import renames
+from vendorwatch.ledger.schema import former_names, renames
 from vendorwatch.util.instants import Instant
 
+Pair = tuple[str, str]  # the old name and the new
 
-class SeriesNames:
-    """One vendor's renames. The ledger keeps them, so `was` may be dropped from the config."""
 
-    def __init__(self, pairs: Iterable[tuple[str, str]], probes: Mapping[str, Probe]) -> None:
+class Names:
+    """The ledger keeps each rename, so `was` may be dropped from the config."""
+
+    def __init__(self, pairs: Iterable[Pair], in_use: Collection[str]) -> None:
         self._lineages: dict[str, list[str]] = {}
         for old, new in pairs:
             joined = list(dict.fromkeys(self.all_of(old) + self.all_of(new)))
-            # A name that a new probe has taken over is a series of its own again.
-            if sum(name in probes for name in joined) <= 1:
+            # A name that something new has taken over stands by itself again.
+            if sum(name in in_use for name in joined) <= 1:
                 self._lineages.update(dict.fromkeys(joined, joined))
-        self._probes = probes
+        self._in_use = in_use
 
     @classmethod
-    def load(
-        cls, ledger: Ledger, vendor: str, probes: Mapping[str, Probe], now: Instant
-    ) -> "SeriesNames":
-        query = select(renames.c.old_name, renames.c.new_name).where(renames.c.vendor == vendor)
-        pairs = [
-            (r.old_name, r.new_name) for r in ledger.rows(query.order_by(renames.c.recorded_at))
-        ]
-        fresh = [
-            (p.was, name) for name, p in probes.items() if p.was and (p.was, name) not in pairs
-        ]
-        if fresh and not ledger.read_only:
-            rows = [
-                {"vendor": vendor, "old_name": old, "new_name": new, "recorded_at": now}
-                for old, new in fresh
-            ]
-            with ledger.transaction() as connection:
-                insert_new(connection, renames, rows)
-        return cls(pairs + fresh, probes)
+    def of(
+        cls, ledger: Ledger, owners: list[str], was: Mapping[str, Iterable[str]], now: Instant
+    ) -> Self:
+        """Of one vendor's contracts, given its names; or, for the one owner "", of the vendors."""
+        written = [(old, name) for name, olds in was.items() for old in olds]
+        return cls(_remembered(ledger, former_names, "owner", owners, written, now), was)
 
     def all_of(self, name: str) -> list[str]:
-        """Every name of the series, its first one first."""
+        """Its first name first."""
         return self._lineages.get(name, [name])
 
     def current(self, name: str) -> str:
         lineage = self.all_of(name)
-        return next((each for each in lineage if each in self._probes), lineage[-1])
+        return next((each for each in lineage if each in self._in_use), lineage[-1])
+
+
+class SeriesNames(Names):
+    """Of one vendor's series."""
+
+    def __init__(self, pairs: Iterable[Pair], probes: Mapping[str, Probe]) -> None:
+        super().__init__(pairs, probes)
+
+    @classmethod
+    def load(cls, ledger: Ledger, vendor: str, probes: Mapping[str, Probe], now: Instant) -> Self:
+        written = [(probe.was, name) for name, probe in probes.items() if probe.was]
+        owners = ledger.names_of(vendor)
+        return cls(_remembered(ledger, renames, "vendor", owners, written, now), probes)
+
+
+def _remembered(
+    ledger: Ledger, table: Table, column: str, owners: list[str], written: list[Pair], now: Instant
+) -> list[Pair]:
+    """The stored renames and then those that the config adds, which go to the last owner."""
+    query = select(table).where(table.c[column].in_(owners)).order_by(table.c.recorded_at)
+    pairs = [(r.old_name, r.new_name) for r in ledger.rows(query)] if ledger.has(table) else []
+    fresh = [pair for pair in written if pair not in pairs]
+    if fresh and not ledger.read_only:
+        rows = [
+            {column: owners[-1], "old_name": old, "new_name": new, "recorded_at": now}
+            for old, new in fresh
+        ]
+        with ledger.transaction() as connection:
+            insert_new(connection, table, rows)
+    return pairs + fresh

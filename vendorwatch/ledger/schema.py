@@ -141,6 +141,9 @@ imports = _table(
     *_texts("vendor", "series", "file_name", "sha256", "shape", "author"),
     *_numbers("recorded_at"),
     *_counters("starts", "ends", "added", "repeated"),
+    # How the file was read, and what was guessed in that. Older imports have neither.
+    *_texts("reading", nullable=True),
+    sa.Column("guesses", sa.JSON(none_as_null=True)),
     _sealed_in(),
 )
 
@@ -259,9 +262,22 @@ contracts = _table(
     *_key("vendor", "contract"),
     *_numbers("first_seen"),
     sa.Column("starts", sa.Date),
+    # Whom its claims go to, and when that last became someone else.
+    *_texts("addressee", nullable=True),
+    *_numbers("readdressed_at", nullable=True),
 )
 
 renames = _table("vw_renames", *_key("vendor", "old_name", "new_name"), *_numbers("recorded_at"))
+
+# Of vendors, whose `owner` is empty, and of each vendor's contracts.
+former_names = _table(
+    "vw_former_names", *_key("owner", "old_name", "new_name"), *_numbers("recorded_at")
+)
+
+# What tells the state folder from a backup of it that was put back in its place.
+state_stamps = _table(
+    "vw_state_stamps", *_key("folder"), *_texts("stamp"), *_numbers("put_back_at", nullable=True)
+)
 
 # Claims.
 
@@ -278,6 +294,35 @@ claims = _table(
     *_texts("kind"),
     *_texts("excluded_by", nullable=True),
     *_json("covers"),
+    sa.Column("proof", sa.JSON, nullable=False, server_default="[]"),
+)
+
+# A copy of the archive's register of filings, with whether this ledger wrote each entry.
+filings = _table(
+    "vw_filings",
+    _number_key("number", sa.BigInteger),
+    *_json("body"),
+    sa.Column("own", sa.Boolean, nullable=False),
+)
+
+# A person's word that a condition is met, in one window or, with no label, in all. The last counts.
+confirmations = _table(
+    "vw_confirmations",
+    _serial(),
+    *_texts("vendor", "contract", "window_label", "condition", "author", "note"),
+    sa.Column("met", sa.Boolean, nullable=False),
+    *_numbers("recorded_at"),
+    _sealed_in(),
+)
+
+# The support ticket by which an outage was reported. The last row of a number counts.
+outage_tickets = _table(
+    "vw_outage_tickets",
+    _serial(),
+    *_texts("vendor", "number", "author"),
+    *_numbers("at", "recorded_at"),
+    sa.Column("stands", sa.Boolean, nullable=False),
+    _sealed_in(),
 )
 
 claim_events = _table(

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from datetime import date
 from typing import Any
 
+from sqlalchemy import select
+
 from vendorwatch.alerts.alert import Alert, raise_alert
 from vendorwatch.alerts.monitoring import alert_on_unfed_evidence
 from vendorwatch.claims.claim import UNFILED, Claim, Purpose
@@ -16,6 +18,7 @@ from vendorwatch.compliance.termination_alerts import alert_on_termination
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import BoundContract
 from vendorwatch.evidence.pruned_days import OutOfReach
+from vendorwatch.ledger import schema
 from vendorwatch.pipeline.fingerprints import Fingerprints
 from vendorwatch.sla.statement import Verdict
 from vendorwatch.sla.windows import Window
@@ -24,11 +27,9 @@ from vendorwatch.util.instants import DAY
 
 def windows_of(contract: BoundContract, month: date | None) -> list[Window]:
     """The window that holds the month; or, for none, all that have evidence or a claim."""
-    terms, claims = (
-        contract.settings,
-        claims_and_notices(contract.deployment.ledger, **contract.key),
-    )
-    claimed = [terms.window_of_month(claim.first_day) for claim in claims]
+    terms, own = contract.settings, select(schema.claims.c.first_day)
+    rows = contract.deployment.ledger.rows(own.where(contract.owns(schema.claims)))
+    claimed = [terms.window_of_month(row.first_day) for row in rows]
     if month:
         window = terms.window_of_month(month)
         return [window] if terms.in_force(window).length or window in claimed else []
