@@ -152,10 +152,11 @@ def sources_over(
             source.corrections.append(correction)
     if listed := sources.get(STATUS_PAGE):
         posted = latest_incidents(ledger, vendor)
+        counted = (each for each in posted if each.bears_on(reach) and each.counts_under(page))
         sources[STATUS_PAGE] = replace(
             listed,
             periods=without_unrated(listed.periods, posted, page),
-            incidents=[each for each in posted if each.counts_under(page) and each.bears_on(reach)],
+            incidents=[each.as_seen_under(page) for each in counted],
         )
     return sources
 

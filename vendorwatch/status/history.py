@@ -15,13 +15,13 @@ from vendorwatch.evidence.periods import Period, periods_over, store_periods
 from vendorwatch.ledger.database import Ledger, insert_new, upsert
 from vendorwatch.ledger.schema import incidents, status_polls
 from vendorwatch.sla.spans import Span, Spans
-from vendorwatch.status.incidents import UNRATED, Component, Detail, Feed, Incident
+from vendorwatch.status.incidents import FOREVER, Component, Detail, Feed, Incident
 from vendorwatch.status.versions import Edit, Version, current, edits_in
 from vendorwatch.util.files import read_bytes
 from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import Instant
 
-_ALL_TIME = Span(0, 2**62)
+_ALL_TIME = Span(0, FOREVER)
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,9 @@ def _gone(feed: Feed, known: dict[str, list[Version]], as_of: Instant) -> Iterat
 
 def _versions(ledger: Ledger, vendor: str) -> dict[str, list[Version]]:
     """Each incident's, oldest first, whichever file came first."""
-    query = select(incidents.c.revised_at, incidents.c.body).where(incidents.c.vendor == vendor)
+    query = select(incidents.c.revised_at, incidents.c.body).where(
+        ledger.of_vendor(incidents, vendor)
+    )
     read = [
         Version(row.revised_at, Incident.from_json(row.body))
         for row in ledger.rows(query.order_by(incidents.c.id))
@@ -109,7 +111,9 @@ def _versions(ledger: Ledger, vendor: str) -> dict[str, list[Version]]:
 
 def page_notes(ledger: Ledger, vendor: str) -> dict[str, Any]:
     """What is known of the page that is no evidence: its components, and how it is polled."""
-    return ledger.value(select(status_polls.c.state).filter_by(vendor=vendor)) or {}
+    rows = ledger.rows(select(status_polls).where(ledger.of_vendor(status_polls, vendor)))
+    notes = {row.vendor: row.state for row in rows}
+    return next((notes[name] for name in reversed(ledger.names_of(vendor)) if name in notes), {})
 
 
 def covered(ledger: Ledger, vendor: str) -> Spans:
@@ -118,13 +122,7 @@ def covered(ledger: Ledger, vendor: str) -> Spans:
 
 def without_unrated(listed: list[Period], posted: list[Incident], page: StatusPage) -> list[Period]:
     """An incident that might count, had it an impact or components, is no uptime either."""
-    unknown = Spans(
-        (each.start, _ALL_TIME.end if each.end is None else each.end)
-        for each in posted
-        if not each.maintenance and not each.counts_under(page)
-        if each.impact in (UNRATED, *page.impacts)
-        if each.may_concern(page)
-    )
+    unknown = Spans.union(each.in_doubt_under(page) for each in posted)
     if not unknown:
         return listed
     return [replace(each, span=part) for each in listed for part in Spans([each.span]) - unknown]

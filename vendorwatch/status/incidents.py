@@ -1,7 +1,8 @@
 """Incidents as a vendor posted them, whatever the format of its page."""
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import IntEnum
 from typing import Any, Self
 
@@ -12,6 +13,8 @@ from vendorwatch.util.instants import Instant, from_iso, iso
 
 UNRATED = "unrated"  # the impact, where a feed gives none
 IMPACTS = (UNRATED, "none", "minor", "major", "critical")
+GLOBAL = "global"  # the region that is part of every other
+FOREVER = 2**62
 _WORKED = ("in progress", "in_progress", "verifying", "completed")
 _TIMES = ("start", "end", "revised_at", "announced", "posted", "deleted")
 
@@ -39,10 +42,33 @@ class Update:
 
 
 @dataclass(frozen=True)
+class Phase:
+    """A stretch of an incident in which a component, or the whole of it, had one impact."""
+
+    start: Instant
+    end: Instant | None  # None if it lasts as long as the incident
+    impact: str
+    component: str | None = None  # its id
+    regions: tuple[str, ...] = ()  # or else the incident's
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, FOREVER if self.end is None else self.end)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"start": iso(self.start), "end": self.end and iso(self.end)}
+
+    @classmethod
+    def from_json(cls, shown: dict[str, Any]) -> Self:
+        start, end = from_iso(shown["start"]), shown["end"] and from_iso(shown["end"])
+        return cls(start, end, shown["impact"], shown["component"], tuple(shown["regions"]))
+
+
+@dataclass(frozen=True)
 class Incident:
     id: str
     title: str
-    impact: str
+    impact: str  # at its worst
     start: Instant
     end: Instant | None  # None while it is open
     revised_at: Instant  # when the vendor last edited it
@@ -55,46 +81,109 @@ class Incident:
     deleted: Instant | None = None  # when it was found to be gone from the page
     regions: tuple[str, ...] = ()
     detail: int = Detail.FULL.value
+    # Empty if the feed does not say when the impact changed. Then it is the same throughout.
+    phases: tuple[Phase, ...] = ()
 
     @property
     def admitted(self) -> Span:
-        """The time down. An open incident is down until its last update."""
+        """From its start to its end, or to the last update of an open one."""
         last_word = self.updates[-1].at if self.updates else self.start
         return Span(self.start, max(self.start, last_word if self.end is None else self.end))
+
+    @property
+    def extent(self) -> Span:
+        """All the time that it may have lasted."""
+        return Span(self.start, FOREVER if self.end is None else self.end)
+
+    @property
+    def down(self) -> Spans:
+        """The time in its phases. To leave out those that do not count, see `as_seen_under`."""
+        return Spans(each.span for each in self._phases).within(self.admitted)
+
+    @property
+    def is_by_component(self) -> bool:
+        """If not, its phases are those of every component that it lists."""
+        return any(each.component for each in self.phases)
 
     def bears_on(self, span: Span) -> bool:
         return self.start < span.end and (self.end is None or self.end > span.start)
 
     def concerns(self, page: StatusPage) -> bool:
         """Whether it is about the components and regions that the user has chosen."""
-        wanted = {name.casefold() for name in page.components}
-        listed = {t.casefold() for c in self.components for t in (c.id, c.name, *c.other_names)}
-        return self.is_near(page) and (not wanted or bool(wanted & listed))
+        return self.is_near(page) and (not page.components or bool(self._chosen(page)))
 
     def may_concern(self, page: StatusPage) -> bool:
         """One that names no component could be about any."""
         return self.concerns(page) or (not self.components and self.is_near(page))
 
     def is_near(self, page: StatusPage) -> bool:
-        regions = {"global", *map(str.casefold, page.regions)}
-        return not page.regions or not self.regions or bool(regions & set(self.regions))
+        return _may_lie_in(self.regions, page)
+
+    def is_placed_in(self, page: StatusPage) -> bool:
+        """Whether the feed says that it was in a chosen region or global. Silence does not."""
+        if named := {*self.regions, *(r for each in self.phases for r in each.regions)}:
+            return self.is_near(page) and bool(named & _regions_of(page))
+        # A page with no field for regions may have a component for each: "API (us-east-1)".
+        words = "|".join(map(re.escape, page.regions))
+        names = [each.name for each in self._chosen(page)]
+        placed = (re.search(rf"(?<![\w-])({words})(?![\w-])", name, re.I) for name in names)
+        return bool(words and names) and all(placed)
 
     def counts_under(self, page: StatusPage) -> bool:
+        return bool(self._counted(page))
+
+    def as_seen_under(self, page: StatusPage) -> Self:
+        """One that `counts_under` the page, with only the phases that count."""
+        return replace(self, phases=self._counted(page)) if self.phases else self
+
+    def in_doubt_under(self, page: StatusPage) -> Spans:
+        """The time that might count, had the feed given an impact or components."""
+        if self.maintenance or not self.may_concern(page):
+            return Spans()
+        might = {each for each in self._about(page) if each.impact in (UNRATED, *page.impacts)}
+        return Spans(each.span for each in might - {*self._counted(page)}).within(self.extent)
+
+    @property
+    def _phases(self) -> tuple[Phase, ...]:
+        return self.phases or (Phase(self.start, self.end, self.impact),)
+
+    def _chosen(self, page: StatusPage) -> list[Component]:
+        wanted = {name.casefold() for name in page.components}
+        return [
+            each
+            for each in self.components
+            if not wanted
+            or wanted & {t.casefold() for t in (each.id, each.name, *each.other_names)}
+        ]
+
+    def _about(self, page: StatusPage) -> list[Phase]:
+        near = [each for each in self._phases if _may_lie_in(each.regions, page)]
+        if not (page.components and self.components and self.is_by_component):
+            return near
+        ids = {each.id for each in self._chosen(page)}
+        return [each for each in near if each.component in ids]
+
+    def _counted(self, page: StatusPage) -> tuple[Phase, ...]:
+        if self.maintenance or not self.concerns(page):
+            return ()
         # Whatever a vendor posts without a rating is taken to be minor at least.
-        rated = self.impact in page.impacts or (self.impact == UNRATED and "minor" in page.impacts)
-        return not self.maintenance and rated and self.concerns(page)
+        counted = {*page.impacts, UNRATED} if "minor" in page.impacts else page.impacts
+        return tuple(each for each in self._about(page) if each.impact in counted)
 
     def to_json(self) -> dict[str, Any]:
-        shown = asdict(self)
+        shown = asdict(replace(self, phases=()))
+        del shown["phases"]  # left out unless it has some, so that older hashes stay as they are
         times = {name: shown[name] and iso(shown[name]) for name in _TIMES}
         updates = [asdict(update) | {"at": iso(update.at)} for update in self.updates]
-        return shown | times | {"updates": updates}
+        phases = {"phases": [each.to_json() for each in self.phases]} if self.phases else {}
+        return shown | times | {"updates": updates} | phases
 
     @classmethod
     def from_json(cls, shown: dict[str, Any]) -> Self:
         fields: dict[str, Any] = shown | {
             **{name: shown[name] and from_iso(shown[name]) for name in _TIMES},
             "regions": tuple(shown["regions"]),
+            "phases": tuple(map(Phase.from_json, shown.get("phases", ()))),
             "components": tuple(
                 Component(each["id"], each["name"], tuple(each["other_names"]))
                 for each in shown["components"]
@@ -136,12 +225,20 @@ class Feed:
         return Span(self.since, max(self.since, self.as_of)) if self.since else None
 
 
+def _regions_of(page: StatusPage) -> set[str]:
+    return {GLOBAL, *map(str.casefold, page.regions)}
+
+
+def _may_lie_in(regions: Sequence[str], page: StatusPage) -> bool:
+    return not page.regions or not regions or not _regions_of(page).isdisjoint(regions)
+
+
 def worst(impacts: Iterable[str]) -> str:
     return max((each for each in impacts if each in IMPACTS), key=IMPACTS.index, default=UNRATED)
 
 
 def timeline_of_incidents(incidents: Sequence[Incident], listed: Timeline, reach: Span) -> Timeline:
     """`listed` is up wherever the history is complete. After an open incident, all is unknown."""
-    down = listed.down | Spans(incident.admitted for incident in incidents)
+    down = listed.down | Spans.union(incident.down for incident in incidents)
     unresolved = Spans((each.admitted.end, reach.end) for each in incidents if each.end is None)
     return Timeline(up=listed.up - down - unresolved, down=down)

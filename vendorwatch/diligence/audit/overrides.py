@@ -37,6 +37,7 @@ def override(
 def overrides_of(ledger: Ledger, vendor: str) -> dict[str, dict[str, Judgement]]:
     """By incident and question."""
     said: dict[str, dict[str, Judgement]] = defaultdict(dict)
-    for row in ledger.rows(select(overrides).filter_by(vendor=vendor).order_by(overrides.c.id)):
+    query = select(overrides).where(ledger.of_vendor(overrides, vendor))
+    for row in ledger.rows(query.order_by(overrides.c.id)):
         said[row.incident_id][row.question] = Judgement(row.answer, row.reason, row.author)
     return said
