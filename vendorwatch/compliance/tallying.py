@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import groupby
+from typing import Any
 
 from sqlalchemy import and_, select
 
 from probes.observation import Outcome
-from vendorwatch.evidence.observations import Record, Stream, records_of
+from vendorwatch.evidence.observations import Record, Stream, records_of, under_one_name
+from vendorwatch.evidence.shared_days import by_stream_and_day, reduced_once
 from vendorwatch.evidence.tickets import Ticket, severity_key
 from vendorwatch.evidence.utc_days import days_over, span_of_day
 from vendorwatch.ledger.database import Ledger, upsert
@@ -47,8 +50,8 @@ def tally_day(records: Sequence[Record], terms: Clauses) -> Counts:
 def tally_all(records: Iterable[Record], span: Span, terms: Clauses) -> list[Counts]:
     """What `tallies_over` gives, but from records in hand and with no ledger."""
     by_day: dict[tuple[Stream, int], list[Record]] = defaultdict(list)
-    for record in sorted(records, key=lambda each: each.at):
-        by_day[record.stream, record.at // DAY].append(record)
+    for stream, record in under_one_name(records):
+        by_day[stream, record.at // DAY].append(record)
     return [tally_day(by_day[key], terms) for key in sorted(by_day) if key[1] in days_over(span)]
 
 
@@ -62,20 +65,24 @@ def tallies_over(
     query = (
         select(*days.primary_key, days.c.changes, tallies.c.body)
         .outerjoin_from(days, tallies, and_(is_current, *key))
-        .where(days.c.vendor == vendor, days.c.series.in_(series))
-        .where(days.c.day >= wanted.start, days.c.day < wanted.stop)
+        .where(days.c.series.in_(series), days.c.day >= wanted.start, days.c.day < wanted.stop)
     )
     found = []
-    for row in ledger.rows(query.order_by(*days.primary_key)):
-        if row.body:
-            found.append(Counts(list(map(Tally._make, row.body[0])), Spans(row.body[1])))
-            continue
-        stream = Stream(row.vendor, row.series, row.vantage)
-        found.append(tally_day(records_of(ledger, stream, span_of_day(row.day)), terms))
-        body = [found[-1].tallies, list(found[-1].seen)]
-        with ledger.transaction() as connection:
-            upsert(connection, tallies, **(row._asdict() | {"recipe": recipe, "body": body}))
+    for stream, day, rows in by_stream_and_day(ledger, vendor, query):
+        count = partial(_counted, ledger, stream, day, terms)
+        if len(rows) > 1:
+            body = reduced_once(ledger, stream, rows, recipe, count)
+        elif not (body := rows[0].body):
+            body = count()
+            with ledger.transaction() as connection:
+                upsert(connection, tallies, **rows[0]._asdict() | {"recipe": recipe, "body": body})
+        found.append(Counts(list(map(Tally._make, body[0])), Spans(body[1])))
     return found
+
+
+def _counted(ledger: Ledger, stream: Stream, day: int, terms: Clauses) -> list[Any]:
+    counts = tally_day(records_of(ledger, stream, span_of_day(day)), terms)
+    return [counts.tallies, list(counts.seen)]
 
 
 def tickets_judged(tickets: Iterable[Ticket], terms: Clauses) -> list[tuple[Ticket, bool]]:

@@ -21,7 +21,11 @@ IMPORT_VANTAGE = "import"
 
 
 class Stream(NamedTuple):
-    """One series as one vantage saw it."""
+    """One series as one vantage saw it.
+
+    Rows keep the name that their vendor had when they were stored. Whatever takes a ledger reads
+    them under every such name, and `matches` and `select_records` only under this one.
+    """
 
     vendor: str
     series: str
@@ -33,6 +37,15 @@ class Stream(NamedTuple):
 
     def matches_day(self, table: Any, day: int) -> ColumnElement[bool]:
         return and_(self.matches(table), table.c.day == day)
+
+    def as_stored(self, ledger: Ledger) -> list["Stream"]:
+        """Itself under each name that its vendor has had, the first one first."""
+        return [self._replace(vendor=name) for name in ledger.names_of(self.vendor)]
+
+    def owns(self, ledger: Ledger, table: Any) -> ColumnElement[bool]:
+        """As `matches`, under any name that its vendor has had."""
+        same = (table.c.series == self.series) & (table.c.vantage == self.vantage)
+        return ledger.of_vendor(table, self.vendor) & same
 
 
 class Record(NamedTuple):
@@ -177,6 +190,19 @@ def select_records(
 
 def records_of(ledger: Ledger, stream: Stream, span: Span | None = None) -> list[Record]:
     """Oldest first. Those of pruned days come from the archive, or `OutOfReach` is raised."""
+    return _once_each([records_stored_as(ledger, each, span) for each in stream.as_stored(ledger)])
+
+
+def _once_each(by_name: Sequence[list[Record]]) -> list[Record]:
+    """As with the natural key, an instant's row under a later name cannot replace the first."""
+    if len(by_name) == 1:
+        return by_name[0]
+    by_time = {record.at: record for records in reversed(by_name) for record in records}
+    return [by_time[at] for at in sorted(by_time)]
+
+
+def records_stored_as(ledger: Ledger, stream: Stream, span: Span | None) -> list[Record]:
+    """As `records_of`, under this one name of the vendor."""
     query = select_records(stream, span).order_by(observations.c.at)
     pruned = pruned_days(ledger, stream, span)
     while True:
@@ -223,6 +249,11 @@ def withdrawn_imports(ledger: Ledger) -> set[int]:
 
 def latest_of(ledger: Ledger, stream: Stream, count: int = 1) -> list[Record]:
     """Newest first."""
+    by_name = [_latest_stored_as(ledger, each, count)[::-1] for each in stream.as_stored(ledger)]
+    return _once_each(by_name)[::-1][:count]
+
+
+def _latest_stored_as(ledger: Ledger, stream: Stream, count: int) -> list[Record]:
     found = _newest(ledger, select_records(stream), count)
     if count <= 1 or not found:  # a day's last row is never pruned
         return found
@@ -231,15 +262,16 @@ def latest_of(ledger: Ledger, stream: Stream, count: int = 1) -> list[Record]:
         start = span_of_day(day.day).start
         if len(found) == count and found[-1].at >= start + instants.DAY:
             break
-        since = records_of(ledger, stream, Span(start, newest + 1))
+        since = records_stored_as(ledger, stream, Span(start, newest + 1))
         found = [*reversed(since), *(each for each in found if each.at < start)][:count]
     return found
 
 
 def latest_by(ledger: Ledger, stream: Stream, now: instants.Instant) -> Record | None:
     """Passes over rows from the future, which a clock that was ahead has left."""
-    past = select_records(stream).where(observations.c.at <= now + instants.CLOCK_SKEW)
-    return next(iter(_newest(ledger, past, 1)), None)
+    is_past = observations.c.at <= now + instants.CLOCK_SKEW
+    queries = (select_records(each).where(is_past) for each in stream.as_stored(ledger))
+    return next(reversed(_once_each([_newest(ledger, query, 1) for query in queries])), None)
 
 
 def _newest(ledger: Ledger, query: Select[Any], count: int) -> list[Record]:
@@ -248,20 +280,26 @@ def _newest(ledger: Ledger, query: Select[Any], count: int) -> list[Record]:
 
 
 def streams_of(ledger: Ledger, vendor: str, series: Iterable[str] | None = None) -> list[Stream]:
-    query = select(days.c.vendor, days.c.series, days.c.vantage).where(days.c.vendor == vendor)
+    query = select(days.c.series, days.c.vantage).where(ledger.of_vendor(days, vendor))
     if series is not None:
         query = query.where(days.c.series.in_(list(series)))
-    return sorted(map(Stream._make, ledger.rows(query.distinct())))
+    return sorted(Stream(vendor, *row) for row in ledger.rows(query.distinct()))
 
 
 def scan(ledger: Ledger, streams: Iterable[Stream]) -> Iterator[Record]:
     """Every record of the streams, oldest first, holding one day in memory at a time."""
     streams = list(streams)
-    held = or_(false(), *(stream.matches(days) for stream in streams))
+    held = or_(false(), *(stream.owns(ledger, days) for stream in streams))
     for row in ledger.rows(select(days.c.day).where(held).distinct().order_by(days.c.day)):
         span = span_of_day(row.day)
         records = (record for stream in streams for record in records_of(ledger, stream, span))
         yield from sorted(records, key=lambda record: record.at)
+
+
+def under_one_name(records: Iterable[Record]) -> Iterator[tuple[Stream, Record]]:
+    """One vendor's records, oldest first, each with its stream as the newest names the vendor."""
+    in_order = sorted(records, key=lambda each: each.at)
+    return ((Stream(in_order[-1].vendor, each.series, each.vantage), each) for each in in_order)
 
 
 CONTROLS = "_controls"  # in place of a vendor's name, which cannot begin like this

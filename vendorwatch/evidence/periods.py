@@ -53,11 +53,13 @@ def periods_over(ledger: Ledger, vendor: str, series: Iterable[str], span: Span)
 def periods_with_series(
     ledger: Ledger, vendor: str, series: Iterable[str], span: Span
 ) -> list[tuple[str, Period]]:
-    query = _overlapping(periods, vendor, series, span).where(periods.c.withdrawn == 0)
-    return [
-        (row.series, _period(row, row.note))
-        for row in ledger.rows(query.order_by(periods.c.starts, periods.c.ends, periods.c.outcome))
-    ]
+    table = periods.c
+    query = _overlapping(ledger, periods, vendor, series, span).where(table.withdrawn == 0)
+    # As with the natural key, one that came again under another name of the vendor adds nothing.
+    first: dict[tuple[Any, ...], Any] = {}
+    for row in ledger.rows(query.order_by(table.starts, table.ends, table.outcome, table.id)):
+        first.setdefault((row.series, row.starts, row.ends, row.outcome), row)
+    return [(row.series, _period(row, row.note)) for row in first.values()]
 
 
 def annotate(ledger: Ledger, vendor: str, series: str, correction: Period, now: Instant) -> None:
@@ -75,7 +77,7 @@ def annotations_over(
 def annotations_with_series(
     ledger: Ledger, vendor: str, series: Iterable[str], span: Span
 ) -> list[tuple[str, Period]]:
-    query = _overlapping(annotations, vendor, series, span).order_by(annotations.c.id)
+    query = _overlapping(ledger, annotations, vendor, series, span).order_by(annotations.c.id)
     return [(row.series, _period(row, row.reason, row.author)) for row in ledger.rows(query)]
 
 
@@ -94,6 +96,8 @@ def _columns(vendor: str, series: str, period: Period) -> dict[str, Any]:
     }
 
 
-def _overlapping(table: Table, vendor: str, series: Iterable[str], span: Span) -> Select[Any]:
-    own = (table.c.vendor == vendor) & table.c.series.in_(list(series))
+def _overlapping(
+    ledger: Ledger, table: Table, vendor: str, series: Iterable[str], span: Span
+) -> Select[Any]:
+    own = ledger.of_vendor(table, vendor) & table.c.series.in_(list(series))
     return select(table).where(own, table.c.starts < span.end, table.c.ends > span.start)

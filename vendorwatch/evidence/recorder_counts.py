@@ -28,7 +28,8 @@ def store_recorded(
     deployment = None if database else Deployment.open(config)
     with closing(deployment.ledger if deployment else Ledger(str(database))) as ledger:
         if deployment:
-            deployment.config.vendor(vendor)
+            # A program that records under the vendor's former name is still running somewhere.
+            deployment.config.vendor(deployment.vendor_names.current(vendor))
         with ledger.transaction() as connection:
             for source, minutes in batches:
                 counts = (RequestCount(Span(at, at + MINUTE), *n) for at, n in minutes.items())

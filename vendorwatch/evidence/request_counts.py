@@ -1,13 +1,14 @@
 """How many requests were made in a stretch of time, and how many the vendor failed."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, and_, func, select
 
 from vendorwatch.ledger.database import Ledger, insert_new
 from vendorwatch.ledger.schema import request_counts
-from vendorwatch.sla.spans import Span
+from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.util.instants import DAY, from_iso, iso
 
 IMPORT_SOURCE = "import"
@@ -57,25 +58,53 @@ def request_counts_over(
 
     Sources count different requests, so their counts for one and the same stretch are added up.
     """
-    table = request_counts.c
+    table, names = request_counts.c, ledger.names_of(vendor)
+    touching = and_(
+        ledger.of_vendor(request_counts, vendor),
+        table.series.in_(list(series)),
+        table.withdrawn == 0,
+        table.starts > span.start - LONGEST_COUNT,
+        table.starts < span.end,
+        table.ends > span.start,
+    )
+    if source:
+        touching &= table.source == source
     query = (
         select(table.starts, table.ends, func.sum(table.requests), func.sum(table.errors))
-        .where(table.vendor == vendor, table.series.in_(list(series)), table.withdrawn == 0)
-        .where(table.starts > span.start - LONGEST_COUNT, table.starts < span.end)
-        .where(table.ends > span.start)
+        .where(touching)
         .group_by(table.starts, table.ends)
         .order_by(table.starts, table.ends)
     )
-    rows = ledger.rows(query.filter_by(source=source) if source else query)
+    if len(names) > 1:
+        return _once_each(ledger.rows(select(request_counts).where(touching)), names)
     return [
         RequestCount(Span(starts, ends), int(requests), int(errors))
-        for starts, ends, requests, errors in rows
+        for starts, ends, requests, errors in ledger.rows(query)
     ]
+
+
+def _once_each(rows: Sequence[Any], names: list[str]) -> list[RequestCount]:
+    """Time that a source has counted under one of the vendor's names, it cannot count again."""
+    counted: dict[tuple[str, str], Spans] = defaultdict(Spans)
+    sums: dict[Span, list[int]] = defaultdict(lambda: [0, 0])
+    for name in names:
+        added = defaultdict(list)
+        for row in (each for each in rows if each.vendor == name):
+            span, whose = Span(row.starts, row.ends), (row.series, row.source)
+            if not counted[whose].touches(span):
+                added[whose].append(span)
+                sums[span][0] += row.requests
+                sums[span][1] += row.errors
+        for whose, spans in added.items():
+            counted[whose] |= Spans(spans)
+    return [RequestCount(span, *sums[span]) for span in sorted(sums)]
 
 
 def days_with_request_counts(ledger: Ledger, vendor: str, series: Iterable[str]) -> list[int]:
     table = request_counts.c
     query = select(table.starts // DAY).where(
-        table.vendor == vendor, table.series.in_(list(series)), table.withdrawn == 0
+        ledger.of_vendor(request_counts, vendor),
+        table.series.in_(list(series)),
+        table.withdrawn == 0,
     )
     return sorted(int(day) for (day,) in ledger.rows(query.distinct()))

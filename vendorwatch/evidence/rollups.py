@@ -5,6 +5,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from statistics import quantiles
 from typing import Any
@@ -19,8 +20,11 @@ from vendorwatch.evidence.observations import (
     Stream,
     days_touched_by,
     records_of,
+    records_stored_as,
+    under_one_name,
 )
 from vendorwatch.evidence.rollup_blocks import Settled, add_block, load_settled, still_holds
+from vendorwatch.evidence.shared_days import by_stream_and_day, reduced_once
 from vendorwatch.evidence.utc_days import days_over, span_of_day, with_margins
 from vendorwatch.ledger.database import Ledger
 from vendorwatch.ledger.schema import days
@@ -112,9 +116,9 @@ def _extended(day: int, settled: Settled, records: Sequence[Record], cut: Instan
 def roll_up_all(records: Iterable[Record], span: Span) -> list[Rollup]:
     """What `rollups_over` gives, but from records in hand and with no ledger."""
     nearby: dict[tuple[Stream, int], list[Record]] = defaultdict(list)
-    for record in sorted(records, key=lambda each: each.at):
+    for stream, record in under_one_name(records):
         for day in days_touched_by(record.at):
-            nearby[record.stream, day].append(record)
+            nearby[stream, day].append(record)
     wanted = days_over(span)
     return [roll_up(*key, nearby[key]) for key in sorted(nearby) if key[1] in wanted]
 
@@ -125,17 +129,29 @@ def rollups_over(
     """The days that touch `span`, rolled up anew where evidence has arrived since."""
     wanted = days_over(span)
     query = select(*days.primary_key, days.c.changes, days.c.rolled, cast(days.c.rollup, Text))
-    query = query.where(days.c.vendor == vendor, days.c.day.between(wanted.start, wanted.stop - 1))
+    query = query.where(days.c.day.between(wanted.start, wanted.stop - 1))
     if series is not None:
         query = query.where(days.c.series.in_(list(series)))
-    return [
-        Rollup.from_json(Stream(vendor, name, vantage), day, from_json(stored))
-        if rolled == changes
-        else _rolled_anew(ledger, Stream(vendor, name, vantage), day, changes, rolled)
-        for _, name, vantage, day, changes, rolled, stored in ledger.rows(
-            query.order_by(*days.primary_key)
-        )
-    ]
+    found = []
+    for stream, day, rows in by_stream_and_day(ledger, vendor, query):
+        # Each name keeps a roll-up of its own rows, against which pruning checks the archive.
+        stored = [_current(ledger, row) for row in rows]
+        if len(rows) > 1:
+            reduce = partial(_rolled_together, ledger, stream, day)
+            stored = [reduced_once(ledger, stream, rows, "rollup", reduce)]
+        found.append(Rollup.from_json(stream, day, stored[0]))
+    return found
+
+
+def _current(ledger: Ledger, row: Any) -> Any:
+    if row.rolled == row.changes:
+        return from_json(row[-1])
+    return _rolled_anew(ledger, Stream(*row[:3]), row.day, row.changes, row.rolled).to_json()
+
+
+def _rolled_together(ledger: Ledger, stream: Stream, day: int) -> dict[str, Any]:
+    nearby = records_of(ledger, stream, with_margins(span_of_day(day)))
+    return roll_up(stream, day, nearby).to_json()
 
 
 def _rolled_anew(ledger: Ledger, stream: Stream, day: int, changes: int, rolled: int) -> Rollup:
@@ -143,10 +159,10 @@ def _rolled_anew(ledger: Ledger, stream: Stream, day: int, changes: int, rolled:
     # A day that a probe changes again is likely to go on changing.
     is_growing = rolled and stream.vantage != IMPORT_VANTAGE
     settled = load_settled(ledger, stream, day) if is_growing else Settled.nothing_of(day)
-    rest = records_of(ledger, stream, Span(settled.resume_at, end))
+    rest = records_stored_as(ledger, stream, Span(settled.resume_at, end))
     if settled.rows and not still_holds(ledger, stream, day, settled):
         settled = Settled.nothing_of(day)
-        rest = records_of(ledger, stream, Span(settled.resume_at, end))
+        rest = records_stored_as(ledger, stream, Span(settled.resume_at, end))
     last = _last_to_settle(rest) if is_growing else None
     if last:
         settled, rest = _extended(day, settled, rest[: last + 1], rest[last].at), rest[last - 1 :]

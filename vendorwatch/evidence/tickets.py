@@ -75,12 +75,17 @@ def tickets_over(ledger: Ledger, vendor: str, series: Iterable[str], span: Span)
     table = tickets.c
     query = (
         select(tickets)
-        .where(table.vendor == vendor, table.series.in_(list(series)), table.withdrawn == 0)
+        .where(ledger.of_vendor(tickets, vendor))
+        .where(table.series.in_(list(series)), table.withdrawn == 0)
         .where(table.opened >= span.start, table.opened < span.end)
         .order_by(table.answered, table.as_of, table.id)
     )
-    best = {}
+    best, known = {}, set()
     for row in ledger.rows(query):
+        # As with the natural key, a row that came again under another name is no news.
+        if (key := (row.series, row.ticket_id, row.severity, row.answered, row.as_of)) in known:
+            continue
+        known.add(key)
         id, reply = row.ticket_id, row.as_of if row.answered else None
         best[id] = Ticket(id, row.opened, row.severity, reply, row.as_of, row.subject)
     return sorted(best.values(), key=lambda ticket: (ticket.opened, ticket.id))

@@ -36,7 +36,7 @@ def validate_new_evidence(ledger: Ledger, vendor: str, span: Span | None = None)
 
     A pruned day that the archive cannot give back stays due, and is raised after all the rest.
     """
-    is_due = (days.c.vendor == vendor) & (days.c.validated < days.c.changes)
+    is_due = ledger.of_vendor(days, vendor) & (days.c.validated < days.c.changes)
     if span:
         is_due &= days.c.day.between(days_over(span)[0], days_over(span)[-1])
     due = ledger.rows(
@@ -46,9 +46,10 @@ def validate_new_evidence(ledger: Ledger, vendor: str, span: Span | None = None)
         .order_by(days.c.series, days.c.day)
     )
     troubles = bring_back_where(ledger, is_due) if due else {}
-    due = [each for each in due if (vendor, each.series, each.day) not in troubles]
-    for batch in _batches(ledger, vendor, due):
-        _validate(ledger, batch)
+    due = [each for each in due if (each.vendor, each.series, each.day) not in troubles]
+    for name in ledger.names_of(vendor):
+        for batch in _batches(ledger, name, [each for each in due if each.vendor == name]):
+            _validate(ledger, batch)
     if troubles:
         raise next(iter(troubles.values()))
     return sorted({each.day for each in due})
@@ -57,7 +58,9 @@ def validate_new_evidence(ledger: Ledger, vendor: str, span: Span | None = None)
 def quarantined_in(ledger: Ledger, vendor: str, span: Span) -> Counter[str]:
     """How many rows are in quarantine, by `suite: reason`."""
     query = select(quarantine.c.reason).where(
-        quarantine.c.vendor == vendor, quarantine.c.at >= span.start, quarantine.c.at < span.end
+        ledger.of_vendor(quarantine, vendor),
+        quarantine.c.at >= span.start,
+        quarantine.c.at < span.end,
     )
     return Counter(row.reason for row in ledger.rows(query))
 

@@ -70,7 +70,7 @@ def test_a_pass_reads_only_the_end_of_today_and_its_blocks_go_afterwards(project
         read.append(len(records := records_of(*arguments)))
         return records
 
-    monkeypatch.setattr(rollups, "records_of", counted)
+    monkeypatch.setattr(rollups, "records_stored_as", counted)
     for start, minutes in (("04:00", 590), ("13:50", 10), ("14:00", 10)):
         project.observe(f"2026-06-10T{start}Z", "." * minutes)
         rollups_over(ledger, "acme", DAYS)
