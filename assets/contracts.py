@@ -90,7 +90,7 @@ def claim_asset(
             else:
                 found = passes.prepare_contract(deployment.contract(vendor, name), asked)
             by_month = {
-                month_start(each.first_day): each for each in found if each.id == each.root_id
+                month_start(each.first_day): each for each in found if each.kind is Purpose.CLAIM
             }
             own = by_month.pop(own_month, None)
             for month in _changed(
@@ -172,6 +172,7 @@ def _claim(deployment: Deployment, claim: Claim) -> Metadata:
             "asks_for": claim.asks,
             "deadline": claim.deadline and str(claim.deadline),
             "next_step": next_step(deployment, claim) if is_unfiled else None,
+            "proof": table(claim.checklist) if claim.proof else None,
             "letter": verbatim(bundle_of(deployment, claim).letter) if is_unfiled else None,
             "history": table(history),
             "related": table(related) if related else None,

@@ -7,32 +7,30 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
-from sqlalchemy import ColumnElement, FromClause, select
+from sqlalchemy import ColumnElement, FromClause
 
 from probes.probe import Probe
 from probes.settings import unknown_name
 from vendorwatch.config.contract import Contract
 from vendorwatch.config.loading import LoadedConfig, load_config
+from vendorwatch.config.status_page import StatusPage
 from vendorwatch.config.vendor import Vendor
-from vendorwatch.ledger.database import Ledger, insert_new
+from vendorwatch.ledger.database import Ledger
+from vendorwatch.ledger.known_contracts import FirstSeen, note_addressees, register_contracts
 from vendorwatch.ledger.renames import Names, SeriesNames
-from vendorwatch.ledger.schema import contracts
+from vendorwatch.ledger.state_stamp import check_stamp
 from vendorwatch.util import asset_keys
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.files import make_folder
+from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import Instant, date_of, wall_clock
 
 UI_VARIABLE = "VENDORWATCH_UI_URL"
 UP_VARIABLE = "VENDORWATCH_CLOSES_DEAD_RUNS"  # set in the processes that `up` starts
 DEPLOYMENT_VARIABLE = "VENDORWATCH_DEPLOYMENT"
 DEFAULT_PORT = 3000
-
-
-class FirstSeen(NamedTuple):
-    at: Instant
-    starts: date | None  # as the contract said then
 
 
 class Deployment:
@@ -59,6 +57,9 @@ class Deployment:
         )
         self._load_names()
         self.first_seen = self._register_contracts()
+        is_archive_apart = (self.config.storage.archive or "").startswith("s3://")
+        if not (read_only or database or is_archive_apart):
+            check_stamp(self.ledger, self.folders.state, self.now())
 
     @classmethod
     def open(cls, path: Path | None = None, clock: Callable[[], Instant] = wall_clock) -> Self:
@@ -112,6 +113,7 @@ class Deployment:
     def _load_names(self) -> None:
         ledger, vendors, now = self.ledger, self.config.vendors, self.now()
         self.vendor_names = Names.of(ledger, [""], {k: v.was for k, v in vendors.items()}, now)
+        ledger.present_names = self.present_names
         self.contract_names: dict[str, Names] = {}
         self.series_names: dict[str, SeriesNames] = {}
         for name, vendor in vendors.items():
@@ -121,26 +123,13 @@ class Deployment:
             self.series_names[name] = SeriesNames.load(ledger, name, vendor.probes, now)
 
     def _register_contracts(self) -> dict[tuple[str, str], FirstSeen]:
-        """When each contract was first seen. Windows that closed before then need approval."""
-
-        def known() -> dict[tuple[str, str], FirstSeen]:
-            query = select(*contracts.primary_key, contracts.c.first_seen, contracts.c.starts)
-            return {
-                self.present_names(r.vendor, r.contract): FirstSeen(r.first_seen, r.starts)
-                for r in self.ledger.rows(query.order_by(contracts.c.first_seen.desc()))
-            }
-
-        seen = known()
-        fresh = [
-            each.key | {"first_seen": self.now(), "starts": each.settings.starts}
-            for each in self.contracts()
-            if (each.vendor, each.name) not in seen
-        ]
-        if not fresh or self.ledger.read_only:
-            return seen
-        with self.ledger.transaction() as connection:
-            insert_new(connection, contracts, fresh)
-        return known()
+        bound = {(each.vendor, each.name): each for each in self.contracts()}
+        starts = {key: each.settings.starts for key, each in bound.items()}
+        first_seen = register_contracts(self.ledger, starts, self.now())
+        if not (self.ledger.read_only or self.why_not_from_here):
+            addressees = {key: each.addressee for key, each in bound.items()}
+            note_addressees(self.ledger, addressees, self.now())
+        return first_seen
 
 
 @dataclass(frozen=True)
@@ -164,6 +153,26 @@ class BoundContract:
         """The SQL condition for its rows, under any name that it or its vendor has had."""
         names = self.deployment.contract_names[self.vendor].all_of(self.name)
         return self.deployment.ledger.of_vendor(table, self.vendor) & table.c.contract.in_(names)
+
+    @property
+    def first_names(self) -> str:
+        """For the keys of its alerts, so that a rename repeats none."""
+        vendor = self.deployment.vendor_names.all_of(self.vendor)[0]
+        return f"{vendor}/{self.deployment.contract_names[self.vendor].all_of(self.name)[0]}"
+
+    @property
+    def addressee(self) -> dict[str, str]:
+        filing = self.settings.filing
+        parts = {"account": self.vendor_settings.account}
+        parts |= {filing.channel: filing.destination} if filing else {}
+        return {part: digest(text.casefold())[:16] for part, text in parts.items() if text}
+
+    @property
+    def status_page(self) -> StatusPage:
+        """The vendor's, narrowed to the contract's own components and regions."""
+        own = {key: getattr(self.settings, key) for key in ("components", "regions")}
+        chosen = {key: names for key, names in own.items() if names}
+        return self.vendor_settings.status_page.model_copy(update=chosen)
 
     @property
     def page(self) -> str:

@@ -112,13 +112,17 @@ def advance(
     message: Message,
     sender: Sender,
     settle: Callable[[Connection, Message], None] = lambda connection, message: None,
+    before_sending: Callable[[], None] | None = None,
 ) -> Message:
     """Takes one step: looks for a message in doubt, or sends a pending one.
 
     `settle` records what follows from the step, in the same transaction as the step itself.
+    `before_sending` is called at the last moment, and may raise `NotSent`.
     """
-    in_doubt = message.state is State.SENDING
-    message = _look(deployment, message, sender) if in_doubt else _send(deployment, message, sender)
+    if message.state is State.SENDING:
+        message = _look(deployment, message, sender)
+    else:
+        message = _send(deployment, message, sender, before_sending)
     with deployment.ledger.transaction() as connection:
         _save(connection, message)
         settle(connection, message)
@@ -140,12 +144,16 @@ def _look(deployment: Deployment, message: Message, sender: Sender) -> Message:
     return _sent(deployment, message, receipt)
 
 
-def _send(deployment: Deployment, message: Message, sender: Sender) -> Message:
+def _send(
+    deployment: Deployment, message: Message, sender: Sender, before: Callable[[], None] | None
+) -> Message:
     # Whoever looks for it must know from when, by a clock that the receiver shares.
     payload = {"first_tried": trusted_now(deployment)} | message.payload
     message = replace(message, attempts=message.attempts + 1, payload=payload)
 
     def committing() -> None:
+        if before:
+            before()
         in_transit = deployment.now() + _LOOK_AFTER
         with deployment.ledger.transaction() as connection:
             _save(connection, replace(message, state=State.SENDING, not_before=in_transit))

@@ -139,7 +139,7 @@ def _landmarks(rows: Sequence[Any]) -> set[int]:
 
     def one_of_each_kind(in_order: Iterable[Any]) -> Iterable[int]:
         return {
-            (row.settings_hash, row.outcome, row.corroborated, row.withdrawn): row.id
+            (row.settings_hash, row.outcome, row.corroborated, row.layer, row.withdrawn): row.id
             for row in in_order
         }.values()
 

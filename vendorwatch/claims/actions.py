@@ -44,7 +44,9 @@ class ClaimActions:
 
     def approve(self, id: str) -> Claim:
         with self._claim(id, "approved", *UNFILED) as claim:
-            return self._move(self._unchanged(claim)[0], State.APPROVED)
+            fresh, _ = self._unchanged(claim)
+            _require_no_news_of_a_repeat(fresh, claim)
+            return self._move(fresh, State.APPROVED)
 
     def hold(self, id: str) -> Claim:
         with self._claim(id, "held", *UNFILED) as claim:
@@ -129,8 +131,9 @@ class ClaimActions:
                 return claim
             if not by_hand:
                 self._require_this_deployment()
-            claim, bundle = self._ready_to_file(claim, by_hand or again, by_hand or late)
+            claim, bundle = self._ready_to_file(claim, by_hand, again, late)
             if by_hand:
+                sending.register(self.deployment, claim, is_unattended=False)
                 filed = replace(claim, state=State.FILED, reference=reference or claim.reference)
                 with self.deployment.ledger.transaction() as connection:
                     sending.stop_looking(connection, claim)
@@ -153,18 +156,21 @@ class ClaimActions:
         return claim
 
     def _ready_to_file(
-        self, claim: Claim, even_if_uncertain: bool, even_if_late: bool
+        self, claim: Claim, by_hand: bool, again: bool, late: bool
     ) -> tuple[Claim, Bundle]:
         if claim.state is State.UNCERTAIN:
             bundle = sending.stored_bundle(self.deployment.ledger, claim)
-            if not even_if_uncertain or bundle is None:
+            if not (by_hand or again) or bundle is None:
                 raise InputError(
                     f"claim {claim.id} may have arrived already; add --by-hand if it did, "
                     "or --again if it did not"
                 )
             return claim, bundle
+        seen = claim
         claim, assessment = self._unchanged(claim, State.EXPIRED)
-        if claim.state is State.EXPIRED and not even_if_late:
+        if not by_hand:
+            _require_no_news_of_a_repeat(claim, seen)
+        if claim.state is State.EXPIRED and not (by_hand or late):
             raise InputError(f"claim {claim.id} expired on {claim.deadline}; add --late to file it")
         bundle = build_bundle(self.deployment, claim, assessment)
         if bundle is None:
@@ -200,3 +206,11 @@ class ClaimActions:
         clean = self.deployment.scrubber.clean
         note = "; ".join(filter(None, [detail, self.note]))
         return Event(self.deployment.now(), action, clean(self.author, 100), clean(note))
+
+
+def _require_no_news_of_a_repeat(fresh: Claim, seen: Claim) -> None:
+    if fresh.may_be_a_repeat_since(seen):
+        raise InputError(
+            f"claim {fresh.id} may have been sent already; look at it again with "
+            f"{fresh.command('show')}"
+        )

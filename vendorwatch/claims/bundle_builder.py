@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from vendorwatch.claims import bundle
-from vendorwatch.claims.claim import Claim, Purpose
+from vendorwatch.claims.claim import Claim, Purpose, State
 from vendorwatch.claims.drafts import asked_before, draft_of, supplement_of
 from vendorwatch.claims.letter.narrative import agreeing_incidents
 from vendorwatch.claims.letter.text import claim_letter
@@ -25,7 +25,7 @@ def build_bundle(
 ) -> bundle.Bundle | None:
     """All is recomputed from the bundled rows, since evidence may have arrived meanwhile.
 
-    None if that leaves nothing to send, or changes what the claim should ask.
+    None if that leaves nothing to send, changes what the claim should ask, or undoes its proof.
     """
     from vendorwatch.claims.letter.pdf import letter_pdf
 
@@ -46,7 +46,10 @@ def build_bundle(
         earlier = [each for each in asked_before(deployment, claim) if each.id != claim.id]
     else:
         fresh = draft_of(deployment, assessment)
-    if fresh is None or (fresh.asks != claim.asks and not even_if_changed):
+    if fresh is None:
+        return None
+    has_lost_its_proof = claim.state is State.DRAFT and claim.files_itself and fresh.waits_because
+    if (fresh.asks != claim.asks or has_lost_its_proof) and not even_if_changed:
         return None
 
     incidents = agreeing_incidents(deployment, assessment, outages)

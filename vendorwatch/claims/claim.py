@@ -13,6 +13,7 @@ from vendorwatch.util.formatting import plural
 from vendorwatch.util.instants import Instant, date_of, iso
 
 SYSTEM = "vendorwatch"  # the author of whatever no person did
+_SHOWN_KEYS = ("code", "shown", "message", "remedy")
 
 
 class State(StrEnum):
@@ -74,7 +75,8 @@ class Claim:
 
     @property
     def root_id(self) -> str:
-        return claim_id(self.vendor, self.contract, self.window_label)
+        """Its own id, less what marks a supplement or a notice."""
+        return self.id if self.kind is Purpose.CLAIM else self.id.rpartition(f"-{self.kind}-")[0]
 
     @property
     def money(self) -> Money | None:
@@ -91,6 +93,15 @@ class Claim:
         """Withdrawn, or never filed and ruled out by a claim that the terms allow in its place."""
         is_ruled_out = bool(self.excluded_by) and self.state in UNFILED_OR_EXPIRED
         return self.state is State.WITHDRAWN or is_ruled_out
+
+    @property
+    def checklist(self) -> list[dict[str, Any]]:
+        return [{key: entry[key] for key in _SHOWN_KEYS} for entry in self.proof]
+
+    def may_be_a_repeat_since(self, seen: "Claim") -> bool:
+        """Whether there is a new sign that the vendor has it, which whoever approved it missed."""
+        signs = (sign for entry in self.proof for sign in entry["repeats"])
+        return any(sign not in seen.waits_because for sign in signs)
 
     def command(self, verb: str, *arguments: str) -> str:
         """What a person types to act on it, quoted for a message."""
@@ -120,6 +131,7 @@ class Claim:
             "deadline": self.deadline and self.deadline.isoformat(),
             "revision": self.revision,
             "waits_because": self.waits_because if self.state is State.DRAFT else [],
+            "proof": self.checklist,
             "reference": self.reference,
             "paid": self.paid,
         }

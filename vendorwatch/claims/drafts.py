@@ -1,12 +1,13 @@
 """What a statement would have us ask for: the claim, and a supplement to one that is filed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from vendorwatch.claims.approval import reasons_to_wait
 from vendorwatch.claims.claim import ASKED_FOR, Claim, Purpose, State, claim_id
+from vendorwatch.claims.proof import with_proof
 from vendorwatch.claims.rivals import preferred_rival
-from vendorwatch.claims.store import find_claim, of_the_same_window
+from vendorwatch.claims.store import free_id, of_the_same_window, root_of
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.deployment import Deployment
 from vendorwatch.sla.money import Money
@@ -41,12 +42,19 @@ def whole_claim(assessment: Assessment) -> Claim:
 def draft_of(deployment: Deployment, assessment: Assessment) -> Claim | None:
     if not assessment.statement.award.is_due:
         return None
-    return _with_reasons(deployment, assessment, whole_claim(assessment))
+    whole = whole_claim(assessment)
+    return _examined(deployment, assessment, replace(whole, id=id_of(deployment, whole)))
+
+
+def id_of(deployment: Deployment, whole: Claim) -> str:
+    """A window's claim keeps its id when its vendor or its contract is renamed."""
+    known = root_of(deployment.ledger, whole)
+    return known.id if known else free_id(deployment.ledger, whole.id)
 
 
 def asked_before(deployment: Deployment, claim: Claim) -> list[Claim]:
     """The filings of the window that a supplement adds to. A refused one was asked for too."""
-    root = find_claim(deployment.ledger, claim.root_id)
+    root = root_of(deployment.ledger, claim)
     asked = (*ASKED_FOR, State.DENIED)
     if root is None or root.state not in asked:
         return []
@@ -84,12 +92,11 @@ def supplement_of(deployment: Deployment, assessment: Assessment, id: str) -> Cl
     covered = Spans(span for each in earlier for span in each.covers)
     news = [outage for outage in statement.outages if outage.counted - covered]
     more = replace(more, id=id, deadline=statement.deadline_for(news or statement.outages))
-    more = _with_reasons(deployment, assessment, more)
-    doubts = {State.UNCERTAIN: "may not have arrived", State.DENIED: "was denied"}
-    unsure = [f"{each.id} {doubts[each.state]}" for each in earlier if each.state in doubts]
-    return replace(more, waits_because=more.waits_because + unsure)
+    return _examined(deployment, assessment, more, earlier)
 
 
-def _with_reasons(deployment: Deployment, assessment: Assessment, claim: Claim) -> Claim:
+def _examined(
+    deployment: Deployment, assessment: Assessment, claim: Claim, earlier: Sequence[Claim] = ()
+) -> Claim:
     claim = replace(claim, excluded_by=preferred_rival(deployment, assessment))
-    return replace(claim, waits_because=reasons_to_wait(deployment, assessment, claim))
+    return with_proof(deployment, assessment, claim, earlier)

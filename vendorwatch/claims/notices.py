@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from vendorwatch.claims.approval import reasons_to_wait
 from vendorwatch.claims.claim import UNFILED, Claim, Purpose
-from vendorwatch.claims.drafts import whole_claim
+from vendorwatch.claims.drafts import id_of, whole_claim
+from vendorwatch.claims.proof import with_proof
 from vendorwatch.claims.revising import bring_up_to_date
-from vendorwatch.claims.store import of_the_same_window
+from vendorwatch.claims.store import free_id, of_the_same_window
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.deployment import Deployment
 from vendorwatch.sla.reading import Outage
@@ -19,7 +19,9 @@ def follow_notices(deployment: Deployment, assessment: Assessment) -> None:
     statement, whole = assessment.statement, whole_claim(assessment)
     notices = of_the_same_window(deployment.ledger, whole, Purpose.NOTICE)
     unsent = next((each for each in notices if each.state in UNFILED), None)
-    covered = Spans(span for each in notices if each is not unsent for span in each.covers)
+    for double in (each for each in notices if each.state in UNFILED and each is not unsent):
+        bring_up_to_date(deployment, double, None)  # drafted under another name, before `was`
+    covered = Spans(span for each in notices if each.state not in UNFILED for span in each.covers)
     today = date_of(deployment.now(), statement.terms.zone)
     missed: list[Outage] = []
     in_time: list[Outage] = []
@@ -29,7 +31,8 @@ def follow_notices(deployment: Deployment, assessment: Assessment) -> None:
     count = len(notices)
     for outages in filter(None, (missed, in_time)):
         count += unsent is None
-        id = unsent.id if unsent else f"{whole.id}-notice-{count}"
+        next_id = f"{id_of(deployment, whole)}-notice-{count}"
+        id = unsent.id if unsent else free_id(deployment.ledger, next_id)
         bring_up_to_date(deployment, unsent, _notice(deployment, assessment, id, outages))
         unsent = None
     if unsent:
@@ -43,4 +46,4 @@ def _notice(
     covers = [list(outage.span) for outage in outages]
     unpriced = replace(whole_claim(assessment), percent=None, amount=None, currency=None)
     notice = replace(unpriced, id=id, kind=Purpose.NOTICE, deadline=due, covers=covers)
-    return replace(notice, waits_because=reasons_to_wait(deployment, assessment, notice))
+    return with_proof(deployment, assessment, notice)

@@ -3,13 +3,13 @@
 from decimal import Decimal
 
 from vendorwatch.alerts.alert import raise_alert
-from vendorwatch.claims.claim import ASKED_FOR, Claim, Purpose, State
+from vendorwatch.claims.claim import ASKED_FOR, UNFILED_OR_EXPIRED, Claim, Purpose, State
 from vendorwatch.claims.drafts import asked_before, draft_of, supplement_of, whole_claim
 from vendorwatch.claims.notices import follow_notices
 from vendorwatch.claims.reminders import claim_alert
-from vendorwatch.claims.revising import bring_up_to_date, follows_statement, has_outgrown
+from vendorwatch.claims.revising import bring_up_to_date, follows_statement, has_outgrown, withdraw
 from vendorwatch.claims.sending import resolve_interrupted
-from vendorwatch.claims.store import LOCK, find_claim, of_the_same_window
+from vendorwatch.claims.store import LOCK, free_id, of_the_same_window, root_of
 from vendorwatch.compliance.assessment import Assessment, assess
 from vendorwatch.compliance.budget_alerts import alert_on_statement
 from vendorwatch.config.alerts import AlertKind
@@ -48,9 +48,14 @@ def assess_validated(contract: BoundContract, window: Window) -> Assessment:
 
 def follow(deployment: Deployment, assessment: Assessment) -> Claim | None:
     """Returns the window's own claim. Call with the claims lock held."""
-    follow_notices(deployment, assessment)
     whole = whole_claim(assessment)
-    claim = find_claim(deployment.ledger, whole.id)
+    claim = root_of(deployment.ledger, whole)
+    if claim is None and assessment.statement.only_repeats_an_old_outage:
+        return None
+    follow_notices(deployment, assessment)
+    for double in of_the_same_window(deployment.ledger, whole, Purpose.CLAIM):
+        if claim and double.id != claim.id and double.state in UNFILED_OR_EXPIRED:
+            withdraw(deployment, double, f"it is {claim.id} under another name")
     if claim is None or follows_statement(deployment, claim) or has_outgrown(claim, whole):
         return bring_up_to_date(deployment, claim, draft_of(deployment, assessment))
     has_supplement = _follow_supplement(deployment, assessment, claim)
@@ -63,7 +68,8 @@ def follow(deployment: Deployment, assessment: Assessment) -> Claim | None:
 def _follow_supplement(deployment: Deployment, assessment: Assessment, filed: Claim) -> bool:
     supplements = of_the_same_window(deployment.ledger, filed, Purpose.SUPPLEMENT)
     known = next((each for each in supplements if follows_statement(deployment, each)), None)
-    id = known.id if known else f"{filed.id}-supplement-{len(supplements) + 1}"
+    next_id = f"{filed.id}-supplement-{len(supplements) + 1}"
+    id = known.id if known else free_id(deployment.ledger, next_id)
     fresh = supplement_of(deployment, assessment, id)
     dropped = [each for each in supplements if each.state is State.WITHDRAWN and each is not known]
     was_dropped = fresh and any(each.percent == fresh.percent for each in dropped)

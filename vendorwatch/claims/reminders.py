@@ -1,7 +1,7 @@
 """What people are told about a claim."""
 
 from vendorwatch.alerts.alert import Alert
-from vendorwatch.claims.claim import MAY_BE_UNSENT, Claim, Purpose
+from vendorwatch.claims.claim import MAY_BE_UNSENT, UNFILED, Claim, Purpose
 from vendorwatch.claims.next_step import next_step
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
@@ -20,7 +20,18 @@ def claim_alert(
     )
     page = asset_keys.page(asset_keys.claim(claim.vendor, claim.contract))
     key = f"{kind}/{claim.id}/{occasion}"
-    return Alert(key, kind, title, detail.strip(), action, claim.vendor, page)
+    lines = [detail.strip(), *(checklist_lines(claim) if claim.state in UNFILED else ())]
+    return Alert(key, kind, title, "\n".join(lines), action, claim.vendor, page)
+
+
+def checklist_lines(claim: Claim) -> list[str]:
+    shown = [entry["code"] for entry in claim.checklist if entry["shown"]]
+    missing = [
+        "Missing: {code}, as {message}. {remedy}".format_map(entry)
+        for entry in claim.checklist
+        if not entry["shown"]
+    ]
+    return [f"Shown: {', '.join(shown)}.", *missing] if shown else missing
 
 
 def expiry_alert(claim: Claim) -> Alert:

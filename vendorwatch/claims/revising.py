@@ -43,7 +43,7 @@ def bring_up_to_date(
 ) -> Claim | None:
     if fresh is None:
         is_live = known and known.state is not State.WITHDRAWN
-        return _withdraw(deployment, known) if known and is_live else known
+        return withdraw(deployment, known) if known and is_live else known
     can_send = bool(filing_of(deployment, fresh))
     if known and why_not_from_here(deployment):  # the one that files may share this ledger
         can_send = known.files_itself
@@ -66,7 +66,9 @@ def _keep(deployment: Deployment, known: Claim, fresh: Claim) -> Claim:
         return claim
     # People plan by what they were last told: that it waits for them, or that it does not.
     alert, event = None, None
-    begins_to_wait = claim.waits_because and not known.waits_because
+    begins_to_wait = bool(claim.waits_because and not known.waits_because)
+    if known.state is State.APPROVED and claim.may_be_a_repeat_since(known):
+        claim, begins_to_wait = replace(claim, state=State.DRAFT), True
     if claim.state is State.DRAFT and (begins_to_wait or claim.files_itself != known.files_itself):
         news = "files itself" if claim.files_itself else "waits for a person"
         claim = replace(claim, announced_by=None) if claim.files_itself else claim
@@ -114,8 +116,11 @@ def _expire(deployment: Deployment, known: Claim | None, fresh: Claim) -> Claim:
     return _save_and_tell(deployment, claim, event, alert)
 
 
-def _withdraw(deployment: Deployment, claim: Claim) -> Claim:
-    why = "the evidence and terms no longer earn a credit"
+def withdraw(
+    deployment: Deployment,
+    claim: Claim,
+    why: str = "the evidence and terms no longer earn a credit",
+) -> Claim:
     if claim.kind is Purpose.NOTICE:
         why, claim = "the evidence and terms no longer call for it", replace(claim, covers=[])
     occasion = str(len(history_of(deployment.ledger, claim.id)))

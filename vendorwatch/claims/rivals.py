@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from vendorwatch.claims.claim import ASKED_FOR, UNFILED, State, claim_id
-from vendorwatch.claims.store import find_claim
+from vendorwatch.claims.store import claim_of_window
 from vendorwatch.compliance.assessment import Assessment, assess
 from vendorwatch.config.contract import Contract
 from vendorwatch.deployment import Deployment
@@ -21,22 +21,21 @@ def preferred_rival(deployment: Deployment, assessment: Assessment) -> str | Non
             continue
         days = (statement.window.first_day, statement.window.last_day)
         for window in sorted(set(map(other.window_holding, days)), key=lambda each: each.start):
-            id = claim_id(assessment.vendor, name, window.label)
-            known = find_claim(deployment.ledger, id)
+            known = claim_of_window(deployment.ledger, assessment.vendor, name, window.label)
             if known and known.state in (*ASKED_FOR, State.APPROVED):
-                return id
+                return known.id
             if (known and known.state not in UNFILED) or not other.in_force(window).length:
                 continue
             rival = assess(deployment.contract(assessment.vendor, name), window).statement
             priced = bool(rival.credit and statement.credit)
             sizes = (_size(rival, priced), name), (_size(statement, priced), assessment.contract)
             if rival.award.is_due and sizes[0] > sizes[1]:
-                return id
+                return known.id if known else claim_id(assessment.vendor, name, window.label)
     return None
 
 
 def _excludes(contract: Contract, name: str, other: Contract) -> bool:
-    return name in contract.excludes or other.extends in contract.excludes
+    return not {name, *other.was, other.extends}.isdisjoint(contract.excludes)
 
 
 def _size(statement: Statement, priced: bool) -> Fraction:

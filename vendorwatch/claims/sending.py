@@ -10,14 +10,17 @@ from vendorwatch.alerts.alert import raise_alert
 from vendorwatch.claims.bundle import Bundle
 from vendorwatch.claims.channels import Channel, Letter, NoChannel, channel_for
 from vendorwatch.claims.claim import UNFILED, Claim, Event, Purpose, State
-from vendorwatch.claims.filing_policy import filing_settings, why_not_from_here
+from vendorwatch.claims.filing_policy import contract_of, filing_settings, why_not_from_here
+from vendorwatch.claims.register import enter, unknown_repeats
 from vendorwatch.claims.reminders import claim_alert
-from vendorwatch.claims.store import find_claim, get_claim, history_of, save
+from vendorwatch.claims.store import get_claim, history_of, root_of, save
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
+from vendorwatch.evidence.archive_stores import store_of
 from vendorwatch.ledger.database import Ledger, upsert
 from vendorwatch.ledger.schema import bundles
 from vendorwatch.outbox import Message
+from vendorwatch.util.errors import Unavailable
 from vendorwatch.util.instants import DAY
 
 CLAIMS = "claims"
@@ -26,7 +29,7 @@ FOLLOW_UPS = "follow_ups"
 
 def send_claim(deployment: Deployment, claim: Claim, bundle: Bundle, author: str) -> Claim:
     """Stores the intent with the bundle, and sends. A later try starts afresh from the evidence."""
-    root = find_claim(deployment.ledger, claim.root_id)
+    root = root_of(deployment.ledger, claim)
     thread = root.reference if root and claim.kind is Purpose.SUPPLEMENT else None
     letter = Letter(filing_tag(deployment.ledger, claim), bundle.subject, bundle.letter, thread)
     payload = _channel(deployment, claim).address(letter, bundle)
@@ -38,6 +41,21 @@ def send_claim(deployment: Deployment, claim: Claim, bundle: Bundle, author: str
     if _advance(deployment, message).state is outbox.State.SENDING:
         resolve_interrupted(deployment)
     return get_claim(deployment.ledger, claim.id)
+
+
+def register(deployment: Deployment, claim: Claim, *, is_unattended: bool) -> None:
+    """Enters a filing in the archive. One that a person has decided on goes ahead without."""
+    if why_not_from_here(deployment) or contract_of(deployment, claim) is None:
+        return
+    contract = deployment.contract(claim.vendor, claim.contract)
+    try:
+        store = store_of(deployment)
+        if is_unattended and unknown_repeats(contract, store, claim):
+            raise outbox.NotSent("another deployment has just filed for the same outages")
+        enter(contract, store, claim)
+    except Unavailable as error:
+        if is_unattended:
+            raise outbox.NotSent(f"the filing could not be put on record: {error}") from None
 
 
 def filing_tag(ledger: Ledger, claim: Claim) -> str:
@@ -107,7 +125,9 @@ def _advance(deployment: Deployment, message: Message) -> Message:
     settle = _settle_claim if message.channel == CLAIMS else _settle_follow_up
     is_same_channel = message.payload["channel"] == _channel_name(deployment, claim)
     sender = _channel(deployment, claim) if is_same_channel else NoChannel()
-    return outbox.advance(deployment, message, sender, partial(settle, deployment, claim))
+    entry = partial(register, deployment, claim, is_unattended=claim.state is State.DRAFT)
+    before = entry if message.channel == CLAIMS else None
+    return outbox.advance(deployment, message, sender, partial(settle, deployment, claim), before)
 
 
 def _settle_claim(

@@ -1,15 +1,18 @@
 """Claims and their histories in the ledger."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
+from itertools import chain, count
 from typing import Any
 
 from sqlalchemy import Connection, insert, select
 
 from probes.settings import unknown_name
-from vendorwatch.claims.claim import Claim, Event, Purpose, State
+from vendorwatch.claims.claim import ASKED_FOR, Claim, Event, Purpose, State
 from vendorwatch.ledger.database import Ledger, upsert
 from vendorwatch.ledger.schema import claim_events, claims
 from vendorwatch.util.errors import InputError
+from vendorwatch.util.instants import Instant
 
 LOCK = "claims"
 
@@ -20,8 +23,11 @@ def all_claims(ledger: Ledger) -> list[Claim]:
 
 
 def claims_and_notices(ledger: Ledger, **where: str) -> list[Claim]:
+    """Each under the present names of its vendor and contract. Its id stays as it was."""
+    vendor, contract = where.pop("vendor", None), where.pop("contract", None)
     query = select(claims).filter_by(**where).order_by(claims.c.window_start, claims.c.id)
-    return list(map(_claim, ledger.rows(query)))
+    rows = ledger.rows(query.where(ledger.of_vendor(claims, vendor)) if vendor else query)
+    return [each for each in _named(ledger, rows) if contract in (None, each.contract)]
 
 
 def of_the_same_window(ledger: Ledger, claim: Claim, kind: Purpose) -> list[Claim]:
@@ -29,9 +35,31 @@ def of_the_same_window(ledger: Ledger, claim: Claim, kind: Purpose) -> list[Clai
     return claims_and_notices(ledger, vendor=claim.vendor, **window, kind=kind)
 
 
+def claim_of_window(ledger: Ledger, vendor: str, contract: str, label: str) -> Claim | None:
+    """A late `was` can join two. Then one that was sent counts, or else the older."""
+
+    def rank(claim: Claim) -> tuple[bool, int]:
+        drafted = (event.at for event in history_of(ledger, claim.id))
+        return claim.state not in (*ASKED_FOR, State.DENIED), min(drafted, default=0)
+
+    window = {"contract": contract, "window_label": label}
+    found = claims_and_notices(ledger, vendor=vendor, **window, kind=Purpose.CLAIM)
+    return min(found, key=rank) if found[1:] else next(iter(found), None)
+
+
+def root_of(ledger: Ledger, claim: Claim) -> Claim | None:
+    """The window's own claim, to which its supplements and notices belong."""
+    return claim_of_window(ledger, claim.vendor, claim.contract, claim.window_label)
+
+
+def free_id(ledger: Ledger, wanted: str) -> str:
+    """Names may hold hyphens, so two contracts can spell the same id."""
+    ids = chain([wanted], (f"{wanted}.{number}" for number in count(2)))
+    return next(id for id in ids if find_claim(ledger, id) is None)
+
+
 def find_claim(ledger: Ledger, id: str) -> Claim | None:
-    row = ledger.first(select(claims).filter_by(id=id))
-    return _claim(row) if row else None
+    return next(_named(ledger, ledger.rows(select(claims).filter_by(id=id))), None)
 
 
 def get_claim(ledger: Ledger, id: str) -> Claim:
@@ -47,6 +75,12 @@ def history_of(ledger: Ledger, id: str) -> list[Event]:
     return [Event(row.at, row.action, row.author, row.note) for row in rows]
 
 
+def filed_at(ledger: Ledger, claim: Claim) -> Instant | None:
+    """The latest, since any filing before it was retracted."""
+    history = reversed(history_of(ledger, claim.id))
+    return next((event.at for event in history if event.action == "filed"), None)
+
+
 def save(connection: Connection, claim: Claim, event: Event | None = None) -> Claim:
     upsert(connection, claims, **asdict(claim))
     if event:
@@ -59,6 +93,12 @@ def hold_unfiled(connection: Connection, event: Event) -> list[Claim]:
     live = select(claims).where(claims.c.state.in_([State.DRAFT, State.APPROVED]))
     found = map(_claim, connection.execute(live.order_by(claims.c.id)).all())
     return [save(connection, replace(each, state=State.HELD), event) for each in found]
+
+
+def _named(ledger: Ledger, rows: Iterable[Any]) -> Iterator[Claim]:
+    for row in rows:
+        vendor, contract = ledger.present_names(row.vendor, row.contract)
+        yield replace(_claim(row), vendor=vendor, contract=contract)
 
 
 def _claim(row: Any) -> Claim:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vendorwatch.cli import claims_money, common
+from vendorwatch.cli import claims_money, common, conditions
 from vendorwatch.cli.common import By, Json, Month, parsed, valued
 from vendorwatch.cli.output import print_json, print_result, print_table, warn
 from vendorwatch.util.errors import InputError
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer(help="Prepare, review, file and settle claims.", no_args_is_help=True)
 commands.add_typer(claims_money.commands)
+commands.add_typer(conditions.for_claims)
 
 Note = Annotated[str, typer.Option("--note", "--reason", help="Kept in the claim's history.")]
 
@@ -82,7 +83,7 @@ def list_(
 
 @commands.command()
 def show(id: str, json: Json = False) -> None:
-    """Show a claim's letter, and who did what and when."""
+    """Show a claim's letter, its proof, and who did what and when."""
     from vendorwatch.claims.claim import MAY_BE_UNSENT
     from vendorwatch.claims.filing import bundle_of
     from vendorwatch.claims.next_step import next_step
@@ -103,6 +104,17 @@ def show(id: str, json: Json = False) -> None:
         print_json(claim.to_json() | {"next_step": step, "history": events, "letter": letter})
         return
     print(letter or "")
+    proof = [
+        (
+            each["code"],
+            "shown" if each["shown"] else "missing",
+            each["message"],
+            each["remedy"] or "",
+        )
+        for each in claim.checklist
+    ]
+    print_table(["Proof", "State", "Why", "What would show it"], proof)
+    print()
     rows = [(moment(event.at), event.action, event.author, event.note) for event in history]
     print_table(["When", "What", "Who", "Note"], rows)
     print(f"\n{claim.name} is {claim.state}. {step or ''}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from vendorwatch.cli import conditions
 from vendorwatch.cli.common import Json, month_from, opened, parsed, valued
 from vendorwatch.cli.output import print_json, print_result, print_table
 from vendorwatch.util.formatting import one_line
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from vendorwatch.deployment import BoundContract
 
 commands = typer.Typer(help="Explain and review contracts.", no_args_is_help=True)
+commands.add_typer(conditions.for_contracts)
 
 Optional = Annotated[str | None, typer.Argument()]
 
@@ -30,7 +32,9 @@ def show(vendor: Optional = None, contract: Optional = None, json: Json = False)
     for each in shown:
         origin = f" (from {each['extends']})" if each["extends"] else ""
         print(f"{each['vendor']} {each['contract']}{origin}")
-        _print_list("Terms", each["terms"])
+        numbered = [condition["text"] for condition in each["conditions"]]
+        _print_list("Terms", [term for term in each["terms"] if term not in numbered])
+        _print_list("Conditions", list(map(_condition, each["conditions"])))
         _print_list("Record", [right["summary"] for right in each["termination"]])
         _print_list("Review", ["{topic}: {message}".format(**remark) for remark in each["review"]])
         print()
@@ -38,7 +42,13 @@ def show(vendor: Optional = None, contract: Optional = None, json: Json = False)
         print("No contracts.")
 
 
+def _condition(shown: dict[str, Any]) -> str:
+    state = f"confirmed by {shown['by']}" if shown["met"] else "not confirmed"
+    return f"Number {shown['number']}, {state}: {shown['text']}"
+
+
 def _described(bound: "BoundContract") -> dict[str, Any]:
+    from vendorwatch.claims.confirmations import conditions_of
     from vendorwatch.compliance.assessment import assess
     from vendorwatch.compliance.termination import recent_windows, standings_of
     from vendorwatch.contracts.restatement import downtime_allowed, restated
@@ -74,6 +84,7 @@ def _described(bound: "BoundContract") -> dict[str, Any]:
         "window": windows[-1].label,
         "minutes_allowed": None if allowed is None else round(allowed / MINUTE, 3),
         "terms": restated(contract, windows[-1]),
+        "conditions": [each.to_json() for each in conditions_of(bound)],
         "termination": termination,
         "renewal_notice_by": contract.renewal_day and str(contract.renewal_day),
         "review": [asdict(remark) for remark in remarks_on(bound)],

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 _COLOURS = {
     word: colour
     for colour, words in {
-        "green": "ok passed holds met paid filed sent",
+        "green": "ok passed holds met paid filed sent shown",
         "red": "failed lost breached problem expired denied uncertain refused",
-        "yellow": "unknown inconclusive warning draft held disputed pending",
+        "yellow": "unknown inconclusive warning draft held disputed pending missing",
     }.items()
     for word in words.split()
 }

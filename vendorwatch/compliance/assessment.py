@@ -92,12 +92,15 @@ def assess_all(subjects: Sequence[WindowTerms]) -> list[Assessment]:
     for position, each in enumerate(subjects):
         contract, window = each.contract, each.window
         reach = first_reach(contract.settings.version_in(window), window)
-        alike[contract.deployment, contract.vendor, window.label, reach].append((position, each))
+        scope = contract.settings.components, contract.settings.regions
+        same = contract.deployment, contract.vendor, window.label, reach, scope
+        alike[same].append((position, each))
     found: dict[int, Assessment] = {}
-    for (deployment, vendor, label, reach), group in alike.items():
+    for (deployment, vendor, label, reach, _), group in alike.items():
         with deployment.ledger.lock("statements"):
             evidence = {name for _, each in group for name in each.contract.settings.evidence}
-            at_hand = sources_over(deployment, vendor, evidence, reach)
+            page = group[0][1].contract.status_page
+            at_hand = sources_over(deployment, vendor, evidence, reach, page)
             last = last_statements(deployment, vendor, label, [e.contract.name for _, e in group])
             for position, each in group:
                 fresh, known = unrecorded(each, at_hand=at_hand), last.get(each.contract.name)
@@ -113,8 +116,8 @@ def unrecorded(
     """The bill is looked at only for a breach, as that can be slow or cost money."""
     contract, window, now = subject.contract, subject.window, subject.contract.deployment.now()
     terms, bill = subject.with_history(credited), None
-    evidence = contract.settings.evidence
-    sources = gather(contract.deployment, contract.vendor, evidence, terms, window, at_hand)
+    evidence, page = contract.settings.evidence, contract.status_page
+    sources = gather(contract.deployment, contract.vendor, evidence, terms, window, at_hand, page)
     statement = statement_from(terms, window, sources, now)
     if statement.verdict is Verdict.BREACHED and terms.credits and terms.fee is None:
         first = statement.outages[0].began if statement.outages else window.end - 1
@@ -141,9 +144,12 @@ def last_statements(
     deployment: Deployment, vendor: str, label: str, contracts: Iterable[str]
 ) -> dict[str, Any]:
     """The row of the window's latest stored revision, for each contract that has one."""
-    wanted = statements.c.contract.in_(list(contracts))
-    query = _LATEST.filter_by(vendor=vendor, window_label=label).where(wanted)
-    return {row.contract: row for row in deployment.ledger.rows(query)}
+    ledger, names = deployment.ledger, deployment.contract_names[vendor]
+    stored = [old for name in contracts for old in names.all_of(name)]
+    wanted = ledger.of_vendor(statements, vendor) & statements.c.contract.in_(stored)
+    query = _LATEST.filter_by(window_label=label).where(wanted)
+    rows = ledger.rows(query.order_by(statements.c.revision, statements.c.recorded_at))
+    return {names.current(row.contract): row for row in rows}
 
 
 def _recorded(deployment: Deployment, fresh: Assessment, config_hash: str, last: Any) -> Assessment:

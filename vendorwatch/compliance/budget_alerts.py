@@ -22,6 +22,8 @@ _WARNINGS = {"nearly": Fraction(9, 10), "half": Fraction(1, 2)}  # most urgent f
 @needs_a_trusted_clock()  # or the window may only seem to have closed
 def alert_on_statement(deployment: Deployment, assessment: Assessment) -> None:
     statement = assessment.statement
+    if statement.only_repeats_an_old_outage:
+        return
     subject, label = f"{assessment.vendor} {assessment.contract}", statement.window.label
     figures = (
         f"{shortfall(statement)}. Achieved {percent(statement.achieved)} against "
@@ -48,7 +50,9 @@ def alert_on_statement(deployment: Deployment, assessment: Assessment) -> None:
         action = f"Warn the vendor: {length(statement.budget_left)} more is a breach."
     else:
         return
-    key = f"{kind}/{assessment.vendor}/{assessment.contract}/{label}"
+    key = (
+        f"{kind}/{deployment.contract(assessment.vendor, assessment.contract).first_names}/{label}"
+    )
     page = asset_keys.page(asset_keys.compliance(assessment.vendor, assessment.contract))
     alert = Alert(f"{key}/{stage}", kind, title, figures, action, assessment.vendor, page)
     raise_alert(deployment, alert)
@@ -65,7 +69,7 @@ def _alert_if_breach_is_gone(deployment: Deployment, assessment: Assessment, fig
     """For an objective. Under a contract with credits, the claim tells of it."""
     vendor, contract = assessment.vendor, assessment.contract
     label = assessment.statement.window.label
-    key = f"{AlertKind.BREACH}/{vendor}/{contract}/{label}/"
+    key = f"{AlertKind.BREACH}/{deployment.contract(vendor, contract).first_names}/{label}/"
     if deployment.ledger.first(select(alerts.c.id).filter_by(key=key + percent(None))):
         title = f"{vendor} {contract}: the breach in {label} is gone"
         action = "The evidence or the terms have changed. Correct whatever you told the vendor."

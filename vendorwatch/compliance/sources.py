@@ -11,6 +11,7 @@ from probes.observation import Outcome
 from probes.settings import unknown_name
 from vendorwatch.compliance.tallying import tallies_over, tally_all, tickets_judged
 from vendorwatch.config.names import STATUS_PAGE
+from vendorwatch.config.status_page import StatusPage
 from vendorwatch.deployment import BoundContract, Deployment
 from vendorwatch.evidence.observations import IMPORT_VANTAGE, Record, streams_of
 from vendorwatch.evidence.periods import (
@@ -132,10 +133,14 @@ def source_over(deployment: Deployment, vendor: str, name: str, reach: Span) -> 
 
 
 def sources_over(
-    deployment: Deployment, vendor: str, names: Iterable[str], reach: Span
+    deployment: Deployment,
+    vendor: str,
+    names: Iterable[str],
+    reach: Span,
+    page: StatusPage | None = None,
 ) -> dict[str, Source]:
-    """With the same few queries, however many they are."""
-    ledger, page = deployment.ledger, deployment.config.vendor(vendor).status_page
+    """With the same few queries, however many they are. `page` replaces the vendor's."""
+    ledger, page = deployment.ledger, page or deployment.config.vendor(vendor).status_page
     sources = {name: Source(reach, [], [], [], []) for name in names}
     fed_by: dict[str, list[Source]] = defaultdict(list)
     for name, source in sources.items():
@@ -174,12 +179,13 @@ def gather(
     terms: Terms,
     window: Window,
     at_hand: Mapping[str, Source] | None = None,
+    page: StatusPage | None = None,
 ) -> dict[str, Source]:
     """Reaches far enough past the window to see the whole of an outage that crosses an edge.
 
     `at_hand` holds the sources over `first_reach`, if they have been read with others.
     """
-    sources = _far_enough(deployment, vendor, evidence, terms, window, at_hand)
+    sources = _far_enough(deployment, vendor, evidence, terms, window, at_hand, page)
     measure = terms.measured_as
     for name, source in sources.items():
         series = deployment.series_names[vendor].all_of(name)
@@ -195,10 +201,15 @@ def gather(
 
 
 def widest_reach(
-    deployment: Deployment, vendor: str, evidence: Sequence[str], terms: Terms, window: Window
+    deployment: Deployment,
+    vendor: str,
+    evidence: Sequence[str],
+    terms: Terms,
+    window: Window,
+    page: StatusPage | None = None,
 ) -> Span:
     """The time that `gather` covers."""
-    return _far_enough(deployment, vendor, evidence, terms, window, None)[evidence[0]].reach
+    return _far_enough(deployment, vendor, evidence, terms, window, None, page)[evidence[0]].reach
 
 
 def _far_enough(
@@ -208,9 +219,10 @@ def _far_enough(
     terms: Terms,
     window: Window,
     at_hand: Mapping[str, Source] | None,
+    page: StatusPage | None,
 ) -> dict[str, Source]:
     reach = first_reach(terms, window)
-    at_hand = at_hand or sources_over(deployment, vendor, evidence, reach)
+    at_hand = at_hand or sources_over(deployment, vendor, evidence, reach, page)
     while True:
         sources = {name: at_hand[name] for name in evidence}
         timelines = [source.timeline for source in sources.values()]
@@ -219,7 +231,7 @@ def _far_enough(
         if not troubled.covers(before) or before.length >= _LONGEST_LOOK_BACK:
             return sources
         reach = Span(reach.start - max(before.length, DAY), reach.end)
-        at_hand = sources_over(deployment, vendor, evidence, reach)
+        at_hand = sources_over(deployment, vendor, evidence, reach, page)
 
 
 def windows_with_evidence(contract: BoundContract) -> list[Window]:
@@ -227,7 +239,8 @@ def windows_with_evidence(contract: BoundContract) -> list[Window]:
     now, ledger = contract.deployment.now(), contract.deployment.ledger
     vendor, names, terms = contract.vendor, contract.stored_series, contract.settings
     past = Span(0, now)
-    probed = select(days.c.day).where(days.c.vendor == vendor, days.c.series.in_(names)).distinct()
+    own = ledger.of_vendor(days, vendor) & days.c.series.in_(names)
+    probed = select(days.c.day).where(own).distinct()
     stated = periods_over(ledger, vendor, names, past) + annotations_over(
         ledger, vendor, names, past
     )
@@ -253,7 +266,8 @@ def windows_with_evidence(contract: BoundContract) -> list[Window]:
 def require_series(deployment: Deployment, vendor: str, name: str) -> list[str]:
     """Every name that the series has had. Refuses one that the config and the ledger both lack."""
     settings = deployment.config.vendor(vendor)
-    imported = deployment.ledger.rows(select(imports.c.series).filter_by(vendor=vendor).distinct())
+    own = deployment.ledger.of_vendor(imports, vendor)
+    imported = deployment.ledger.rows(select(imports.c.series).where(own).distinct())
     known = {
         *settings.probes,
         *(series for contract in settings.contracts.values() for series in contract.evidence),

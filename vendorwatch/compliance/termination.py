@@ -29,8 +29,9 @@ def recent_windows(contract: Contract, now: int) -> list[Window]:
 def standings_of(contract: BoundContract) -> list[RightToTerminate]:
     windows = recent_windows(contract.settings, contract.deployment.now())
     recent = statements.c.window_label.in_([window.label for window in windows])
-    query = select(statements).filter_by(**contract.key).where(recent)
-    rows = contract.deployment.ledger.rows(query.order_by(statements.c.revision))
+    query = select(statements).where(contract.owns(statements), recent)
+    query = query.order_by(statements.c.revision, statements.c.recorded_at)
+    rows = contract.deployment.ledger.rows(query)
     in_force = {each.label for each in windows if contract.settings.in_force(each).length}
     latest = {row.window_label: row.body for row in rows if row.window_label in in_force}
     return [

@@ -11,7 +11,7 @@ _RENEWAL_REMINDER_DAYS = (1, 7, 14, 30)
 
 
 def alert_on_termination(contract: BoundContract) -> None:
-    vendor, name = contract.vendor, contract.name
+    vendor, names = contract.vendor, contract.first_names
     for standing in standings_of(contract):
         if not (standing.earned or standing.is_one_away):
             continue
@@ -29,7 +29,7 @@ def alert_on_termination(contract: BoundContract) -> None:
         else:
             title = "is one breach away from a right to terminate"
             detail, action = f"{detail}The right is earned by {rule}.", "Tell the vendor so."
-        key = f"{AlertKind.TERMINATION}/{vendor}/{name}/{rule}/{standing.earned}/{labels[-1]}"
+        key = f"{AlertKind.TERMINATION}/{names}/{rule}/{standing.earned}/{labels[-1]}"
         title = f"{contract} {title}"
         alert = Alert(key, AlertKind.TERMINATION, title, detail, action, vendor, contract.page)
         raise_alert(contract.deployment, alert)
@@ -44,7 +44,7 @@ def alert_on_renewals(deployment: Deployment) -> None:
         stage = next((days for days in _RENEWAL_REMINDER_DAYS if 0 <= left <= days), None)
         if stage:
             alert = Alert(
-                f"{AlertKind.RENEWAL}/{contract.vendor}/{contract.name}/{day}/{stage}",
+                f"{AlertKind.RENEWAL}/{contract.first_names}/{day}/{stage}",
                 AlertKind.RENEWAL,
                 f"{contract}: notice against renewal is due "
                 + (f"in {plural(left, 'day')}" if left else "today"),

@@ -66,7 +66,7 @@ class WindowTerms:
             "evidence": sorted({names.all_of(name)[0] for name in self.contract.settings.evidence}),
         }
         if STATUS_PAGE in self.contract.settings.evidence:
-            page = self.contract.vendor_settings.status_page
+            page = self.contract.status_page
             applied[STATUS_PAGE] = {
                 "impacts": sorted(page.impacts),
                 "components": sorted(page.components),
@@ -84,7 +84,7 @@ class WindowTerms:
 
     def _posted_maintenance(self) -> tuple[Exclusion, ...]:
         """Where the page leaves the components or the notice in doubt, the vendor is favoured."""
-        page = self.contract.vendor_settings.status_page
+        page = self.contract.status_page
         posted = []
         for each in latest_incidents(self.contract.deployment.ledger, self.contract.vendor):
             span = each.admitted
@@ -102,7 +102,7 @@ class WindowTerms:
         earlier = claims.c.state.not_in(_NOT_CREDITED) & (
             claims.c.first_day < self.window.first_day
         )
-        query = select(claims).filter_by(**self.contract.key).where(earlier)
+        query = select(claims).where(self.contract.owns(claims), earlier)
         query = query.order_by(claims.c.first_day, claims.c.id)
         credited = []
         for row in self.contract.deployment.ledger.rows(query):

@@ -10,7 +10,7 @@ import pydantic
 from probes.durations import parse_duration
 from probes.settings import problem_at
 from vendorwatch.config.catalogue import entry_named
-from vendorwatch.config.fee import Fee, FeePeriod
+from vendorwatch.config.fee import Fee, FeePeriod, FeeSource
 from vendorwatch.config.filing import BY_HAND, AnyFiling
 from vendorwatch.config.names import ONE_OR_MANY, FormerNames, Name, OwnFile
 from vendorwatch.sla.money import Money
@@ -20,6 +20,7 @@ from vendorwatch.sla.values import Day, parse_day
 from vendorwatch.sla.windows import Window
 
 Texts = Annotated[tuple[str, ...], ONE_OR_MANY]
+Unit = Literal["component", "region", "resource"]
 
 # A window's name and a claim's id must mean the same thing throughout a contract.
 _UNCHANGEABLE = ("window", "cycle_day", "timezone", "starts", "ends")
@@ -66,6 +67,12 @@ class Contract(Priced):
     was: FormerNames = ()
     extends: str | None = None
     evidence: Annotated[tuple[Name, ...], pydantic.Field(min_length=1), ONE_OR_MANY]
+    trust: Annotated[
+        tuple[Name, ...], ONE_OR_MANY
+    ] = ()  # series whose reading the user vouches for
+    components: Texts = ()  # these two replace those of the vendor's `status_page`
+    regions: Texts = ()
+    per: Annotated[tuple[Unit, ...], ONE_OR_MANY] = ()  # the terms hold for each of these apart
     changes: tuple[Annotated[Change, pydantic.PlainValidator(_change)], ...] = ()
     excludes: Texts = ()  # contracts whose claim for the same time rules this one out
 
@@ -77,6 +84,7 @@ class Contract(Priced):
     savings_clause: bool = False
     measured_by: Literal["either", "vendor"] = "either"
     conditions: Texts = ()
+    requires_ticket: bool = False  # each outage must have been reported to the vendor's support
 
     filing: AnyFiling | None = None
     subject: str | None = None  # the words with which the vendor wants a claim's subject to start
@@ -130,6 +138,12 @@ class Contract(Priced):
                 raise problem_at("changes", index, "from", message="must be after the one before")
         return self
 
+    @pydantic.model_validator(mode="after")
+    def _trusts_its_own_evidence(self) -> Self:
+        for name in (each for each in self.trust if each not in self.evidence):
+            raise problem_at("trust", message=f"{name} is not in this contract's `evidence`")
+        return self
+
     @property
     def pays_credits(self) -> bool:
         return any(each.credits for each in (self, *self.changes))
@@ -166,6 +180,23 @@ class Contract(Priced):
     def changes_within(self, window: Window) -> bool:
         first_day = max(window.first_day, self.starts or window.first_day)
         return any(first_day < each.since <= window.last_day for each in self.changes)
+
+    def why_bill_is_too_wide(self, fee: Fee | None) -> str | None:
+        """Completes "the bill", if it may hold charges that the terms do not cover."""
+        if not isinstance(fee, FeeSource) or not (fee.focus or fee.cost_explorer):
+            return None
+        if "resource" in self.per and len(fee.resource) != 1:
+            return "is not narrowed to one `resource`"
+        if fee.resource:
+            return None
+        if "region" in self.per and len(fee.region) != 1:
+            return "is not narrowed to one `region`"
+        billed, covered = ({*map(str.casefold, each)} for each in (fee.region, self.regions))
+        if covered and not (billed and billed <= covered):
+            return "is not narrowed to the contract's `regions`"
+        if ("component" in self.per or self.components) and not (fee.service or fee.usage_type):
+            return "is not narrowed to a `service`"
+        return None
 
     def terms_in(self, window: Window) -> Terms:
         """As written. A fee that must be looked up is left out."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, PlainValidator, SecretStr, ValidationInfo, model_validator
 
@@ -23,6 +24,12 @@ class Filing(Settings):
     chase_after: Annotated[Duration, Field(ge=timedelta(days=1))] = timedelta(days=14)
     chase: Literal["remind", "automatic"] = "remind"
 
+    @property
+    def destination(self) -> str | None:
+        """The mail domain or the host that claims go to, where the settings name one."""
+        url: SecretStr | None = getattr(self, "url", None)
+        return urlsplit(url.get_secret_value()).hostname if url else None
+
 
 class EmailFiling(Filing):
     channel: str = "email"
@@ -30,6 +37,10 @@ class EmailFiling(Filing):
     smtp: Annotated[SecretStr, url_with("smtp", "smtps")]
     sender: Address | None = Field(None, alias="from")
     cc: Addresses = ()
+
+    @property
+    def destination(self) -> str:
+        return self.to.rpartition("@")[2]
 
 
 class AwsSupportFiling(Filing):

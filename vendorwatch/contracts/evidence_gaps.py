@@ -51,17 +51,19 @@ def evidence_gaps(contract: BoundContract, terms: Clauses) -> Iterator[tuple[str
 
 def _has_coarse_errors(contract: BoundContract, name: str, terms: Clauses) -> bool:
     rows = schema.request_counts.c
-    own = (rows.vendor == contract.vendor) & rows.series.in_(contract.series_names.all_of(name))
+    own = contract.deployment.ledger.of_vendor(schema.request_counts, contract.vendor)
+    own &= rows.series.in_(contract.series_names.all_of(name))
     is_coarse = rows.ends - rows.starts > millis(terms.bucket_length)
     query = select(rows.starts).where(own, rows.errors > 0, is_coarse)
     return contract.deployment.ledger.first(query.limit(1)) is not None
 
 
 def _stored_shapes(contract: BoundContract) -> dict[str, set[str]]:
+    ledger = contract.deployment.ledger
     shapes: dict[str, set[str]] = {}
     for shape, table in _TABLES.items():
-        query = select(table.c.series).filter_by(vendor=contract.vendor).distinct()
-        for row in contract.deployment.ledger.rows(query):
+        query = select(table.c.series).where(ledger.of_vendor(table, contract.vendor)).distinct()
+        for row in ledger.rows(query):
             shapes.setdefault(contract.series_names.current(row.series), set()).add(shape)
     return shapes
 

@@ -41,12 +41,21 @@ def restated(contract: Contract, window: Window) -> list[str]:
         sentences.append(f"That allows {length(allowed)} down in {window.label}.")
     if terms.layers:
         sentences.append(f"It covers: {', '.join(terms.layers).replace('_', ' ')}.")
+    sentences += _scope(contract)
     sentences += wording.what_counts(terms)
     sentences += _maintenance(terms.maintenance) if terms.maintenance else []
     if terms.exclusions:
         sentences.append(f"It lists {plural(len(terms.exclusions), 'excluded period')}.")
     sentences += [*_credits(terms), *_deadlines(terms), *_life(contract)]
     return [*sentences, *contract.conditions]
+
+
+def _scope(contract: Contract) -> Iterator[str]:
+    if contract.per:
+        yield f"It holds for each {' and '.join(contract.per)} apart."
+    for what, names in (("components", contract.components), ("regions", contract.regions)):
+        if names:
+            yield f"It covers these {what}: {', '.join(names)}."
 
 
 def _maintenance(rules: Maintenance) -> Iterator[str]:
@@ -94,6 +103,8 @@ def _deadlines(terms: Priced) -> Iterator[str]:
 
 
 def _life(contract: Contract) -> Iterator[str]:
+    if contract.requires_ticket:
+        yield "Each outage must have been reported to the vendor's support."
     if contract.excludes:
         yield f"A claim rules out one under {' or '.join(contract.excludes)} for the same time."
     if contract.starts or contract.ends:

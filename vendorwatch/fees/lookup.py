@@ -39,6 +39,8 @@ def billed_fee(
         days = Days(incident - timedelta(days=29), incident, are_billing_periods=False)
     if not (source.focus or source.cost_explorer):
         return FoundFee(None, f"`fee` has no amount for {' and '.join(days.months)}")
+    if why := contract.why_bill_is_too_wide(source):
+        return FoundFee(None, f"the bill {why}")
     if date_of(deployment.now()) <= days.last:
         return FoundFee(None, f"the charges for {days} are still running")
     if days.are_billing_periods and len(days.months) > 1 and source.by_month.keys() & days.months:

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,8 @@ class Ledger:
         """
         self.read_only = read_only
         self.former_vendors: dict[str, list[str]] = {}  # by the present name, oldest first
+        # What the config now calls the vendor and the contract of a row.
+        self.present_names: Callable[[str, str], tuple[str, str]] = lambda *stored: stored
         self.url = _normalized(url, folder or Path.cwd())
         self._sqlite = self.url.get_backend_name() == "sqlite"
         self._lock_holders = _LockHolders()

@@ -297,13 +297,8 @@ claims = _table(
     sa.Column("proof", sa.JSON, nullable=False, server_default="[]"),
 )
 
-# A copy of the archive's register of filings, with whether this ledger wrote each entry.
-filings = _table(
-    "vw_filings",
-    _number_key("number", sa.BigInteger),
-    *_json("body"),
-    sa.Column("own", sa.Boolean, nullable=False),
-)
+# The entries that this ledger has put in the archive's register of filings.
+filings = _table("vw_filings", *_key("key"), *_texts("body"))
 
 # A person's word that a condition is met, in one window or, with no label, in all. The last counts.
 confirmations = _table(

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Table, func, select
+from sqlalchemy import ColumnElement, Table, func, select
 
 from vendorwatch.compliance.sources import first_reach
 from vendorwatch.deployment import BoundContract
@@ -52,33 +52,36 @@ class Fingerprints:
 
         def size(table: Table) -> Any:
             count = select(func.count()).select_from(table)
-            own = count.filter_by(vendor=self._vendor) if "vendor" in table.c else count
+            own = count.where(self._own(table)) if "vendor" in table.c else count
             return own.scalar_subquery()
 
         tables = (
             *(schema.imports, schema.withdrawals, schema.periods),
             *(schema.tickets, schema.annotations, schema.incidents),
         )
-        settings = repr((self._contract.settings, self._contract.vendor_settings.status_page))
+        settings = repr((self._contract.settings, self._contract.status_page))
         sizes = list(self._ledger.first(select(*map(size, tables))))
         return [str(self._contract.today), settings, self._series, sizes]
 
     @cached_property
     def _changes(self) -> list[tuple[int, int]]:
-        own = (days.c.vendor == self._vendor) & days.c.series.in_(self._series)
+        own = self._own(days) & days.c.series.in_(self._series)
         query = select(days.c.day, func.sum(days.c.changes)).where(own)
         query = query.group_by(days.c.day).order_by(days.c.day)
         return [(day, int(count)) for day, count in self._ledger.rows(query)]
 
     @cached_property
     def _claims(self) -> list[Any]:
-        query = select(claims).filter_by(**self._contract.key)
+        query = select(claims).where(self._contract.owns(claims))
         return list(self._ledger.rows(query.order_by(claims.c.id)))
 
     def _requests(self, window: Window, reach_end: int) -> int:
         """A recorder adds these with no import, and may do so late."""
         table = request_counts.c
-        own = (table.vendor == self._vendor) & table.series.in_(self._series)
+        own = self._own(request_counts) & table.series.in_(self._series)
         near = table.starts.between(2 * window.start - window.end, reach_end)
         query = select(func.count()).where(own, near)
         return int(self._ledger.value(query))
+
+    def _own(self, table: Table) -> ColumnElement[bool]:
+        return self._ledger.of_vendor(table, self._vendor)

@@ -52,6 +52,13 @@ def prepare_contract(contract: BoundContract, month: date | None = None) -> list
     return found
 
 
+def revise_unfiled(contract: BoundContract) -> None:
+    """After a person has put something on record that a claim may be waiting for."""
+    claims = claims_and_notices(contract.deployment.ledger, **contract.key)
+    for month in sorted({each.first_day for each in claims if each.state in UNFILED}):
+        prepare_window(contract, contract.settings.window_of_month(month))
+
+
 def measure_changed(contract: BoundContract) -> list[Assessment]:
     """As `measure_contract`, but without the closed windows to which nothing has happened."""
     alert_on_unfed_evidence(contract)

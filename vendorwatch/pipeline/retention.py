@@ -128,7 +128,8 @@ def _claimable_windows(
 
 def _reach(contract: BoundContract, window: Window) -> Span:
     evidence, terms = contract.settings.evidence, contract.settings.terms_in(window)
-    return widest_reach(contract.deployment, contract.vendor, evidence, terms, window)
+    page = contract.status_page
+    return widest_reach(contract.deployment, contract.vendor, evidence, terms, window, page)
 
 
 def _days_behind(reach: Span) -> range:

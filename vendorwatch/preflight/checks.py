@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from probes.observation import Outcome
 from vendorwatch.archive.format import manifest_key
 from vendorwatch.claims.channels import channel_for
-from vendorwatch.contracts.review import Topic, remarks_on
+from vendorwatch.contracts.review import HOLDING, Topic, remarks_on
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.archive_stores import store_of
 from vendorwatch.preflight.finding import Finding, Level
@@ -34,13 +34,17 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
     yield from vendor_findings(deployment)
     for bound in deployment.contracts():
         subject, contract = str(bound), bound.settings
-        for remark in remarks_on(bound):
+        remarks = remarks_on(bound)
+        for remark in remarks:
             if remark.topic is not Topic.TERMS:
                 level = Level.PROBLEM if remark.code == "bad_letter" else Level.WARNING
                 yield Finding(level, subject, remark.message)
         if contract.filing and contract.sends_claims:
             problems = channel_for(deployment, contract.filing).problems()
             yield from _all_clear_or(problems, subject, f"can file by {contract.filing.channel}")
+            is_held = problems or any(each.code in HOLDING for each in remarks)
+            if contract.pays_credits and not is_held:
+                yield Finding(Level.OK, subject, "a claim with proof files unattended")
 
 
 def _all_clear_or(problems: list[str], subject: str, all_clear: str) -> list[Finding]:

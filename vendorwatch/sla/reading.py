@@ -11,6 +11,7 @@ from vendorwatch.sla.windows import Window
 from vendorwatch.util.instants import Instant
 
 CONCLUSIVE_COVERAGE = Fraction(95, 100)
+UNCORROBORATED_FAILURES = "some failures are uncorroborated, so our own network could explain them"
 
 
 @dataclass(frozen=True)

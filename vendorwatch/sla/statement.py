@@ -21,7 +21,7 @@ from vendorwatch.sla.timeline import Timeline
 from vendorwatch.sla.values import ratio
 from vendorwatch.sla.windows import Window
 from vendorwatch.util.formatting import percent_digits
-from vendorwatch.util.instants import HOUR, SECOND, Instant, date_of, iso, millis
+from vendorwatch.util.instants import DAY, HOUR, SECOND, Instant, date_of, iso, millis
 
 
 class Verdict(StrEnum):
@@ -89,6 +89,16 @@ class Statement:
                 return outage.counted.first(spent + 1)[-1].end - 1
             left -= outage.lost
         return self.window.end - 1
+
+    @property
+    def only_repeats_an_old_outage(self) -> bool:
+        """Down throughout and since before, with no claim to lose, as after a mistyped year."""
+        first, start = next(iter(self.outages), None), self.window.start
+        if not first or first.began >= start or first.span != self.window.span:
+            return False
+        if self.deadline:
+            return self.deadline < date_of(self.as_of, self.terms.zone)
+        return first.began < start - 62 * DAY
 
     @property
     def deadline(self) -> date | None:

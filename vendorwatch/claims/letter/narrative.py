@@ -3,10 +3,11 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import floor
 
 from probes.observation import Outcome
+from vendorwatch.claims.outage_tickets import OutageTicket, tickets_for
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.compliance.tallying import tickets_judged
 from vendorwatch.config.names import STATUS_PAGE
@@ -38,13 +39,14 @@ class OutageAccount:
     series: list[str]
     tickets: list[Ticket]
     incidents: list[Incident]
+    reported_in: Sequence[str] = ()  # the numbers of our support tickets
 
 
 def agreeing_incidents(
     deployment: Deployment, assessment: Assessment, outages: Sequence[Outage]
 ) -> list[Incident]:
     """What the vendor posted, of any impact, about the watched components during these outages."""
-    page = deployment.config.vendor(assessment.vendor).status_page
+    page = deployment.contract(assessment.vendor, assessment.contract).status_page
     window = assessment.statement.window.span
     return [
         each
@@ -60,6 +62,7 @@ def accounts_of(
     assessment: Assessment,
     records: Mapping[str, list[Record]],
     incidents: Sequence[Incident],
+    reported: Sequence[OutageTicket] = (),
 ) -> list[OutageAccount]:
     """The worst, in order of time, where there are too many to list."""
     failures = sorted(
@@ -68,7 +71,12 @@ def accounts_of(
     )
     worst = sorted(outages, key=lambda each: (-each.lost, -(each.events or (0, 0))[1]))
     listed = sorted(worst[:_LISTED_OUTAGES], key=lambda each: each.span)
-    return [_account(each, failures, assessment, incidents) for each in listed]
+    return [
+        replace(
+            _account(each, failures, assessment, incidents), reported_in=tickets_for(each, reported)
+        )
+        for each in listed
+    ]
 
 
 def _account(

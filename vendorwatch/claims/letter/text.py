@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from vendorwatch.claims.channels import Letter
 from vendorwatch.claims.claim import ASKED_FOR, Claim, Purpose
+from vendorwatch.claims.confirmations import conditions_of
 from vendorwatch.claims.letter.narrative import accounts_of, method_of, timeline_of_events
-from vendorwatch.claims.store import history_of, of_the_same_window
+from vendorwatch.claims.outage_tickets import tickets_on_record
+from vendorwatch.claims.store import filed_at, of_the_same_window
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Record
@@ -18,7 +20,7 @@ from vendorwatch.status.incidents import Incident
 from vendorwatch.util import formatting
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.files import MEGABYTE
-from vendorwatch.util.instants import SECOND, Instant, millis
+from vendorwatch.util.instants import SECOND, millis
 from vendorwatch.util.text_files import read_text
 
 if TYPE_CHECKING:
@@ -38,12 +40,13 @@ def claim_letter(
 ) -> tuple[str, str]:
     """The subject and the text."""
     statement = assessment.statement
-    contract = deployment.contract(claim.vendor, claim.contract).settings
-    accounts = accounts_of(outages, assessment, records, incidents)
+    bound = deployment.contract(claim.vendor, claim.contract)
+    contract, reported = bound.settings, tickets_on_record(deployment.ledger, claim.vendor)
+    accounts = accounts_of(outages, assessment, records, incidents, reported)
     sent = [*earlier, *of_the_same_window(deployment.ledger, claim, Purpose.NOTICE)]
     sent = [each for each in sent if each in earlier or each.state in ASKED_FOR]
     timeline = timeline_of_events(assessment, accounts) + [
-        (at, f"We send {each.id}") for each in sent if (at := _filed_at(deployment, each))
+        (at, f"We send {each.id}") for each in sent if (at := filed_at(deployment.ledger, each))
     ]
     is_notice = claim.kind is Purpose.NOTICE
     subject, text = _render(
@@ -52,6 +55,7 @@ def claim_letter(
         claim,
         subject=contract.subject or "SLA Credit Request",
         details=contract.details,
+        conditions=[each for each in conditions_of(bound, claim.window_label) if each.is_met],
         assessment=assessment,
         statement=statement,
         terms=statement.terms,
@@ -92,15 +96,9 @@ def figures_to_state(assessment: Assessment, asks: str | None) -> Iterator[tuple
 def follow_up_letter(
     deployment: Deployment, template: str, claim: Claim, tag: str, note: str
 ) -> Letter:
-    values = {"tag": tag, "note": note, "filed_at": _filed_at(deployment, claim)}
+    values = {"tag": tag, "note": note, "filed_at": filed_at(deployment.ledger, claim)}
     subject, text = _render(deployment, TEMPLATES / template, claim, **values)
     return Letter(tag, subject, text, claim.reference)
-
-
-def _filed_at(deployment: Deployment, claim: Claim) -> Instant | None:
-    """The latest, since any filing before it was retracted."""
-    history = reversed(history_of(deployment.ledger, claim.id))
-    return next((event.at for event in history if event.action == "filed"), None)
 
 
 def load_template(path: Path) -> "Template":

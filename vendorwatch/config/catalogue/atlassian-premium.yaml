@@ -19,7 +19,7 @@ terms:
     days_after_window: 15
   measured_by: vendor
   conditions:
-    - Only the listed browser experiences are covered, and not API calls.
+    - The outages were of the listed browser experiences, and not only of API calls.
     - The account is paid up.
 unverified:
   maintenance: From a third party's summary.

@@ -7,6 +7,7 @@ claim_via: a case in the AWS Support Center (channel aws_support)
 terms:
   window: billing_cycle
   measure: error_rate
+  per: [component, region]
   commitment: 99.99
   layers: [data]
   bucket: 5m

@@ -6,6 +6,7 @@ fee_base: the EBS bill in the region
 claim_via: a case in the AWS Support Center (channel aws_support)
 terms:
   window: billing_cycle
+  per: [component, region]
   commitment: 99.99
   layers: [data]
   down_when: all
@@ -15,7 +16,7 @@ terms:
     - {below: 95, percent: 100}
   requires: [Region, Resources]
   conditions:
-    - Volumes are attached in two or more zones, and `evidence` names a series for each.
+    - Volumes are attached in two or more zones, and each zone was checked.
   minimum_credit: 1 USD
   deadline: {months_after_window: 2}
   sole_remedy: true

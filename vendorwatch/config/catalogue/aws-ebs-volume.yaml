@@ -6,6 +6,7 @@ fee_base: the bill of that volume
 claim_via: a case in the AWS Support Center (channel aws_support)
 terms:
   window: billing_cycle
+  per: resource
   commitment: 99.9
   layers: [data]
   credits:

@@ -6,6 +6,7 @@ fee_base: the EC2 bill in the region, less one-time payments
 claim_via: a case in the AWS Support Center (channel aws_support)
 terms:
   window: billing_cycle
+  per: [component, region]
   commitment: 99.99
   layers: [compute, network]
   down_when: all
@@ -17,7 +18,7 @@ terms:
   subject: Amazon Compute SLA Credit Request – Region-Level Claim
   requires: [Region, Resources]
   conditions:
-    - Instances run in two or more zones, and `evidence` names a series for each.
+    - Instances run in two or more zones, and each zone was checked.
   minimum_credit: 1 USD
   deadline: {months_after_window: 2}
   sole_remedy: true

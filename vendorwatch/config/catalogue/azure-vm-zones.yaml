@@ -19,8 +19,8 @@ terms:
   sole_remedy: true
   requires: [Resources]
   conditions:
-    - Machines run in two or more zones, and `evidence` names a series for each.
-    - Usage paid with subscription credits earns nothing.
+    - Machines run in two or more zones, and each zone was checked.
+    - The usage was not paid for with subscription credits.
 unverified:
   window: Uptime may be measured over the 30 days up to the incident; the calendar month is assumed.
   fee_period: From a third party's summary.

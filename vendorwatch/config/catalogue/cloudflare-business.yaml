@@ -15,8 +15,7 @@ terms:
     months_after_window: 1
   sole_remedy: true
   conditions:
-    - Only the serving of content is covered.
-    - The claim should carry the URLs, traceroutes and what was tried.
+    - The outages were in the serving of content.
 unverified:
   window: From a third party's summary.
   deadline: From two summaries that agree. The holiday calendar is not known, so none is applied.
@@ -24,3 +23,4 @@ unverified:
 notes:
   - The text names no time zone, so UTC is assumed.
   - "No canary can tell the share of visitors affected: give it under `affected`."
+  - The claim should carry the URLs, traceroutes and what was tried.

@@ -16,7 +16,8 @@ terms:
   measured_by: vendor
   sole_remedy: true
   conditions:
-    - The account is in tier 3 or 4; a copy of the text of 2025-08-22 says tier 4 and up.
+    - The account is in a tier that the agreement covers.
 notes:
   - The text names no time zone, so UTC is assumed.
   - The text's test for downtime was not found.
+  - The text covers tiers 3 and 4; a copy of the text of 2025-08-22 says tier 4 and up.

@@ -5,6 +5,7 @@ compiled: 2026-12-25
 fee_base: the charges for that Droplet
 claim_via: email to success@digitalocean.com
 terms:
+  per: resource
   commitment: 99.99
   layers: [compute, network, data]
   maintenance: {notice: 0s}

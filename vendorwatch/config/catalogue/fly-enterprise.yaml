@@ -15,9 +15,10 @@ terms:
   deadline: {days_after_window: 30, met_when: sent}
   measured_by: vendor
   requires: [Organization]
+  requires_ticket: true
   conditions:
     - The organization is on the Enterprise plan.
-    - Each failure was already reported to support; the text sets no time for that.
 notes:
   - The text names no time zone, so UTC is assumed.
   - The text's definition of downtime was not found. That maintenance is excluded is from a summary.
+  - The text sets no time within which a failure must be reported to support.

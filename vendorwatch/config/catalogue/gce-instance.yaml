@@ -5,6 +5,7 @@ compiled: 2026-12-25
 fee_base: the month's bill for that instance
 claim_via: Google Cloud technical support, by hand
 terms:
+  per: resource
   commitment: 99.9
   layers: [compute, network, data]
   min_outage: 1m
@@ -15,9 +16,10 @@ terms:
   deadline: {days_after_incident: 60}
   sole_remedy: true
   conditions:
-    - The instance is not spot or preemptible. Memory-optimized instances have 99.95%.
+    - The instance is not spot or preemptible.
 unverified:
   timezone: The text names no zone. Google bills in America/Los_Angeles; UTC is assumed.
   credits: From three summaries that agree.
   min_outage: From a third party's summary.
   deadline: What starts the 60 days is not known. The outage is the earlier, safe choice.
+  - Memory-optimized instances have 99.95%.

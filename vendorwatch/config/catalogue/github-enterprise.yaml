@@ -6,6 +6,7 @@ fee_base: the quarter's payment for the feature
 claim_via: a written request to GitHub Support
 terms:
   measure: error_rate
+  per: component
   commitment: 99.9
   window: quarter
   bucket: 1m
@@ -19,10 +20,10 @@ terms:
   sole_remedy: true
   conditions:
     - All invoices are paid.
-    - Actions and Packages storage have tests of their own.
 unverified:
   credits: From two summaries that agree; the bounds are unconfirmed, and the 2020 text differs.
   maintenance: From a third party's summary.
 notes:
   - The text names no time zone, so UTC is assumed.
   - The measure was read in the 2020 text.
+  - Actions and Packages storage have tests of their own.

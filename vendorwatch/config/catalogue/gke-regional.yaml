@@ -5,6 +5,7 @@ compiled: 2026-12-25
 fee_base: the month's GKE bill for the cluster
 claim_via: Google Cloud technical support, by hand
 terms:
+  per: region
   commitment: 99.95
   layers: [control_plane]
   min_outage: 5m
@@ -17,10 +18,12 @@ terms:
   deadline: {days_after_incident: 30}
   sole_remedy: true
   conditions:
-    - No replacement cluster could be launched. Failures of nodes and pods do not count.
+    - No replacement cluster could be launched.
 unverified:
   timezone: The text names no zone. Google bills in America/Los_Angeles; UTC is assumed.
   credits: The table was not read.
   cap: Not read.
   min_outage: Read in the 2017 text only.
   deadline: 30 days is from a summary, and what starts them is not known. The outage is the earlier, safe choice.
+notes:
+  - Failures of nodes and pods do not count.

@@ -15,7 +15,7 @@ terms:
   deadline: {days_after_incident: 30}
   sole_remedy: true
   conditions:
-    - "Only the serving of content is covered: not the API or the CLI. Sandbox is not named."
+    - The outages were in the serving of content, and not only in the API or the CLI.
 unverified:
   window: From a third party's summary.
   maintenance: From a third party's summary.
@@ -24,3 +24,4 @@ unverified:
   deadline: From a summary, and what starts the 30 days is not known. The outage is the safe choice.
 notes:
   - The text names no time zone, so UTC is assumed.
+  - The text does not name Sandbox.

@@ -7,7 +7,14 @@ from probes.probe import Probe
 from vendorwatch.sla.buckets import events_of, in_buckets, runs_of
 from vendorwatch.sla.measures.base import Measure, Tallies, Timelines
 from vendorwatch.sla.provisions import Provisions
-from vendorwatch.sla.reading import CONCLUSIVE_COVERAGE, Events, Frame, Outage, Reading
+from vendorwatch.sla.reading import (
+    CONCLUSIVE_COVERAGE,
+    UNCORROBORATED_FAILURES,
+    Events,
+    Frame,
+    Outage,
+    Reading,
+)
 from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.values import ratio
 from vendorwatch.util.instants import MINUTE, millis
@@ -48,9 +55,7 @@ class ShareOfEvents(Measure):
         seen = Spans.union(each.seen for each in counts.values())
         coverage = frame.share_of_elapsed(seen)
         doubts = {
-            "some failures are uncorroborated, so our own network could explain them": any(
-                each.uncorroborated for each in bad
-            ),
+            UNCORROBORATED_FAILURES: any(each.uncorroborated for each in bad),
             "the evidence covers under 95% of the window, and the rest could change the rate": (
                 self.is_sample and coverage < CONCLUSIVE_COVERAGE
             ),

@@ -42,9 +42,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "vw_filings",
-        *_required(sa.BigInteger(), "number", primary_key=True, autoincrement=False),
-        *_required(sa.JSON(), "body"),
-        *_required(sa.Boolean(), "own"),
+        *_required(sa.Text(), "key", primary_key=True),
+        *_required(sa.Text(), "body"),
     )
     _sealed_table(
         "vw_confirmations",

@@ -1,0 +1,70 @@
+"""The support tickets by which a person reported outages to the vendor."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import insert, select
+
+from vendorwatch.compliance.assessment import unrecorded
+from vendorwatch.compliance.window_terms import WindowTerms
+from vendorwatch.deployment import Deployment
+from vendorwatch.ledger.database import Ledger
+from vendorwatch.ledger.schema import outage_tickets
+from vendorwatch.sla.reading import Outage
+from vendorwatch.util.errors import InputError
+from vendorwatch.util.formatting import moment
+from vendorwatch.util.instants import Instant, date_of
+
+
+class OutageTicket(NamedTuple):
+    """It names its outage by a moment within it, as the edges move with new evidence."""
+
+    number: str
+    at: Instant
+
+
+def tickets_on_record(ledger: Ledger, vendor: str) -> list[OutageTicket]:
+    query = select(outage_tickets).where(ledger.of_vendor(outage_tickets, vendor))
+    rows = ledger.rows(query.order_by(outage_tickets.c.id))
+    stands = {OutageTicket(row.number, row.at): row.stands for row in rows}
+    return [ticket for ticket in stands if stands[ticket]]
+
+
+def tickets_for(outage: Outage, tickets: Sequence[OutageTicket]) -> list[str]:
+    own = (each.number for each in tickets if outage.began <= each.at < outage.span.end)
+    return list(dict.fromkeys(own))
+
+
+def record_ticket(
+    deployment: Deployment, vendor: str, number: str, moments: Sequence[Instant], author: str
+) -> None:
+    tickets = [OutageTicket(number, at) for at in moments]
+    for ticket in tickets:
+        _require_an_outage(deployment, vendor, ticket)
+    _store(deployment, vendor, tickets, author, stands=True)
+
+
+def strike_ticket(deployment: Deployment, vendor: str, number: str, author: str) -> None:
+    own = [each for each in tickets_on_record(deployment.ledger, vendor) if each.number == number]
+    if not own:
+        raise InputError(f"no ticket {number} is on record for {vendor}")
+    _store(deployment, vendor, own, author, stands=False)
+
+
+def _require_an_outage(deployment: Deployment, vendor: str, ticket: OutageTicket) -> None:
+    outages: list[Outage] = []
+    for contract in deployment.contracts(vendor):
+        window = contract.settings.window_holding(date_of(ticket.at, contract.settings.zone))
+        outages += unrecorded(WindowTerms(contract, window)).statement.outages
+    if not any(tickets_for(each, [ticket]) for each in outages):
+        nearest = min(outages, key=lambda each: abs(each.span.start - ticket.at), default=None)
+        hint = f"; the nearest is from {' to '.join(map(moment, nearest.span))}" if nearest else ""
+        raise InputError(f"no contract with {vendor} has an outage at {moment(ticket.at)}{hint}")
+
+
+def _store(
+    deployment: Deployment, vendor: str, tickets: list[OutageTicket], author: str, *, stands: bool
+) -> None:
+    said = {"author": author, "stands": stands, "recorded_at": deployment.now()}
+    rows = [{"vendor": vendor, **each._asdict(), **said} for each in tickets]
+    deployment.ledger.execute(insert(outage_tickets).values(rows))

@@ -1,0 +1,73 @@
+"""That what measured the outage was working, so that the fault was the vendor's."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from vendorwatch.claims.proof.case import Case, Gap, Obligation
+from vendorwatch.claims.proof.failures import failures_behind, vendor_erred_since, was_ok
+from vendorwatch.claims.proof.readings import foreseen_guesses, guesses_behind
+from vendorwatch.compliance.sources import Source
+from vendorwatch.evidence.observations import Record
+from vendorwatch.ledger.schema import observations
+from vendorwatch.sla.reading import UNCORROBORATED_FAILURES
+from vendorwatch.sla.spans import Spans
+
+_CONTROLS = (
+    "Nothing can show it now. For later outages, list `controls` that are reached in the same "
+    "way as the vendor."
+)
+_OR_ANNOTATE = "If the fault was ours, mark the time with `vendorwatch annotate --as unknown`."
+
+
+def _gaps(case: Case) -> Iterator[Gap]:
+    statement = case.statement
+    if statement.uncorroborated:
+        yield Gap("downtime is uncorroborated, so our own network could explain it", _CONTROLS)
+    if UNCORROBORATED_FAILURES in statement.doubts:
+        yield Gap(UNCORROBORATED_FAILURES, _CONTROLS)
+    # A wrong count of all requests changes a rate, even in a series that has no errors.
+    is_timed = statement.terms.measured_as.times_checks
+    found = {
+        name: [*_of_probe(case, name, source), *guesses_behind(case, name)]
+        for name, source in (case.blaming if is_timed else case.assessment.sources).items()
+    }
+    if is_timed and statement.terms.down_when != "all":
+        sound = (case.blaming[name].timeline.corroborated for name in found if not found[name])
+        unproven = case.down - Spans.union(sound)
+        found = {name: found[name] for name in found if case.blaming[name].timeline.down & unproven}
+    yield from (gap for gaps in found.values() for gap in gaps)
+
+
+def _of_probe(case: Case, name: str, source: Source) -> Iterator[Gap]:
+    """A wrong address or a wrong text fails just as an outage does."""
+    by_settings: dict[tuple[str, str], list[Record]] = defaultdict(list)
+    for failure in failures_behind(case, source) if case.down else ():
+        by_settings[failure.vantage, failure.settings_hash].append(failure)
+    for failures in by_settings.values():
+        first, last, at = failures[0], failures[-1], observations.c.at
+        has_recovered = was_ok(case, last, at > last.at)
+        if not was_ok(case, first, at < first.at):
+            reason = f"{name} had not worked with the same settings before the outage"
+            if not was_ok(case, first, at > first.at):
+                reason = f"{name} has never once had an answer, so its settings may be wrong"
+            yield Gap(reason, f"Check the causes in the letter. {_OR_ANNOTATE}")
+        elif not (has_recovered or vendor_erred_since(case, last)):
+            yield Gap(
+                f"{name} has not worked since with the same settings, and the vendor has not "
+                "answered it with an error",
+                f"One more check that is ok shows it. {_OR_ANNOTATE}",
+            )
+        if any(map(_was_not_the_final_reply, failures)):
+            reason = f"{name} took a redirect or an interim reply for a failure"
+            yield Gap(reason, _OR_ANNOTATE)
+
+
+def _was_not_the_final_reply(failure: Record) -> bool:
+    """Older ledgers hold such failures."""
+    status = failure.measured.get("status")
+    return isinstance(status, int) and status // 100 in (1, 3)
+
+
+INSTRUMENT = Obligation(
+    "instrument", "what measured the outages is known to work", _gaps, foreseen_guesses
+)

@@ -1,0 +1,97 @@
+"""Whether the imports behind a claim were read with no guess, or in a way that a person accepts."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from vendorwatch.claims.claim import ASKED_FOR, Claim, Purpose
+from vendorwatch.claims.proof.case import Case, Gap
+from vendorwatch.claims.store import claims_and_notices, filed_at
+from vendorwatch.deployment import BoundContract
+from vendorwatch.ledger.schema import imports, statements, withdrawals
+from vendorwatch.sla.spans import Span, Spans
+
+
+def guesses_behind(case: Case, name: str) -> Iterator[Gap]:
+    counts_time = case.statement.terms.counts_time
+    used = case.down if counts_time else Spans([case.statement.window.span])
+    made = _imports_of(case.contract, name)
+    yield from _gaps(case.contract, name, [each for each in made if _bears_on(each, used)], made)
+
+
+def foreseen_guesses(contract: BoundContract) -> Iterator[Gap]:
+    """The next file is taken to be like the last."""
+    for name in contract.settings.evidence:
+        made = _imports_of(contract, name)
+        yield from _gaps(contract, name, [each for each in made[-1:] if each.guesses], made)
+
+
+def _gaps(
+    contract: BoundContract, name: str, used: Sequence[Any], made: Sequence[Any]
+) -> Iterator[Gap]:
+    # An import from before readings were recorded has None, and may have guessed anything.
+    doubtful = [each for each in used if each.guesses != []]
+    if not doubtful or name in contract.settings.trust:
+        return
+    accepted = _filed_on(contract, name, made)
+    for each in (each for each in doubtful if not _is_like_one_of(each, accepted)):
+        how = " and ".join(each.guesses or ["no record was kept of what was guessed"])
+        yield Gap(
+            f"{name} comes from {each.file_name}, and in reading it, {how}",
+            f"If that is right, approve one claim or set `trust: [{name}]` on the contract. If "
+            f"not, run `vendorwatch imports withdraw {each.id}` and import it again.",
+            name,
+        )
+
+
+def _is_like_one_of(made: Any, accepted: Sequence[Any]) -> bool:
+    """Where no accepted reading is on record, the shape of the file is all there is to go by."""
+    readings = {each.reading for each in accepted if each.reading}
+    if made.reading and readings:
+        return made.reading in readings
+    return any(each.shape == made.shape and not each.reading for each in accepted)
+
+
+def _filed_on(contract: BoundContract, name: str, made: Sequence[Any]) -> list[Any]:
+    ledger = contract.deployment.ledger
+    found: list[Any] = []
+    for claim in claims_and_notices(ledger, vendor=contract.vendor):
+        is_filed = claim.state in ASKED_FOR and claim.kind is not Purpose.NOTICE
+        if is_filed and _rested_on(contract, claim, name):
+            covers, when = Spans(claim.covers or [_window(claim)]), filed_at(ledger, claim) or 0
+            found += (each for each in made if each.recorded_at <= when and _bears_on(each, covers))
+    return found
+
+
+def _rested_on(contract: BoundContract, claim: Claim, name: str) -> bool:
+    ledger = contract.deployment.ledger
+    query = select(statements).filter_by(window_label=claim.window_label, revision=claim.revision)
+    return any(
+        ledger.present_names(row.vendor, row.contract) == (claim.vendor, claim.contract)
+        and not set(contract.series_names.all_of(name)).isdisjoint(
+            row.body.get("series_coverage_percent", ())
+        )
+        for row in ledger.rows(query.where(ledger.of_vendor(statements, contract.vendor)))
+    )
+
+
+def _imports_of(contract: BoundContract, name: str) -> Sequence[Any]:
+    """Those that brought rows which still count, oldest first."""
+    ledger = contract.deployment.ledger
+    query = select(imports).where(
+        ledger.of_vendor(imports, contract.vendor),
+        imports.c.series.in_(contract.series_names.all_of(name)),
+        imports.c.id.not_in(select(withdrawals.c.import_id)),
+        (imports.c.added > 0) | (imports.c.ends == 0),
+    )
+    return ledger.rows(query.order_by(imports.c.id))
+
+
+def _bears_on(made: Any, spans: Spans) -> bool:
+    """The oldest ledgers did not note the time that an import covers."""
+    return not made.ends or spans.touches(Span(made.starts, made.ends + 1))
+
+
+def _window(claim: Claim) -> Span:
+    return Span(claim.window_start, claim.window_end)

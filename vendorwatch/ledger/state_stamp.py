@@ -1,0 +1,33 @@
+"""Telling a state folder from a backup of it that was put back in its place.
+
+A folder that holds both the ledger and the archive agrees with itself, however old it is. But no
+program can set a file's change time, so a copy of a file that is never written to has a new one.
+"""
+
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from probes.guest.checkpoints import sync_folder
+from vendorwatch.ledger.database import Ledger, upsert
+from vendorwatch.ledger.schema import state_stamps
+from vendorwatch.util.instants import Instant
+
+
+def check_stamp(ledger: Ledger, folder: Path, now: Instant) -> None:
+    path, name = folder / "stamp", str(folder.resolve())
+    if not path.exists():
+        path.open("a").close()
+        sync_folder(folder)
+    changed = path.stat().st_ctime_ns
+    known = ledger.value(select(state_stamps.c.stamp).filter_by(folder=name))
+    if known != str(changed):
+        since = min(now, changed // 1_000_000) if known else None
+        with ledger.transaction() as connection:
+            upsert(connection, state_stamps, folder=name, stamp=str(changed), put_back_at=since)
+
+
+def put_back_at(ledger: Ledger) -> Instant | None:
+    """When the ledger was last found in a folder that had been put back."""
+    latest: Instant | None = ledger.value(select(func.max(state_stamps.c.put_back_at)))
+    return latest
