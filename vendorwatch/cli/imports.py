@@ -114,10 +114,23 @@ def import_(
             report = import_file(job, Path(file), common.author(by))
     for warning in report.warnings:
         warn(warning)
+    held = _what_waits(report, series)
     if json:
-        print_json(asdict(report))
+        print_json(asdict(report) | {"claim_waits": held})
     else:
         _show(report)
+        if held:
+            print(held)
+
+
+def _what_waits(report: "ImportReport", series: str) -> str | None:
+    if not report.guesses:
+        return None
+    return (
+        f"In reading it, {'; '.join(report.guesses)}. A claim on these rows waits for a person, "
+        f"unless the contract lists {series} under `trust`, or one was filed on this series read "
+        "the same way."
+    )
 
 
 def _pairs(option: str, given: list[str] | None) -> dict[str, str]:

@@ -68,6 +68,8 @@ class ImportReport:
     sample: list[dict[str, Any]]
     dry_run: bool
     warnings: list[str]
+    reading: str = ""
+    guesses: list[str] = field(default_factory=list)
 
 
 def begin_import(
@@ -95,6 +97,8 @@ def import_file(job: Importing, path: Path, author: str) -> ImportReport:
     file = TextFile(path, MAX_FILE_BYTES, job.options.choices.encoding)
     if file.is_text and file.encoding not in (*USUAL_ENCODINGS, job.options.choices.encoding):
         job.warnings.append(f"{path} is read as {file.encoding}; --encoding overrules that.")
+    if file.is_text and not job.options.choices.encoding and not file.is_unicode:
+        job.provenance.guess("encoding", f"the encoding was taken to be {file.encoding}")
     if export := read_monitor_export(path, job):
         format, evidence = export
         rows, columns = len(evidence), {}
@@ -120,6 +124,9 @@ def import_prometheus(
     if not len(evidence):
         raise InputError(f"{server.place}: the query has no samples in that time")
     name = " ".join(filter(None, (server.place, query, errors)))
+    for setting, value in {"server": server.place, "query": query, "errors": errors}.items():
+        job.provenance.note(setting, value)
+    job.provenance.note("step", server.step and f"{server.step}ms")
     origin = Origin(name, server.replies.hexdigest(), "Prometheus", len(evidence))
     return _finish(job, origin, evidence, author)
 
@@ -137,6 +144,7 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
     reach = Span(min(edges), max(edges))
     job.warnings += disputes(job, evidence, complete, reach)
     job.warnings += overruled(job, evidence, complete, reach)
+    reading, guesses = _reading(job, origin, evidence), job.provenance.guesses
     row = {
         "vendor": vendor,
         "series": series,
@@ -147,6 +155,8 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
         "recorded_at": deployment.now(),
         "starts": reach.start,
         "ends": reach.end,
+        "reading": reading,
+        "guesses": guesses,
     }
     ledger, checked = deployment.ledger, span if isinstance(evidence, Checks) else None
     with (
@@ -181,7 +191,18 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
         sample=evidence.sample(_SAMPLE_ROWS),
         dry_run=job.options.dry_run,
         warnings=job.warnings,
+        reading=reading,
+        guesses=guesses,
     )
+
+
+def _reading(job: Importing, origin: Origin, evidence: Evidence) -> str:
+    """A table means the same in a workbook as in CSV, so only a monitor's format is named."""
+    every = job.options.every
+    job.provenance.note("timezone", job.options.zone)
+    job.provenance.note("every", every and f"{every.total_seconds():g}s")
+    kind = evidence.shape if origin.columns else f"{origin.format} {evidence.shape}"
+    return job.provenance.reading(kind, job.deployment.scrubber.clean)
 
 
 def _complete_months(job: Importing, unknown: Spans) -> list[Span]:

@@ -31,6 +31,8 @@ class Import:
     author: str
     at: Instant
     withdrawn: dict[str, str] | None
+    reading: str | None = None  # an earlier release kept neither
+    guesses: list[str] | None = None
 
     def to_json(self) -> dict[str, Any]:
         shown = vars(self) | {"start": iso(self.span.start), "end": iso(self.span.end)}
@@ -52,6 +54,8 @@ def all_imports(ledger: Ledger) -> list[Import]:
             author=row.author,
             at=row.recorded_at,
             withdrawn=withdrawn.get(row.id),
+            reading=row.reading,
+            guesses=row.guesses,
         )
         for row in ledger.rows(select(imports).order_by(imports.c.id))
     ]

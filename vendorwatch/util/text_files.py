@@ -90,6 +90,14 @@ class TextFile:
         self.tail = (start + last_bytes).decode(self.encoding, "replace")
 
     @property
+    def is_unicode(self) -> bool:
+        """Any other encoding that was detected is only the likeliest."""
+        if self.encoding.startswith("utf"):
+            return True
+        with self.path.open("rb") as file:
+            return all(map(bytes.isascii, iter(partial(file.read, MEGABYTE), b"")))
+
+    @property
     def head(self) -> str:
         if not self.is_text:
             packed = self.first_bytes.startswith((b"\x1f\x8b", b"\xfd7zXZ", b"BZh", b"(\xb5/\xfd"))

@@ -56,7 +56,7 @@ def test_a_series_of_its_own_disputes_nothing(project):
         ("Type", "Maintenance", "Unplanned", 3600),
         ("Category", "Planned", "Unknown", 3600),
         ("Status", "Scheduled maintenance", "Resolved", 3600),
-        ("Status", "False positive", "1", 3600),
+        ("Status", "False positive", "Closed", 3600),
         ("Status", "paused", "down", 3600),
     ],
 )
@@ -82,7 +82,7 @@ def test_outages_with_a_status_are_not_taken_for_checks(project):
 
 
 def test_monitors_known_only_by_id_are_not_mixed(project):
-    text = "monitor_id,time,status\n1,2026-06-13T08:00Z,1\n2,2026-06-13T08:01Z,0\n"
+    text = "monitor_id,time,up\n1,2026-06-13T08:00Z,1\n2,2026-06-13T08:01Z,0\n"
     assert "--monitor" in refusal(project, text)
 
 
@@ -94,9 +94,9 @@ def test_a_title_gives_the_zone(project, zone, utc):
     assert project.import_text(text, "--timezone", "UTC")["start"] == f"2026-06-13T{utc}:00Z"
 
 
-def test_a_list_of_several_vendors_outages_is_warned_of(project):
+def test_a_list_of_several_vendors_outages_is_refused(project):
     text = f"start,end,provider\n{HOUR},acme\n{TEN_MINUTES},other\n"
-    assert "--monitor picks one" in project.import_text(text, "--dry-run")["warnings"][0]
+    assert "choose one with --monitor" in refusal(project, text)
     assert project.import_text(text, "--monitor", "acme")["totals"]["seconds_down"] == 3600
 
 

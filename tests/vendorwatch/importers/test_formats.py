@@ -52,7 +52,7 @@ TWO_MONITORS = "monitor," + CLEAN.replace("\n2", "\napi,2") + f"web,{TIMES[0]},d
         (workbook(Notes=[["Read me"]], Data=SHEET), ()),
         (workbook(May=SHEET[:2], June=SHEET), ("--sheet", "june")),
         (CLEAN.replace("status", "status,http_status").replace("p\n", "p,200\n"), ()),
-        (CLEAN.replace("\n", "\n(UTC),-\n", 1).replace("up", "1E+00"), ()),
+        (CLEAN.replace("\n", "\n(UTC),-\n", 1).replace("up", "1E+00"), ("--means=1=up",)),
         (
             CLEAN.replace("status", "Zustand").replace("down", "weg"),
             ("--column=status=zustand", "--means=weg=down"),

@@ -36,7 +36,7 @@ def respelled(pattern):
         respelled("13/06/2026 10:0{}:00 +02:00"),
         respelled("6/13/26 4:0{} AM EDT"),
         respelled("Sat, 13 Jun 2026 10:0{}:00 UTC+2"),
-        "time,status\n1781337600,1\n1781337660000,0\n1781337720.0,true\n",
+        "time,up\n1781337600,1\n1781337660000,0\n1781337720.0,true\n",
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(project, saved):

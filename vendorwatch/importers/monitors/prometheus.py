@@ -118,6 +118,7 @@ class Prometheus:
 def read_reply(document: Any, place: str, job: Importing) -> Checks:
     checks = Checks(_error_in(place))
     series = chosen(_series_in(document, place, job), lambda each: each.names, place, job)
+    job.provenance.note("metric", series.metric.get("__name__"))
     for seconds, value in series.values:
         if not 0 < seconds * SECOND <= job.deployment.now() + CLOCK_SKEW:
             raise InputError(f"{place}: the time {seconds} is not in the past")

@@ -165,5 +165,8 @@ def read_checks(reading: ImportContext) -> Checks:
         except ValueError as error:
             raise reading.table.error(line, error) from None
         checks.add(line, at, outcome, took, reading.text(cause) if cause else None)
-    reading.job.warnings += map(reading.text, unread)
+    if unread:
+        reading.job.warnings += map(reading.text, unread)
+        said = f"some of the column {reading.title('latency')!r} was left unread"
+        reading.job.provenance.guess("unread latency", said)
     return checks.finished(reading.job, reading.table.place)

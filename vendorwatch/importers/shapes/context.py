@@ -14,8 +14,13 @@ from sqlalchemy import Connection
 from probes.observation import Outcome
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import Stream
-from vendorwatch.importers.tables.cells import is_blank, length_of, outcome_of, unit_in
+from vendorwatch.importers.shapes.other_columns import OtherColumns
+from vendorwatch.importers.shapes.provenance import Provenance
+from vendorwatch.importers.shapes.state_advice import advice_on_states
+from vendorwatch.importers.shapes.states import UnexplainedState, state_of
+from vendorwatch.importers.tables.cells import is_blank, length_of, spelling_of_status, unit_in
 from vendorwatch.importers.tables.grids import Progress, Rows, quietly
+from vendorwatch.importers.tables.layout import plain
 from vendorwatch.importers.tables.table import Choices, Table
 from vendorwatch.sla.spans import Span
 from vendorwatch.sla.values import zone_named
@@ -56,6 +61,7 @@ class Importing:
     options: ImportOptions
     progress: Progress = quietly
     warnings: list[str] = field(default_factory=list)
+    provenance: Provenance = field(default_factory=Provenance)
 
 
 class Evidence(Protocol):
@@ -91,26 +97,29 @@ class ImportContext:
         self.outcome = lru_cache(1000)(self._outcome)
         self.text = lru_cache(10_000)(self._text)
         self.length = lru_cache(100_000)(self._length)
+        self.meanings = {spelling_of_status(k): v for k, v in job.options.meanings.items()}
+        self.others = OtherColumns(table, self.text, pooled=self._is_pooled)
+        self._note_the_reading()
 
     def rows(self, *roles: str, of_one_monitor: bool = True) -> Rows:
-        monitors: dict[str, None] = {}
+        """`of_one_monitor` has no effect: the rows of several are refused in every shape."""
         wanted = (self.job.options.monitor or "").casefold()
         if wanted and "monitor" not in self.table.columns:
             raise InputError(f"{self.table.place}: no column names the monitor; use --where")
         has_zones = "zone" in self.table.columns
-        for line, cells in self.table.rows(*roles, "monitor", "zone", progress=self.job.progress):
-            zone, monitor = cells.pop(), cells.pop()
+        monitor, zone, *indexes = self.table.indexes("monitor", "zone", *roles)
+        for line, cells in self.table.whole_rows(self.job.progress):
+            if wanted and cells[monitor].strip().casefold() != wanted:
+                continue
             if has_zones:
-                self.times = self._times_in(zone, line)
-            if wanted:
-                if monitor.casefold() != wanted:
-                    continue
-            elif monitor and monitor not in monitors and len(monitors) < 2:
-                monitors[monitor] = None
-                if len(monitors) == 2:
-                    self._mixed(line, list(monitors), of_one_monitor)
+                self.times = self._times_in(cells[zone].strip(), line)
+            self.others.see(line, cells)
             self.count += 1
-            yield line, cells
+            yield line, [cells[index].strip() for index in indexes]
+        self.others.account(self.job.provenance)
+
+    def title(self, role: str) -> str:
+        return self.text(self.table.titles[role])
 
     def time(self, text: str, role: str = "time", day: str = "") -> Instant:
         if day and _BARE_CLOCK.match(text):
@@ -149,16 +158,30 @@ class ImportContext:
     def _length(self, text: str, role: str) -> float:
         return length_of(text, self.unit(role), self.table.grid.delimiter)
 
-    def _outcome(self, status: str) -> Outcome:
-        return self.job.options.meanings.get(status.casefold()) or outcome_of(status)
+    def _outcome(self, status: str, role: str = "status") -> Outcome:
+        try:
+            return state_of(status, self.title(role), self.meanings, self.job.provenance)
+        except UnexplainedState as error:
+            raise ValueError(
+                self.text(f"{error}; {advice_on_states(self.table, status)}")
+            ) from None
 
-    def _mixed(self, line: int, monitors: list[str], refuse: bool) -> None:
-        title = self.table.titles["monitor"]
-        said = f"the column {title!r} names both {monitors[0]!r} and {monitors[1]!r}"
-        if refuse:
-            advice = "choose one with --monitor, or take them as one with --column monitor="
-            raise self.table.error(line, f"{self.text(said)}; {advice}")
-        self.job.warnings.append(self.text(f"All rows count, though {said}; --monitor picks one."))
+    @property
+    def _is_pooled(self) -> bool:
+        return self.job.options.choices.columns.get("monitor") == ""
+
+    def _note_the_reading(self) -> None:
+        note, options = self.job.provenance.note, self.job.options
+        for role, title in self.table.titles.items():
+            note(role, plain(title))
+        for title, value in options.choices.where.items():
+            note(f"where {plain(title)}", value.strip().casefold() or "(empty)")
+        for word, outcome in self.meanings.items():
+            note(f"means {word}", outcome.value)
+        note("sheet", plain(options.choices.sheet or ""))
+        note("unit", options.unit and f"{options.unit}ms")
+        note("dates", self.times.order)
+        note("pooled", self._is_pooled)
 
     def _date_order(self) -> DateOrder | None:
         def cells(rows: int | None) -> Iterator[str]:

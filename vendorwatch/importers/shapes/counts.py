@@ -118,6 +118,9 @@ class Counts:
 def read_counts(reading: ImportContext) -> Counts:
     counts, delimiter = Counts(reading.table.error), reading.table.grid.delimiter
     of_errors = "errors" in reading.table.columns
+    if not of_errors:
+        said = "every request that did not succeed was taken for the vendor's error"
+        reading.job.provenance.guess("errors", said)
     for line, (time, day, end, total, part) in reading.rows(
         "time", "date", "end", "requests", "errors" if of_errors else "successes"
     ):

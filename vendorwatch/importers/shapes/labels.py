@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from probes.observation import Outcome
 from vendorwatch.importers.shapes.context import ImportContext
+from vendorwatch.importers.shapes.states import YES_OR_NO, is_http_status, is_number, says_up
+from vendorwatch.importers.tables.cells import outcome_of, spelling_of_status
 from vendorwatch.importers.tables.columns import EVIDENCE
-from vendorwatch.importers.tables.layout import plain
 
 _NO_OUTAGE = re.compile(
     r"^(planned|scheduled|cancel)|maintenance|degrad|^false.?(positive|alarm)|^uptime$",
@@ -15,8 +16,10 @@ _NO_OUTAGE = re.compile(
 )
 _KINDS_OF_UP = ("up", "ok", "operational", "online", "available", "healthy")
 _PLAIN_KINDS = dict.fromkeys(_KINDS_OF_UP, Outcome.OK) | {"paused": Outcome.UNKNOWN}
-_YES_OR_NO = re.compile(r"[01]|true|false|yes|no", re.I)
-_TITLES_OF_UP = {"up", "isup", "ok", "success", "available", "healthy", "probesuccess"}
+_AN_OUTAGE = re.compile(
+    r"((major|full|total|complete|unplanned|unscheduled)[ _-]?)?(outage|down(time)?|incident)?"
+    r"|resolved|closed|recovered|ended|fixed"
+)
 
 
 def outcome_of_stretch(reading: ImportContext, status: str, kind: str) -> tuple[str, Outcome]:
@@ -43,17 +46,25 @@ def refuse_overlooked_labels(reading: ImportContext) -> None:
 
 
 def _meaning(reading: ImportContext, role: str, label: str) -> Outcome:
-    meanings = reading.job.options.meanings
-    if label.casefold() in meanings:
-        return meanings[label.casefold()]
+    word, title = spelling_of_status(label), reading.title(role)
+    if word in reading.meanings:
+        return reading.outcome(label, role)
     if _NO_OUTAGE.search(label):
-        return Outcome.OK if label.lower() == "uptime" else Outcome.UNKNOWN
-    if role == "kind":
-        # A kind such as `Unknown` or `404` is the outage's, and does not deny it.
-        return _PLAIN_KINDS.get(label.lower(), Outcome.FAILED)
-    # Under `status`, a 1 may as well mean that the outage is closed.
-    says_up = meanings or plain(reading.table.titles[role]) in _TITLES_OF_UP
+        return Outcome.OK if word == "uptime" else Outcome.UNKNOWN
+    # A kind such as `Unknown` or `404` is the outage's, and does not deny it.
+    if role == "kind" and word in _PLAIN_KINDS:
+        return _PLAIN_KINDS[word]
+    if is_number(word) and not (role == "kind" and is_http_status(word)):
+        return reading.outcome(label, role)
+    if role == "status" and word in YES_OR_NO and not says_up(title):
+        raise ValueError(
+            f"in the column {title!r}, {word!r} may mean that the service was up, or that an "
+            "outage is over; say which rows are outages with --means WORD=up|down|unknown"
+        )
     with suppress(ValueError):
-        if says_up or not _YES_OR_NO.fullmatch(label):
-            return reading.outcome(label)
+        if outcome_of(label) is Outcome.FAILED or role == "status":
+            return reading.outcome(label, role)
+    if not _AN_OUTAGE.fullmatch(word):
+        said = f"{reading.text(label)[:40]!r} in the column {title!r} was taken for an outage"
+        reading.job.provenance.guess(f"any {role} is an outage", said)
     return Outcome.FAILED

@@ -93,8 +93,7 @@ def read_outages(reading: ImportContext) -> Outages:
     refuse_overlooked_labels(reading)
     outages, others = Outages(), Counter[str]()
     for line, (start, start_day, end, end_day, duration, status, kind, cause) in reading.rows(
-        *("start", "start_date", "end", "end_date", "duration", "status", "kind", "cause"),
-        of_one_monitor=False,
+        *("start", "start_date", "end", "end_date", "duration", "status", "kind", "cause")
     ):
         try:
             begins = reading.time(start, "start", start_day)
@@ -111,15 +110,14 @@ def read_outages(reading: ImportContext) -> Outages:
                 ends = reading.past(begins + round(reading.length(duration, "duration")))
             if ends < begins:
                 raise ValueError("the outage ends before it starts")
+            role, outcome = outcome_of_stretch(reading, status, kind)
         except ValueError as error:
             raise reading.table.error(line, error) from None
-        role, outcome = outcome_of_stretch(reading, status, kind)
         others[role] += outcome is not Outcome.FAILED
         outages.add(begins, ends, outcome, reading.text(cause) if cause else "")
     for role, count in (+others).items():
         reading.job.warnings.append(
-            f"By the column {reading.table.titles[role]!r}, no outage is in "
-            f"{plural(count, 'row')}. If every row is an outage, add --column {role}="
+            f"By the column {reading.title(role)!r}, no outage is in {plural(count, 'row')}."
         )
     return outages
 
@@ -148,6 +146,8 @@ def _past_midnight(reading: ImportContext, begins: Instant, ends: Instant) -> In
     """23:40 to 00:20 ends the next day. 09:00 to 08:00 is more likely two cells swapped."""
     local = datetime_of(ends, reading.times.zone or UTC)
     next_day = instant_of(local + timedelta(days=1))
+    said = "an end before its start was taken to be on the next day"
+    reading.job.provenance.guess("overnight", said)
     return reading.past(next_day) if next_day - begins <= _LONGEST_OVERNIGHT else ends
 
 
@@ -185,13 +185,13 @@ def _lacks_its_recovery(change: Change, following: Change) -> bool:
 
 
 def read_changes(reading: ImportContext) -> Outages:
-    changes = []
+    changes, role = [], "event" if "event" in reading.table.columns else "status"
     for line, (time, day, event, status, duration, cause) in reading.rows(
         "time", "date", "event", "status", "duration", "cause"
     ):
         try:
             lasted = None if is_blank(duration) else round(reading.length(duration, "duration"))
-            at, outcome = reading.time(time, "time", day), reading.outcome(event or status)
+            at, outcome = reading.time(time, "time", day), reading.outcome(event or status, role)
         except ValueError as error:
             raise reading.table.error(line, error) from None
         changes.append(Change(at, outcome, lasted, reading.text(cause)))

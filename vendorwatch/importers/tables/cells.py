@@ -102,15 +102,18 @@ def length_of(text: str, unit: int | None, delimiter: str | None = None) -> floa
     return float(number * unit)
 
 
-def outcome_of(status: str) -> Outcome:
-    word = re.sub(r"[.,]0+$|[.!]$", "", unicodedata.normalize("NFKC", status).lower())
+def spelling_of_status(status: str) -> str:
+    """One spelling for `Up` and `up!`, and for `1`, `1.0` and `1E+00`."""
+    word = re.sub(r"[.,]0+$|[.!]$", "", unicodedata.normalize("NFKC", status).casefold())
     if re.fullmatch(r"\d([.,]\d+)?e\+0\d", word):
-        word = f"{float(word.replace(',', '.')):g}"
+        return f"{float(word.replace(',', '.')):g}"
+    return word
+
+
+def outcome_of(status: str) -> Outcome:
+    word = spelling_of_status(status)
     if word in _OUTCOMES:
         return _OUTCOMES[word]
     if code := re.fullmatch(r"(?:http )?([1-5])\d\d(?: \D+)?", word):
         return {"4": Outcome.UNKNOWN, "5": Outcome.FAILED}.get(code[1], Outcome.OK)
-    raise ValueError(
-        f"{status!r} is not a status; expected up, down, unknown or an HTTP status. "
-        "Say what another word means with --means WORD=down"
-    )
+    raise ValueError(f"{status!r} is not a status; expected up, down or unknown")

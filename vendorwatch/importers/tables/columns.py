@@ -40,7 +40,7 @@ EVIDENCE = Layout(
         "subject": "subject title summary",
         "zone": "timezone tz",
         "monitor": "monitor monitorname checkname friendlyname | monitorid target instance "
-        "endpoint url service site | provider vendor",
+        "endpoint url service site | host hostname | provider vendor",
     },
     shapes=(
         Shape("tickets", ("opened", "severity", "first_reply"), ("id", "subject", "zone")),

@@ -17,6 +17,8 @@ from vendorwatch.util.files import MEGABYTE
 from vendorwatch.util.json_shapes import parse_json
 from vendorwatch.util.text_files import TextFile, read_text
 
+OUTER = "outer."  # begins the keys that a record takes from the one in which its list lies
+_LATER_KEYS = "keys that only later records have"
 _KEYS_WITHIN_RECORDS = 2000
 _LISTS_WITHIN_TOKENS = 20_000
 _SMALL_FILE_BYTES = 16 * MEGABYTE
@@ -90,14 +92,18 @@ def _rows(file: TextFile, records_in: _Records, progress: Progress) -> Rows:
         objects = [record for _, record in first if isinstance(record, dict)]
         keys = list(dict.fromkeys(key for record in objects for key in _flat(record)))
         nested = any("." in key for key in keys)
+        known, has_more = set(keys), bool(keys) and len(first) == _KEYS_WITHIN_RECORDS
         if keys:
-            yield 0, keys
+            yield 0, [*keys, _LATER_KEYS] if has_more else keys
         for number, record in chain(first, records):
+            later = None
             if isinstance(record, dict):
-                values = map((_flat(record) if nested else record).get, keys)
+                flat = _flat(record) if nested else record
+                values, later = map(flat.get, keys), not known.issuperset(flat)
             else:
                 values = record if isinstance(record, list) else [record]  # type: ignore[assignment]
-            yield number, [v if type(v) is str else "" if v is None else str(v) for v in values]
+            cells = [v if type(v) is str else "" if v is None else str(v) for v in values]
+            yield number, [*cells, "some"] if later and has_more else cells
             if not number % 20_000:
                 progress("Reading", file.share_read(text))
 

@@ -9,6 +9,10 @@ from typing import Self
 from probes.settings import unknown_name
 from vendorwatch.util.errors import InputError
 
+_UNIT_OR_ZONE = re.compile(
+    r"utc|gmt|local|iso|epoch|unix|in|ms|millis|milliseconds|s|secs?|seconds|mins?|minutes|hrs|hours"
+)
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -81,12 +85,15 @@ def _spellings(header: Sequence[str]) -> list[set[str]]:
     return [{plain(title), _bare(title)} - {""} for title in header]
 
 
+def words_of(title: str) -> list[str]:
+    """Without what it says in brackets."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", title)[:200])
+    return re.findall(r"[^\W_]+", re.sub(r"\(.*\)|\[.*\]", " ", words).casefold())
+
+
 def _bare(title: str) -> str:
     """Without what it says of units and zones."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", title)[:200])
-    words = re.sub(r"\(.*\)|\[.*\]", " ", words).replace("_", " ").casefold()
-    units = r"utc|gmt|local|iso|epoch|unix|in|ms|millis|milliseconds|s|secs?|seconds|mins?|minutes"
-    return plain(re.sub(rf"\b({units}|hrs|hours)\b", "", words))
+    return "".join(word for word in words_of(title) if not _UNIT_OR_ZONE.fullmatch(word))
 
 
 def _refuse_rivals(header: Sequence[str], found: Mapping[str, list[int]]) -> None:

@@ -50,15 +50,26 @@ class Table:
 
     @property
     def titles(self) -> dict[str, str]:
-        return {role: one_line(self.header[index], 100) for role, index in self.columns.items()}
+        return {role: self.title(index) for role, index in self.columns.items()}
+
+    def title(self, index: int) -> str:
+        return one_line(self.header[index], 100) or f"number {index + 1}"
 
     def error(self, line: int, message: object) -> InputError:
         return InputError(f"{self.place}, {self.grid.unit} {line}: {one_line(str(message))}")
 
     def rows(self, *roles: str, progress: Progress = quietly) -> Rows:
         """Each row's line, and its cells for these roles; "" for a role that has no column."""
+        wanted = self.indexes(*roles)
+        for line, cells in self.whole_rows(progress):
+            yield line, [cells[index].strip() for index in wanted]
+
+    def indexes(self, *roles: str) -> list[int]:
+        return [self.columns.get(role, len(self.header)) for role in roles]
+
+    def whole_rows(self, progress: Progress = quietly) -> Rows:
+        """The rows that were asked for, each with an empty cell after its last column."""
         width = len(self.header)
-        wanted = [self.columns.get(role, width) for role in roles]
         for line, cells in self._body(progress):
             first = cells[0] if cells else ""
             if not first[:1].isdigit() and self._holds_no_data(cells):
@@ -72,7 +83,7 @@ class Table:
             if not self.where or all(
                 cells[index].strip().casefold() == value for index, value in self.where.items()
             ):
-                yield line, [cells[index].strip() for index in wanted]
+                yield line, cells
 
     def _body(self, progress: Progress) -> Rows:
         rows = dropwhile(lambda row: row[0] <= self.header_line, self.grid.rows(progress))

@@ -1,0 +1,110 @@
+"""The columns that no role reads. One that varies may change what its rows mean."""
+
+import re
+from collections.abc import Callable
+from operator import itemgetter
+from typing import Any
+
+from vendorwatch.importers.shapes.provenance import Provenance
+from vendorwatch.importers.tables.advice import assignment
+from vendorwatch.importers.tables.json_records import OUTER
+from vendorwatch.importers.tables.layout import plain, words_of
+from vendorwatch.importers.tables.table import Table
+
+_SUPPLIERS = "provider|vendor|supplier"
+_SYSTEMS = (
+    f"{_SUPPLIERS}|host|server|node|machine|device|instance|vm|pod|container|cluster|ip|address"
+    "|monitor|sensor|probe|check|test|canary|job|target|endpoint|url|uri|domain|fqdn|site|website"
+    "|service|system|component|application|app|api|product|resource|entity|object|asset|ci"
+    "|region|location|az|availabilityzone|dc|datacenter|datacentre|pop|city|country|vantage"
+    "|environment|env|namespace|tenant|account|project"
+)
+_NAMED_BY = "(name|id|key|label|slug|code|alias|affected|impacted)*"
+# Each may as well be a row's own name. Only a value that comes again shows that it is not.
+_VAGUE = re.compile(r"(friendly|display)?name|label|slug|group|source|alias|(check|test|job)id")
+_MOST_VALUES = 1000
+_MOST_NAMED = 3
+
+
+class OtherColumns:
+    """Shown each row that counts. It refuses rows of several systems, unless `pooled`."""
+
+    def __init__(self, table: Table, clean: Callable[[str], str], *, pooled: bool) -> None:
+        self._table, self._clean = table, clean
+        read = {index for role, index in table.columns.items() if role != "monitor"}
+        unread = [index for index in range(len(table.header)) if index not in read]
+        self._values: dict[int, dict[str, str]] = {index: {} for index in unread}
+        named = [] if pooled else unread
+        self._vague = [index for index in named if self._is_vague(index)]
+        self._systems = [i for i in named if i not in self._vague and self._names_a_system(i)]
+        self._last: Any = None
+        self._watch(unread)
+
+    def see(self, line: int, cells: list[str]) -> None:
+        # A file may have millions of rows, and most are like the one before.
+        if (picked := self._pick(cells)) == self._last and not self._vague:
+            return
+        self._last, settled = picked, []
+        for index in self._watched:
+            values, value = self._values[index], cells[index].strip()
+            is_repeat = bool(value) and value.casefold() in values
+            values.setdefault(value.casefold(), value)
+            if is_repeat and index in self._vague:
+                self._vague.remove(index)
+                self._systems.append(index)
+            if index in self._systems:
+                self._refuse_several(line, index)
+            elif len(values) > (_MOST_VALUES if index in self._vague else 1):
+                settled.append(index)
+        if settled:
+            self._vague = [index for index in self._vague if index not in settled]
+            self._watch([index for index in self._watched if index not in settled])
+
+    @property
+    def varying(self) -> list[int]:
+        return [index for index, values in self._values.items() if len(values) > 1]
+
+    def listed(self) -> str:
+        """The titles of the columns that vary."""
+        titles = [self._clean(repr(self._table.title(index))) for index in self.varying]
+        more = len(titles) - _MOST_NAMED
+        *first, last = titles[:_MOST_NAMED] + ([f"{more} more"] if more > 0 else [])
+        return f"the columns {', '.join(first)} and {last}" if first else f"the column {last}"
+
+    def account(self, provenance: Provenance) -> None:
+        for index in (*self._systems, *self._vague):
+            if len(self._values[index]) == 1:
+                provenance.note(f"where {plain(self._table.title(index))}", *self._values[index])
+        if varying := sorted(plain(self._table.title(index)) for index in self.varying):
+            was = "was" if len(varying) == 1 else "were"
+            provenance.guess(f"unread {','.join(varying)}", f"{self.listed()} {was} left unread")
+
+    def _watch(self, indexes: list[int]) -> None:
+        self._watched = indexes
+        self._pick: Callable[[list[str]], Any] = itemgetter(*indexes) if indexes else bool
+
+    def _is_vague(self, index: int) -> bool:
+        is_chosen = index == self._table.columns.get("monitor")
+        title = plain(self._table.header[index])
+        return self._table.shape != "tickets" and not is_chosen and bool(_VAGUE.fullmatch(title))
+
+    def _names_a_system(self, index: int) -> bool:
+        title = self._table.header[index]
+        if index == self._table.columns.get("monitor") or title.startswith(OUTER):
+            return True
+        # A support contract covers all of a vendor's services.
+        kinds = _SUPPLIERS if self._table.shape == "tickets" else _SYSTEMS
+        words = words_of(title)
+        endings = ("".join(words[start:]) for start in range(len(words)))
+        return any(re.fullmatch(f"({kinds})s?{_NAMED_BY}", ending) for ending in endings)
+
+    def _refuse_several(self, line: int, index: int) -> None:
+        names = [self._clean(name)[:80] for name in self._values[index].values() if name]
+        if len(names) > 1:
+            title = self._clean(self._table.title(index))
+            monitor = "--monitor NAME or " if index == self._table.columns.get("monitor") else ""
+            raise self._table.error(
+                line,
+                f"the column {title!r} names both {names[0]!r} and {names[1]!r}, which may be "
+                f"different systems; choose one with {monitor}--where {assignment(title, 'NAME')}",
+            )

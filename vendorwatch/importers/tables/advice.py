@@ -1,0 +1,50 @@
+"""What a file's first rows show of it, for telling the user why it is refused and what to do."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC
+
+from vendorwatch.util.formatting import one_line
+from vendorwatch.util.instants import Instant
+from vendorwatch.util.time_parsing import DateOrder, TimeReader, date_order_shown_by
+
+FIRST_ROWS = 30
+_DATE_OR_EPOCH = re.compile(r"\d:\d\d|^1\d{9}")
+
+
+def assignment(left: str, right: str) -> str:
+    """An option's value, as it is typed in a shell."""
+    return shlex.quote(f"{left}={right}")
+
+
+def time_in(cell: str, order: DateOrder | None = None) -> Instant | None:
+    """Good enough to tell a column of times, and to compare two."""
+    with suppress(ValueError, OverflowError):
+        if len(cell) < 100 and _DATE_OR_EPOCH.search(cell):
+            return TimeReader(
+                UTC, order or date_order_shown_by([cell]) or DateOrder.DAY_FIRST
+            ).read(cell.strip())
+    return None
+
+
+def advice_on_stretches(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str | None:
+    """If each row has two times, of which the same one is always the later."""
+    order = date_order_shown_by(cell[:100] for cells in rows for cell in cells)
+    times = [[time_in(cell, order) for cell in cells[: len(header)]] for cells in rows]
+    timed = sorted({index for row in times for index, at in enumerate(row) if at})
+    if len(timed) < 2:
+        return None
+    titles = [one_line(header[index], 100) for index in timed]
+    start, end = "TITLE", "TITLE"
+    if len(timed) == 2:
+        pairs = ([row[index] for index in timed] for row in times if len(row) > timed[1])
+        signs = {first < second for first, second in pairs if first and second and first != second}
+        if len(signs) != 1:
+            return None
+        start, end = titles if signs.pop() else reversed(titles)
+    return (
+        f"{' and '.join(map(repr, titles[:4]))} hold times; if a row lasts from one to the other, "
+        f"add --column {assignment('start', start)} --column {assignment('end', end)}"
+    )
