@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 commands.add_typer(register, name="imports")
 
-_UNITS = {"ms": 1, "s": SECOND, "min": MINUTE, "h": HOUR}
+_UNITS = {"ns": 1e-6, "us": 1e-3, "ms": 1, "s": SECOND, "min": MINUTE, "h": HOUR}
 
 
 class Shape(StrEnum):
@@ -54,7 +54,7 @@ def import_(
     column: Annotated[list[str] | None, valued("ROLE=TITLE", "Name a column.")] = None,
     where: Annotated[list[str] | None, valued("TITLE=VALUE", "Take only such rows.")] = None,
     means: Annotated[list[str] | None, valued("WORD=up|down|unknown", "Explain a status.")] = None,
-    unit: Annotated[str | None, valued("ms|s|min|h", "For durations that name none.")] = None,
+    unit: Annotated[str | None, valued("ns|us|ms|s|min|h", "For bare durations.")] = None,
     monitor: Annotated[str | None, valued("NAME", "Of several monitors, this one.")] = None,
     sheet: Annotated[str | None, valued("NAME", "Of several sheets, this one.")] = None,
     query: Annotated[str | None, valued("PROMQL", "Prometheus: 1 is up and 0 is down.")] = None,
@@ -77,7 +77,7 @@ def import_(
     from vendorwatch.sla.values import zone_named
 
     if unit and unit not in _UNITS:
-        raise InputError(f"--unit: expected ms, s, min or h, not {unit!r}")
+        raise InputError(f"--unit: expected ns, us, ms, s, min or h, not {unit!r}")
     is_server = bool(re.match(r"https?://", file))
     if is_server and not (query and start):
         raise InputError("an import from Prometheus needs --query and --from")
@@ -134,10 +134,14 @@ def _what_waits(report: "ImportReport", series: str) -> str | None:
 
 
 def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    pairs: dict[str, str] = {}
     for text in given or ():
-        if "=" not in text:
+        left, sign, right = text.partition("=")
+        if not sign:
             raise InputError(f"{option}: expected two things with = between them, not {text!r}")
-    return {left.strip(): right for left, _, right in (text.partition("=") for text in given or ())}
+        if pairs.setdefault(left.strip(), right) != right:
+            raise InputError(f"{option}: {left.strip()!r} is given twice, with different values")
+    return pairs
 
 
 def _time(option: str, text: str, times: TimeReader) -> int:

@@ -17,6 +17,7 @@ from vendorwatch.evidence.periods import Period, store_periods
 from vendorwatch.evidence.unpruning import whole_days
 from vendorwatch.importers.corrections import overruled
 from vendorwatch.importers.disputes import disputes
+from vendorwatch.importers.long_outages import long_outages
 from vendorwatch.importers.monitors import read_monitor_export
 from vendorwatch.importers.monitors.prometheus import Prometheus
 from vendorwatch.importers.shapes.checks import Checks, read_checks
@@ -28,7 +29,7 @@ from vendorwatch.importers.tables.columns import EVIDENCE
 from vendorwatch.importers.tables.formats import MAX_FILE_BYTES
 from vendorwatch.importers.tables.grids import Progress, quietly
 from vendorwatch.importers.tables.table import read_table
-from vendorwatch.ledger.schema import imports
+from vendorwatch.ledger.schema import imports, periods
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.windows import Window
 from vendorwatch.util.errors import InputError
@@ -52,6 +53,7 @@ class Origin:
     format: str
     rows: int
     columns: dict[str, str] = field(default_factory=dict)  # titles by role
+    unit: str = "line"  # what its rows are called
 
 
 @dataclass(frozen=True)
@@ -101,18 +103,21 @@ def import_file(job: Importing, path: Path, author: str) -> ImportReport:
         job.provenance.guess("encoding", f"the encoding was taken to be {file.encoding}")
     if export := read_monitor_export(path, job):
         format, evidence = export
-        rows, columns = len(evidence), {}
+        rows, columns, unit = len(evidence), {}, ""
     else:
         table = read_table(path, EVIDENCE, job.options.choices)
         reading = ImportContext(table, job)
         evidence = _READERS[table.shape](reading)
         format, rows, columns = table.grid.format, reading.count, table.titles
+        unit = table.grid.unit
+    chosen = " that were asked for" if job.options.choices.where or job.options.monitor else ""
     if not rows and not (job.options.complete_for and isinstance(evidence, Outages)):
-        chosen = " that were asked for" if job.options.choices.where or job.options.monitor else ""
         raise InputError(f"{path}: has a header and no rows{chosen}")
+    if not rows and chosen and columns:
+        job.warnings.append(f"{path} has no rows{chosen}, so the month counts as up throughout.")
     with path.open("rb") as content:
         digest = hashlib.file_digest(content, "sha256").hexdigest()
-    return _finish(job, Origin(path.name, digest, format, rows, columns), evidence, author)
+    return _finish(job, Origin(path.name, digest, format, rows, columns, unit), evidence, author)
 
 
 def import_prometheus(
@@ -142,6 +147,7 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
     span = evidence.span
     edges = [edge for each in (span, *(p.span for p in complete)) if each for edge in each] or [0]
     reach = Span(min(edges), max(edges))
+    job.warnings += long_outages(evidence, origin.unit)
     job.warnings += disputes(job, evidence, complete, reach)
     job.warnings += overruled(job, evidence, complete, reach)
     reading, guesses = _reading(job, origin, evidence), job.provenance.guesses
@@ -159,6 +165,9 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
         "guesses": guesses,
     }
     ledger, checked = deployment.ledger, span if isinstance(evidence, Checks) else None
+    for former in set(job.streams) - {job.stream}:
+        with whole_days(ledger, former, checked):
+            pass  # its rows are back in the ledger, to be compared with
     with (
         ledger.lock("imports"),
         whole_days(ledger, job.stream, checked),
@@ -166,7 +175,9 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
     ):
         import_id = connection.execute(insert(imports).returning(imports.c.id), row).scalar_one()
         added = evidence.store(connection, job, import_id)
-        vouched = store_periods(connection, vendor, series, complete, import_id)
+        known = job.before_a_rename(connection, periods, "starts", "ends", "outcome")
+        new = [each for each in complete if (*each.span, each.outcome.value) not in known]
+        vouched = store_periods(connection, vendor, series, new, import_id)
         repeated = len(evidence) - added + len(complete) - vouched
         connection.execute(
             update(imports).filter_by(id=import_id).values(added=added, repeated=repeated)

@@ -87,4 +87,7 @@ def withdraw(ledger: Ledger, number: int, reason: str, author: str, now: Instant
             why = {"reason": reason, "author": author, "recorded_at": now}
             connection.execute(insert(withdrawals).values(import_id=number, **why))
     later = (each for each in made if each.id > number and each.repeated and not each.withdrawn)
-    return [e for e in later if (e.vendor, e.series) == stream[:2] and e.span.overlaps(target.span)]
+    lineages = map(ledger.names_of, ledger.former_vendors)
+    names = next((each for each in lineages if target.vendor in each), [target.vendor])
+    same = (each for each in later if each.vendor in names and each.series == target.series)
+    return [each for each in same if each.span.overlaps(target.span)]

@@ -10,6 +10,7 @@ from pydantic_core.core_schema import no_info_after_validator_function
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import one_line
 from vendorwatch.util.instants import Instant, instant_of
+from vendorwatch.util.json_nesting import refuse_deep_nesting
 
 Shape = TypeVar("Shape")
 
@@ -43,10 +44,11 @@ def shaped(shape: type[Shape], document: Any, place: object) -> Shape:
 
 
 def parse_json(text: str, place: object) -> Any:
+    refuse_deep_nesting(text, place)
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
         cut = "; is it cut off?" if not text.rstrip().endswith(("]", "}")) else ""
         raise InputError(f"{place}, line {error.lineno}: not JSON ({error.msg}){cut}") from None
-    except (RecursionError, ValueError):
-        raise InputError(f"{place}: the JSON is nested too deeply, or has a huge number") from None
+    except ValueError:
+        raise InputError(f"{place}: the JSON has a huge number") from None

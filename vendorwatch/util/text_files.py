@@ -18,6 +18,7 @@ USUAL_ENCODINGS = ("utf-8", "utf-8-sig", *_WIDE, "cp1252")
 _OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp932", "cp949")
 _SAMPLE_BYTES = 64 * 1024
 _BLOCK_BYTES = 64
+MAX_LINE_LENGTH = MEGABYTE
 
 
 def _encoding_of(file: IO[bytes]) -> str:
@@ -114,6 +115,12 @@ class TextFile:
             if text.read(1) != "\ufeff":  # `--encoding utf-8` would leave the byte order mark in
                 text.seek(0)
             yield text
+
+    def lines(self, opened: IO[str]) -> Iterator[str]:
+        for number, line in enumerate(iter(partial(opened.readline, MAX_LINE_LENGTH), ""), 1):
+            if len(line) == MAX_LINE_LENGTH:
+                raise InputError(f"{self.path}, line {number}: longer than the limit of 1 MB")
+            yield line
 
     def share_read(self, opened: IO[str]) -> float:
         return os.lseek(opened.fileno(), 0, os.SEEK_CUR) / self.size

@@ -57,6 +57,7 @@ class Prometheus:
     def __post_init__(self) -> None:
         self.place = without_secrets(self.url)
         self.replies = hashlib.sha256()
+        self._chosen: dict[str, _Series] = {}  # by its labels, over all the requests
 
     def checks(self, query: str) -> Checks:
         """One check for each real sample.
@@ -112,6 +113,9 @@ class Prometheus:
         if not found:
             return {}
         series = chosen(found, lambda each: each.names, self.place, self.job)
+        # A long time takes several requests, and each may find another series.
+        self._chosen[series.names[0]] = _Series(metric=series.metric, values=[])
+        chosen(list(self._chosen.values()), lambda each: each.names, self.place, self.job)
         return {round(at * SECOND): value for at, value in series.values}
 
 

@@ -19,6 +19,7 @@ class Change(NamedTuple):
     outcome: Outcome
     lasted: int | None
     note: str
+    line: int = 0
 
 
 def in_order(changes: Iterable[Change], job: Importing) -> list[Change]:

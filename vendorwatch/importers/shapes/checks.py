@@ -17,12 +17,16 @@ from vendorwatch.sla.checks import SPARSEST_INTERVAL
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import Timeline
 from vendorwatch.util.errors import InputError
-from vendorwatch.util.formatting import plural
+from vendorwatch.util.formatting import length, plural
 from vendorwatch.util.instants import DAY, HOUR, SECOND, Instant, iso, millis
 from vendorwatch.util.time_parsing import with_clock
 
 _OUTCOMES = np.array([outcome.value for outcome in Outcome], dtype=object)
 _CODES = {outcome: code for code, outcome in enumerate(Outcome)}
+_ADVICE_ON_CALLS = (
+    "; if each row is a request, import them added up by the minute, as time,requests,errors with "
+    "every 5xx an error, and --every 1m"
+)
 
 
 class Checks:
@@ -42,9 +46,9 @@ class Checks:
         cause_number = self._causes.setdefault(cause, len(self._causes)) if cause else 0
         self._added.extend((line, at, _CODES[outcome], round(took * 1000), cause_number))
 
-    def finished(self, job: Importing, place: str) -> Self:
+    def finished(self, job: Importing, place: str, advice: str = "") -> Self:
         rows = np.frombuffer(self._added, dtype=np.int64).reshape(-1, 5)
-        order = in_order(rows[:, 1], rows[:, 0], [rows[:, 2]], self._error)
+        order = in_order(rows[:, 1], rows[:, 0], [rows[:, 2]], self._error, advice)
         self._lines, self._times, self._codes, self._micros, self._cause_numbers = rows[order].T
         del rows, self._added
         if job.options.every or not len(self):
@@ -56,6 +60,12 @@ class Checks:
             # A monitor that checks every five minutes is often a few seconds late.
             late = (self._every > SPARSEST_INTERVAL) & (self._every <= SPARSEST_INTERVAL * 1.1)
             self._every[late] = SPARSEST_INTERVAL
+        took = np.median(self._micros) / 1000 if job.options.unit and len(self) else 0
+        if took > SPARSEST_INTERVAL >= self._every.max(initial=0):
+            raise InputError(
+                f"{place}: by --unit, most checks took {length(int(took))} or more, far longer "
+                "than the time between them; is the unit right?"
+            )
         if sparse := int((self._every > SPARSEST_INTERVAL).sum()):
             lasted = self._micros[self._codes == _CODES[Outcome.FAILED]] // 1000
             told = job.options.choices.shape or job.options.every
@@ -89,6 +99,9 @@ class Checks:
             return Spans(zip(starts[firsts].tolist(), stops[lasts].tolist(), strict=True))
 
         return Timeline(runs(Outcome.OK), runs(Outcome.FAILED))
+
+    def line_of(self, outage: Span) -> int:
+        return int(self._lines[np.searchsorted(self._times, outage.start)])
 
     def totals(self) -> dict[str, int]:
         return {name.value: int((self._codes == code).sum()) for name, code in _CODES.items()}
@@ -128,8 +141,10 @@ class Checks:
 
     def _new_among(self, connection: Connection, job: Importing, batch: slice) -> Any:
         times, table = self._times[batch].tolist(), observations.c
-        same_time = job.stream.matches(observations) & table.at.between(times[0], times[-1])
-        query = select(table.at, table.outcome).where(same_time, table.withdrawn == 0)
+        imported = job.owns(observations) & (table.vantage == job.stream.vantage)
+        query = select(table.at, table.outcome).where(
+            imported, table.at.between(times[0], times[-1])
+        )
         known = {row[0]: row[1] for row in connection.execute(query)}
         if not known:
             return np.arange(batch.start, batch.start + len(times))
@@ -169,4 +184,5 @@ def read_checks(reading: ImportContext) -> Checks:
         reading.job.warnings += map(reading.text, unread)
         said = f"some of the column {reading.title('latency')!r} was left unread"
         reading.job.provenance.guess("unread latency", said)
-    return checks.finished(reading.job, reading.table.place)
+    advice = reading.others.advice_on_ties() + _ADVICE_ON_CALLS
+    return checks.finished(reading.job, reading.table.place, advice)

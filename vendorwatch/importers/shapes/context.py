@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Any, Protocol
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Table as LedgerTable
 
 from probes.observation import Outcome
 from vendorwatch.deployment import Deployment
@@ -47,7 +48,7 @@ class ImportOptions:
     complete_for: tuple[date, ...] = ()  # months
     choices: Choices = field(default_factory=Choices)
     meanings: Mapping[str, Outcome] = field(default_factory=dict)  # by status, in lower case
-    unit: int | None = None  # milliseconds in a duration of 1
+    unit: float | None = None  # milliseconds in a duration of 1
     monitor: str | None = None
     dry_run: bool = False
 
@@ -62,6 +63,30 @@ class Importing:
     progress: Progress = quietly
     warnings: list[str] = field(default_factory=list)
     provenance: Provenance = field(default_factory=Provenance)
+
+    @property
+    def streams(self) -> list[Stream]:
+        """Its own under every name that its vendor or series has had, which old rows keep."""
+        vendor, series, vantage = self.stream
+        return [
+            Stream(name, each, vantage)
+            for name in self.deployment.ledger.names_of(vendor)
+            for each in self.deployment.series_names[vendor].all_of(series)
+        ]
+
+    def owns(self, table: LedgerTable) -> ColumnElement[bool]:
+        """The SQL condition for the series' rows that count, under any of those names."""
+        in_series = table.c.series.in_(sorted({each.series for each in self.streams}))
+        of_vendor = self.deployment.ledger.of_vendor(table, self.stream.vendor)
+        return of_vendor & in_series & (table.c.withdrawn == 0)
+
+    def before_a_rename(
+        self, connection: Connection, table: LedgerTable, *key: str
+    ) -> set[tuple[Any, ...]]:
+        """The keys of rows that the table's natural key would not know for repeats."""
+        renamed = (table.c.vendor != self.stream.vendor) | (table.c.series != self.stream.series)
+        query = select(*(table.c[name] for name in key)).where(self.owns(table), renamed)
+        return set(map(tuple, connection.execute(query))) if len(self.streams) > 1 else set()
 
 
 class Evidence(Protocol):
@@ -137,7 +162,7 @@ class ImportContext:
             raise ValueError(f"{iso(at)} is in the future; is the time zone right?")
         return at
 
-    def unit(self, role: str) -> int | None:
+    def unit(self, role: str) -> float | None:
         return unit_in(self.table.titles.get(role, "")) or self.job.options.unit
 
     def _times_in(self, zone: str, line: int) -> TimeReader:
@@ -162,9 +187,8 @@ class ImportContext:
         try:
             return state_of(status, self.title(role), self.meanings, self.job.provenance)
         except UnexplainedState as error:
-            raise ValueError(
-                self.text(f"{error}; {advice_on_states(self.table, status)}")
-            ) from None
+            advice = advice_on_states(self.table, status)
+            raise ValueError(self.text(f"{error}; {advice}")) from None
 
     @property
     def _is_pooled(self) -> bool:
@@ -179,7 +203,7 @@ class ImportContext:
         for word, outcome in self.meanings.items():
             note(f"means {word}", outcome.value)
         note("sheet", plain(options.choices.sheet or ""))
-        note("unit", options.unit and f"{options.unit}ms")
+        note("unit", options.unit and f"{options.unit:.10g}ms")
         note("dates", self.times.order)
         note("pooled", self._is_pooled)
 

@@ -35,9 +35,10 @@ class Counts:
             raise self._error(line, f"{errors:,} errors cannot be among {requests:,} requests")
         self._added.extend((start, end, requests, errors, line))
 
-    def finished(self, job: Importing, place: str) -> Self:
+    def finished(self, job: Importing, place: str, advice: str = "") -> Self:
         rows = np.frombuffer(self._added, dtype=np.int64).reshape(-1, 5)
-        self._rows = rows[in_order(rows[:, 0], rows[:, 4], list(rows.T[1:4]), self._error)]
+        order = in_order(rows[:, 0], rows[:, 4], list(rows.T[1:4]), self._error, advice)
+        self._rows = rows[order]
         del rows, self._added
         starts, ends, _, _, lines = self._rows.T
         if not ends.all():
@@ -83,20 +84,18 @@ class Counts:
         shared = {"vendor": job.stream.vendor, "series": job.stream.series}
         added = 0
         for batch in batches(len(self), job):
-            new = self._new_among(connection, shared, self._rows[batch], import_id)
+            new = self._new_among(connection, job, self._rows[batch], import_id)
             same = shared | {"source": IMPORT_SOURCE, "import_id": import_id}
             columns = dict(zip(_STORED, new.T.tolist(), strict=False))
             added += insert_columns(connection, request_counts, same, columns)
         return added
 
-    def _new_among(
-        self, connection: Connection, whose: dict[str, str], rows: Any, import_id: int
-    ) -> Any:
+    def _new_among(self, connection: Connection, job: Importing, rows: Any, import_id: int) -> Any:
         """Counts that overlap would count the same requests twice, so only a repeat may."""
         first, last, table = int(rows[0, 0]), int(rows[-1, 1]), request_counts.c
         query = (
             select(*(table[name] for name in _STORED))
-            .filter_by(**whose, source=IMPORT_SOURCE, withdrawn=0)
+            .where(job.owns(request_counts), table.source == IMPORT_SOURCE)
             .where(table.starts.between(first - LONGEST_COUNT, last), table.ends > first)
             .where(table.import_id != import_id)
             .order_by(table.starts)
@@ -131,4 +130,4 @@ def read_counts(reading: ImportContext) -> Counts:
         except ValueError as error:
             raise reading.table.error(line, error) from None
         counts.add(line, start, ends, requests, some if of_errors else requests - some)
-    return counts.finished(reading.job, reading.table.place)
+    return counts.finished(reading.job, reading.table.place, reading.others.advice_on_ties())

@@ -6,22 +6,24 @@ from operator import itemgetter
 from typing import Any
 
 from vendorwatch.importers.shapes.provenance import Provenance
-from vendorwatch.importers.tables.advice import assignment
-from vendorwatch.importers.tables.json_records import OUTER
+from vendorwatch.importers.tables.advice import assignment, time_in
+from vendorwatch.importers.tables.json_records import OUTER_NUMBER
 from vendorwatch.importers.tables.layout import plain, words_of
 from vendorwatch.importers.tables.table import Table
 
 _SUPPLIERS = "provider|vendor|supplier"
 _SYSTEMS = (
     f"{_SUPPLIERS}|host|server|node|machine|device|instance|vm|pod|container|cluster|ip|address"
-    "|monitor|sensor|probe|check|test|canary|job|target|endpoint|url|uri|domain|fqdn|site|website"
+    "|monitor|sensor|probe|check|test|canary|job|target|endpoint|domain|fqdn|site|website"
     "|service|system|component|application|app|api|product|resource|entity|object|asset|ci"
     "|region|location|az|availabilityzone|dc|datacenter|datacentre|pop|city|country|vantage"
     "|environment|env|namespace|tenant|account|project"
 )
-_NAMED_BY = "(name|id|key|label|slug|code|alias|affected|impacted)*"
+_NAMED_BY = "(name|id|key|label|slug|code|alias|url|affected|impacted)*"
 # Each may as well be a row's own name. Only a value that comes again shows that it is not.
-_VAGUE = re.compile(r"(friendly|display)?name|label|slug|group|source|alias|(check|test|job)id")
+_VAGUE = re.compile(r"(friendly|display)?name|label|slug|group|source|alias|.*ur[li]|path")
+_OF_ONE_RUN = re.compile(r"(check|test|job)id")
+_MEASUREMENT = re.compile(r"-?\d+[.,]\d+")
 _MOST_VALUES = 1000
 _MOST_NAMED = 3
 
@@ -35,8 +37,8 @@ class OtherColumns:
         unread = [index for index in range(len(table.header)) if index not in read]
         self._values: dict[int, dict[str, str]] = {index: {} for index in unread}
         named = [] if pooled else unread
-        self._vague = [index for index in named if self._is_vague(index)]
-        self._systems = [i for i in named if i not in self._vague and self._names_a_system(i)]
+        self._systems = [index for index in named if self._names_a_system(index)]
+        self._vague = [i for i in named if i not in self._systems and self._is_vague(i)]
         self._last: Any = None
         self._watch(unread)
 
@@ -47,6 +49,10 @@ class OtherColumns:
         self._last, settled = picked, []
         for index in self._watched:
             values, value = self._values[index], cells[index].strip()
+            # "Last check" and "Time in server" name no system.
+            is_new = index in self._systems and value.casefold() not in values
+            if is_new and (time_in(value) or _MEASUREMENT.fullmatch(value)):
+                self._systems.remove(index)
             is_repeat = bool(value) and value.casefold() in values
             values.setdefault(value.casefold(), value)
             if is_repeat and index in self._vague:
@@ -71,6 +77,12 @@ class OtherColumns:
         *first, last = titles[:_MOST_NAMED] + ([f"{more} more"] if more > 0 else [])
         return f"the columns {', '.join(first)} and {last}" if first else f"the column {last}"
 
+    def advice_on_ties(self) -> str:
+        """For two rows that differ and have the same time."""
+        if not self.varying:
+            return ""
+        return f"; if they are of different systems, pick one with --where, by {self.listed()}"
+
     def account(self, provenance: Provenance) -> None:
         for index in (*self._systems, *self._vague):
             if len(self._values[index]) == 1:
@@ -84,19 +96,20 @@ class OtherColumns:
         self._pick: Callable[[list[str]], Any] = itemgetter(*indexes) if indexes else bool
 
     def _is_vague(self, index: int) -> bool:
-        is_chosen = index == self._table.columns.get("monitor")
-        title = plain(self._table.header[index])
-        return self._table.shape != "tickets" and not is_chosen and bool(_VAGUE.fullmatch(title))
+        title = plain(self._table.header[index].rpartition(".")[2])
+        is_vague = _VAGUE.fullmatch(title) or _OF_ONE_RUN.fullmatch(title)
+        return self._table.shape != "tickets" and bool(is_vague)
 
     def _names_a_system(self, index: int) -> bool:
         title = self._table.header[index]
-        if index == self._table.columns.get("monitor") or title.startswith(OUTER):
+        if index == self._table.columns.get("monitor") or title == OUTER_NUMBER:
             return True
         # A support contract covers all of a vendor's services.
         kinds = _SUPPLIERS if self._table.shape == "tickets" else _SYSTEMS
         words = words_of(title)
         endings = ("".join(words[start:]) for start in range(len(words)))
-        return any(re.fullmatch(f"({kinds})s?{_NAMED_BY}", ending) for ending in endings)
+        is_named = any(re.fullmatch(f"({kinds})s?{_NAMED_BY}", ending) for ending in endings)
+        return is_named and not _OF_ONE_RUN.fullmatch(plain(title))
 
     def _refuse_several(self, line: int, index: int) -> None:
         names = [self._clean(name)[:80] for name in self._values[index].values() if name]

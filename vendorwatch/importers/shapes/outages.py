@@ -43,8 +43,13 @@ class Outages:
     stretches: list[Stretch] = field(default_factory=list)
     shape: str = "outages"
     unknown: list[Span] = field(default_factory=list)  # not up, however complete the list is
+    lines: dict[tuple[Instant, Instant], int] = field(default_factory=dict)  # of the outages
 
-    def add(self, start: Instant, end: Instant, outcome: Outcome, note: str = "") -> None:
+    def add(
+        self, start: Instant, end: Instant, outcome: Outcome, note: str = "", line: int = 0
+    ) -> None:
+        if outcome is Outcome.FAILED:
+            self.lines.setdefault((start, end), line)
         if outcome is Outcome.UNKNOWN:
             self.unknown.append(Span(start, end))
         else:
@@ -66,6 +71,11 @@ class Outages:
         )
         return Timeline(up - down, down)
 
+    def line_of(self, outage: Span) -> int:
+        """Of the longest row in it. A monitor's own format has no lines, and gives 0."""
+        within = (each for each in self.lines if outage.start <= each[0] < outage.end)
+        return self.lines[max(within, key=lambda each: each[1] - each[0])]
+
     def totals(self) -> dict[str, int]:
         down = sorted(each for each in self.stretches if each.outcome == Outcome.FAILED)
         length = reached = 0
@@ -80,9 +90,10 @@ class Outages:
 
     def store(self, connection: Connection, job: Importing, import_id: int) -> int:
         shared = {"vendor": job.stream.vendor, "series": job.stream.series, "import_id": import_id}
-        added = 0
-        for batch in batches(len(self), job):
-            values = zip(*self.stretches[batch], strict=True)
+        known = job.before_a_rename(connection, periods, "starts", "ends", "outcome")
+        added, new = 0, [each for each in self.stretches if each[:3] not in known]
+        for batch in batches(len(new), job):
+            values = zip(*new[batch], strict=True)
             columns = dict(zip(Stretch._fields, values, strict=True))
             added += insert_columns(connection, periods, shared, columns)
         return added
@@ -114,7 +125,7 @@ def read_outages(reading: ImportContext) -> Outages:
         except ValueError as error:
             raise reading.table.error(line, error) from None
         others[role] += outcome is not Outcome.FAILED
-        outages.add(begins, ends, outcome, reading.text(cause) if cause else "")
+        outages.add(begins, ends, outcome, reading.text(cause) if cause else "", line)
     for role, count in (+others).items():
         reading.job.warnings.append(
             f"By the column {reading.title(role)!r}, no outage is in {plural(count, 'row')}."
@@ -166,7 +177,8 @@ def _stretches(ordered: list[Change], job: Importing) -> Outages:
             unended += 1
             outages.add(change.at, following.at, Outcome.UNKNOWN)
         elif ends:
-            outages.add(change.at, max(change.at, min(ends)), change.outcome, change.note)
+            end = max(change.at, min(ends))
+            outages.add(change.at, end, change.outcome, change.note, change.line)
         else:
             job.warnings.append("The log does not say how long its last state lasted.")
             if change.outcome is not Outcome.OK:
@@ -194,7 +206,7 @@ def read_changes(reading: ImportContext) -> Outages:
             at, outcome = reading.time(time, "time", day), reading.outcome(event or status, role)
         except ValueError as error:
             raise reading.table.error(line, error) from None
-        changes.append(Change(at, outcome, lasted, reading.text(cause)))
+        changes.append(Change(at, outcome, lasted, reading.text(cause), line))
     if changes and all(c.outcome is Outcome.FAILED and c.lasted is None for c in changes):
         raise InputError(
             f"{reading.table.place}: every row is a failure and none says when it ended; "

@@ -20,9 +20,7 @@ def advice_on_states(table: Table, cell: str) -> str:
         if stretches := advice_on_stretches(table.header, rows):
             return stretches
         if word in _SAID_OF_AN_INCIDENT and _is_most_of_what_is_said(table, word):
-            return (
-                "each row seems to be an outage; name its --column start=TITLE, and end or duration"
-            )
+            return "if each row is an outage, add --column start=TITLE; it needs an end or duration"
     kind = "NUMBER" if is_number(word) else "WORD"
     return f"look up what each value means to the monitor, and give --means {kind}=up|down|unknown"
 

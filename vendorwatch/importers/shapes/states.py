@@ -60,6 +60,4 @@ def state_of(
     try:
         return outcome_of(cell)
     except ValueError:
-        raise UnexplainedState(
-            f"{cell!r} is not a status such as up or down, in {column}"
-        ) from None
+        raise UnexplainedState(f"{cell!r} is not a status that is known, in {column}") from None

@@ -11,6 +11,7 @@ from vendorwatch.evidence.tickets import Ticket, store_tickets
 from vendorwatch.importers.shapes.context import ImportContext, Importing
 from vendorwatch.importers.shapes.timed_rows import batches
 from vendorwatch.importers.tables.cells import is_blank
+from vendorwatch.ledger import schema
 from vendorwatch.sla.spans import Span
 from vendorwatch.util.formatting import moment, plural
 from vendorwatch.util.instants import Instant, iso
@@ -39,9 +40,16 @@ class Tickets:
 
     def store(self, connection: Connection, job: Importing, import_id: int) -> int:
         vendor, series, _ = job.stream
+        key = ("ticket_id", "severity", "answered", "as_of")
+        known = job.before_a_rename(connection, schema.tickets, *key)
+        new = [
+            each
+            for each in self.tickets
+            if (each.id, each.severity, each.first_reply is not None, each.as_of) not in known
+        ]
         return sum(
-            store_tickets(connection, vendor, series, self.tickets[batch], import_id)
-            for batch in batches(len(self), job)
+            store_tickets(connection, vendor, series, new[batch], import_id)
+            for batch in batches(len(new), job)
         )
 
 

@@ -18,14 +18,16 @@ _BATCH_ROWS = 50_000
 _NEIGHBOURS = 3
 
 
-def in_order(times: Column, lines: Column, said: list[Column], error: ErrorAt) -> Column:
+def in_order(
+    times: Column, lines: Column, said: list[Column], error: ErrorAt, advice: str = ""
+) -> Column:
     """The positions of the rows by time, each time once. Repeats must agree in what is `said`."""
     order = np.argsort(times, kind="stable")
     repeats = np.flatnonzero(np.diff(times[order]) == 0)
     for column in said:
         for at in repeats[column[order[repeats]] != column[order[repeats + 1]]][:1]:
             first, second = lines[order[at : at + 2]]
-            raise error(second, f"contradicts line {first}, at the same time")
+            raise error(second, f"contradicts line {first}, at the same time{advice}")
     return np.delete(order, repeats + 1)
 
 

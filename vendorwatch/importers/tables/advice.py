@@ -23,10 +23,33 @@ def time_in(cell: str, order: DateOrder | None = None) -> Instant | None:
     """Good enough to tell a column of times, and to compare two."""
     with suppress(ValueError, OverflowError):
         if len(cell) < 100 and _DATE_OR_EPOCH.search(cell):
-            return TimeReader(
-                UTC, order or date_order_shown_by([cell]) or DateOrder.DAY_FIRST
-            ).read(cell.strip())
+            order = order or date_order_shown_by([cell]) or DateOrder.DAY_FIRST
+            return TimeReader(UTC, order).read(cell.strip())
     return None
+
+
+def advice_on_a_header(rows: Sequence[Sequence[str]]) -> str:
+    """For the first rows of a file in which no row has the titles that are needed."""
+    widest = max(range(len(rows[:3])), key=lambda number: len(rows[number]), default=None)
+    naming = "Name other columns with --column ROLE=TITLE"
+    if widest is None or len(rows[widest]) < 2:
+        return naming
+    header, body = rows[widest], rows[widest + 1 :]
+    if any(map(time_in, header)):
+        return "The file begins with data; add a first line that gives each column its role"
+    listed = f"has {one_line(', '.join(header), 200)}"
+    if any(cell.startswith("[") and time_in(_first_in(cell)) for row in body for cell in row):
+        return (
+            f"The file {listed}, with its times in a list of their own. Write one row for each "
+            "time, joining the lists by time and not by position, with 0 for a count left out"
+        )
+    if stretches := advice_on_stretches(header, body):
+        return f"The file {listed}. Of those, {stretches}"
+    return f"{naming}; the file {listed}"
+
+
+def _first_in(listed: str) -> str:
+    return listed[:100].partition(",")[0].strip("[]'\"")
 
 
 def advice_on_stretches(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str | None:

@@ -15,6 +15,8 @@ _BLANKS = {"", "-", "–", "—", "null", "none", "nan", "nat", "n/a", "na", "#n
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([., '])\d{2,3}(?=\1))*([., '])\d{3}")
 _NUMBER = re.compile(r"([-+]?)([\d., ']*\d)(e[-+]?\d{1,2})?")
 _UNITS = {
+    "ns|nanos|nanoseconds": 1e-6,
+    "μs|micros|microseconds": 1e-3,
     "ms|millis|milliseconds": 1,
     "s|secs?|seconds": SECOND,
     "mins?|minutes": MINUTE,
@@ -77,13 +79,13 @@ def count_of(text: str, delimiter: str | None = None) -> int:
     return int(number)
 
 
-def unit_in(title: str) -> int | None:
+def unit_in(title: str) -> float | None:
     """The milliseconds in the unit that a title such as `Duration (min)` names."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", unicodedata.normalize("NFKC", title)).lower()
     return next((size for name, size in _UNITS.items() if re.search(rf"\b({name})\b", words)), None)
 
 
-def length_of(text: str, unit: int | None, delimiter: str | None = None) -> float:
+def length_of(text: str, unit: float | None, delimiter: str | None = None) -> float:
     """Milliseconds, from `1h 5m`, `1:05:00`, or a number of the column's unit."""
     if unit and delimiter != ";" and len(text) < 12 and text.replace(".", "", 1).isdecimal():
         return float(text) * unit
@@ -96,10 +98,10 @@ def length_of(text: str, unit: int | None, delimiter: str | None = None) -> floa
             raise ValueError(f"{text!r} is not a length of time, such as 5m") from None
     number = number_of(text, delimiter)
     if unit is None:
-        raise ValueError(f"{text!r} has no unit; name it with --unit ms, s, min or h")
+        raise ValueError(f"{text!r} has no unit; name it with --unit ns, us, ms, s, min or h")
     if not 0 <= number < 10**12:
         raise ValueError(f"{text!r} is not a length of time")
-    return float(number * unit)
+    return float(number * Decimal(str(unit)))
 
 
 def spelling_of_status(status: str) -> str:

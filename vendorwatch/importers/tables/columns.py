@@ -3,6 +3,7 @@
 from vendorwatch.importers.tables.layout import Layout, Shape
 
 _START = "start starts started startedat startsat starttime begin began from"
+_VERDICT = "up isup success ok available healthy probesuccess"
 
 EVIDENCE = Layout(
     names={
@@ -10,7 +11,7 @@ EVIDENCE = Layout(
         f"| {_START} createdat created eventtime minute hour period bucket windowstart "
         "periodstart | date day",
         "date": "date day",
-        "status": "status state result outcome up isup success ok available healthy probesuccess "
+        "status": f"status state result outcome {_VERDICT} "
         "| statuscode httpstatus httpstatuscode httpcode responsecode",
         "latency": "latency responsetime duration elapsed rtt ping",
         "event": "event",
@@ -60,4 +61,5 @@ EVIDENCE = Layout(
         ),
         Shape("changes", ("time", "status"), ("date", "duration", "cause", "monitor", "zone")),
     ),
+    advised={"status": _VERDICT},  # a check can fail with HTTP 200
 )

@@ -34,7 +34,8 @@ def tables_of(file: TextFile) -> list[Grid]:
 def _delimited(file: TextFile, delimiter: str, progress: Progress) -> Rows:
     with file.open() as text:
         # A quote that never closes swallows all that follows it, and so this mark too.
-        reader = csv.reader(chain(text, [_END]), delimiter=delimiter, skipinitialspace=True)
+        lines = chain(file.lines(text), [_END])
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         line = 1
         try:
             for cells in reader:

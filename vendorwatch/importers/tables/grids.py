@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+MAX_COLUMNS = 2000
+
 Rows = Iterator[tuple[int, list[str]]]
 Progress = Callable[[str, float], None]  # a stage, and the share of it that is done
 
@@ -21,3 +23,4 @@ class Grid:
     unit: str = "line"  # what the rows' numbers count
     delimiter: str | None = None
     unended: Sequence[int] = ()  # the cells in each of the last lines, if no line end follows them
+    is_inner: bool = False  # a JSON list within the records of another

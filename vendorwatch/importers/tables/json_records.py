@@ -1,28 +1,24 @@
 """JSON and JSON Lines as rows of text, read as a stream. The keys are the header."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
-from types import SimpleNamespace
 from typing import IO, Any
 
-import ijson
-
-from vendorwatch.importers.tables.grids import Grid, Progress, Rows
+from vendorwatch.importers.tables.grids import MAX_COLUMNS, Grid, Progress, Rows
+from vendorwatch.importers.tables.json_stream import JsonStream
 from vendorwatch.util.errors import InputError
-from vendorwatch.util.files import MEGABYTE
-from vendorwatch.util.json_shapes import parse_json
-from vendorwatch.util.text_files import TextFile, read_text
+from vendorwatch.util.json_nesting import MAX_DEPTH, refuse_deep_nesting
+from vendorwatch.util.text_files import TextFile
 
 OUTER = "outer."  # begins the keys that a record takes from the one in which its list lies
+OUTER_NUMBER = f"{OUTER}number"
 _LATER_KEYS = "keys that only later records have"
 _KEYS_WITHIN_RECORDS = 2000
-_LISTS_WITHIN_TOKENS = 20_000
-_SMALL_FILE_BYTES = 16 * MEGABYTE
-_PYTHONS_NAN = re.compile(r"(?<![\w\"])NaN(?=\s*[,}\]]|\s*$)")
+_INNER_LISTS_WITHIN_TOKENS = 20_000
+_MAX_LISTS = 200
 _NOT_DATA = ("```", "//")
 
 _Records = Callable[[TextFile, IO[str]], Iterator[tuple[int, Any]]]
@@ -30,17 +26,37 @@ _Records = Callable[[TextFile, IO[str]], Iterator[tuple[int, Any]]]
 
 def lists_of(file: TextFile) -> list[Grid]:
     if not file.tail.rstrip().endswith(("]", "}", "```")):
+        refuse_deep_nesting(file.head, file.path)
         raise InputError(f"{file.path}: the JSON stops short at its end; is the file cut off?")
     if _is_json_lines(file.head):
         return [Grid("JSON Lines", partial(_rows, file, _lines))]
-    with file.open() as text, _as_bytes(file, text) as stream:
-        tokens = islice(ijson.parse(stream), _LISTS_WITHIN_TOKENS)
-        paths = [path for path, token, _ in tokens if token in ("start_map", "start_array")]
-    return [
-        Grid("JSON", partial(_rows, file, partial(_items, path)), path[:-5] or None, "record")
-        for path in dict.fromkeys(paths)
-        if path.split(".")[-1] == "item" and path.split(".").count("item") == 1
-    ]
+    grids = []
+    for path in _paths_of_records(file):
+        steps = path.split(".")
+        records = _inner_items if (is_inner := steps.count("item") == 2) else _items
+        part = ".".join(step for step in steps if step != "item") or None
+        rows = partial(_rows, file, partial(records, path))
+        grids.append(Grid("JSON", rows, part, "record", is_inner=is_inner))
+    return grids
+
+
+def _paths_of_records(file: TextFile) -> list[str]:
+    paths: dict[str, None] = {}
+    with file.open() as text:
+        tokens = JsonStream(file, text).tokens()
+        # In an object, another monitor's list may come last, and would be passed over unasked.
+        is_a_list = file.head.lstrip().startswith("[")
+        for path, token, _ in islice(tokens, _INNER_LISTS_WITHIN_TOKENS if is_a_list else None):
+            if token not in ("start_map", "start_array") or path in paths:
+                continue
+            steps = path.split(".")
+            if steps[-1] == "item" and steps.count("item") <= (2 if token == "start_map" else 1):
+                is_wanted = len(paths) < _MAX_LISTS
+                if not is_wanted and steps.count("item") == 1:
+                    raise InputError(f"{file.path}: has over {_MAX_LISTS} lists; save one alone")
+                if is_wanted:
+                    paths[path] = None
+    return list(paths)
 
 
 def _is_json_lines(head: str) -> bool:
@@ -55,34 +71,36 @@ def _is_json_lines(head: str) -> bool:
 
 def _lines(file: TextFile, text: IO[str]) -> Iterator[tuple[int, Any]]:
     decode = json.JSONDecoder().decode
-    for number, line in enumerate(text, 1):
+    for number, line in enumerate(file.lines(text), 1):
+        if len(line) > MAX_DEPTH and line.count("[") + line.count("{") > MAX_DEPTH:
+            refuse_deep_nesting(line, f"{file.path}, line {number}")
         try:
             yield number, decode(line)
-        except (ValueError, RecursionError):
+        except ValueError:
             if line.strip() and not line.startswith(_NOT_DATA):
                 raise InputError(f"{file.path}, line {number}: not JSON") from None
 
 
 def _items(path: str, file: TextFile, text: IO[str]) -> Iterator[tuple[int, Any]]:
-    with _as_bytes(file, text) as stream:
-        yield from enumerate(ijson.items(stream, path, use_float=True), 1)
+    return enumerate(JsonStream(file, text).items(path), 1)
 
 
-@contextmanager
-def _as_bytes(file: TextFile, text: IO[str]) -> Iterator[Any]:
-    def read(size: int) -> bytes:
-        chunk = text.read(size)
-        chunk += text.read(3 * chunk.endswith(("N", "Na")))
-        return _PYTHONS_NAN.sub("null", chunk).encode() if "NaN" in chunk else chunk.encode()
+def _inner_items(path: str, file: TextFile, text: IO[str]) -> Iterator[tuple[int, Any]]:
+    """Each takes the plain values of its outer record, which tell whose it is."""
+    steps = path.split(".")
+    cut = steps.index("item") + 1
 
-    try:
-        yield SimpleNamespace(read=read)
-    except ijson.JSONError as error:
-        cause = str(error).partition("\n")[0]
-        if file.size <= _SMALL_FILE_BYTES:
-            whole = read_text(file.path, _SMALL_FILE_BYTES, file.encoding)
-            parse_json(whole, file.path)  # it names the line
-        raise InputError(f"{file.path}: not JSON, or cut off ({cause})") from None
+    def records() -> Iterator[dict[str, Any]]:
+        for number, outer in _items(".".join(steps[:cut]), file, text):
+            inner, flat = outer, _flat(outer) if isinstance(outer, dict) else {}
+            for key in steps[cut:-1]:
+                inner = inner.get(key) if isinstance(inner, dict) else None
+            plain = {OUTER + k: v for k, v in flat.items() if not isinstance(v, list | dict)}
+            plain = dict(islice(plain.items(), MAX_COLUMNS)) | {OUTER_NUMBER: number}
+            for each in inner if isinstance(inner, list) else ():
+                yield plain | (each if isinstance(each, dict) else {})
+
+    return enumerate(records(), 1)
 
 
 def _rows(file: TextFile, records_in: _Records, progress: Progress) -> Rows:

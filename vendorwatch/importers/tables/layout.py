@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from probes.settings import unknown_name
+from vendorwatch.importers.tables.advice import assignment
 from vendorwatch.util.errors import InputError
 
 _UNIT_OR_ZONE = re.compile(
@@ -26,6 +27,8 @@ class Layout:
     # Each role's titles, in lower case and unpunctuated. Those after a `|` are second choice.
     names: Mapping[str, str]
     shapes: Sequence[Shape]  # the first that fits is taken
+    # Of rivals for a role, the titles that are safe to advise. None is chosen unasked.
+    advised: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def expected(self) -> str:
@@ -62,12 +65,25 @@ class Layout:
                 found[role] = chosen[role] if role in chosen else self._usual(role, free)
                 taken.update(found[role][:1])
             if all(found[role] for role in shape.needs):
-                _refuse_rivals(header, {role: found[role] for role in shape.needs})
+                self._refuse_rivals(header, {role: found[role] for role in shape.needs})
                 return shape, {role: columns[0] for role, columns in found.items() if columns}
         return None
 
     def candidates(self, role: str, header: Sequence[str]) -> list[int]:
         return self._usual(role, _spellings(header))
+
+    def _refuse_rivals(self, header: Sequence[str], found: Mapping[str, list[int]]) -> None:
+        for role, columns in found.items():
+            if len(columns) > 1:
+                titles = [header[at].strip() for at in columns]
+                safe = [
+                    each for each in titles if plain(each) in self.advised.get(role, "").split()
+                ]
+                choice = assignment(role, safe[0] if len(safe) == 1 else "TITLE")
+                rivals = " and ".join(map(repr, titles))
+                raise ValueError(
+                    f"{rivals} could each be the {role}; choose with --column {choice}"
+                )
 
     def _usual(self, role: str, spellings: list[set[str]]) -> list[int]:
         for choice in self.names[role].split("|"):
@@ -94,12 +110,3 @@ def words_of(title: str) -> list[str]:
 def _bare(title: str) -> str:
     """Without what it says of units and zones."""
     return "".join(word for word in words_of(title) if not _UNIT_OR_ZONE.fullmatch(word))
-
-
-def _refuse_rivals(header: Sequence[str], found: Mapping[str, list[int]]) -> None:
-    for role, columns in found.items():
-        if len(columns) > 1:
-            rivals = " and ".join(repr(header[at].strip()) for at in columns)
-            raise ValueError(
-                f"{rivals} could each be the {role}; choose with --column {role}=TITLE"
-            )

@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, islice
 from pathlib import Path
 
+from vendorwatch.importers.tables.advice import advice_on_a_header, time_in
 from vendorwatch.importers.tables.delimited import BrokenQuoting
 from vendorwatch.importers.tables.formats import grids_of
-from vendorwatch.importers.tables.grids import Grid, Progress, Rows, quietly
+from vendorwatch.importers.tables.grids import MAX_COLUMNS, Grid, Progress, Rows, quietly
 from vendorwatch.importers.tables.layout import Layout, plain
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import one_line
@@ -117,12 +118,12 @@ def read_table(path: Path, layout: Layout, choices: Choices | None = None) -> Ta
         grids = [grid for grid in grids if plain(grid.part or "") == plain(choices.sheet)]
         if not grids:
             raise InputError(f"{path}: has no sheet {choices.sheet!r}; its sheets: {parts}")
-    found = [table for grid in grids if (table := _table_in(grid, str(path), layout, choices))]
+    found: list[Table] = []
+    for are_inner in (False, True):
+        tried = (grid for grid in grids if grid.is_inner == are_inner and not found)
+        found += [table for grid in tried if (table := _table_in(grid, str(path), layout, choices))]
     if not found:
-        raise InputError(
-            f"{path}: found no header in the first {_HEADER_WITHIN_LINES} lines; expected "
-            f"{layout.expected}. Name other columns with --column ROLE=TITLE{_seen_in(grids)}"
-        )
+        raise _no_table(path, grids, layout)
     if found[0].grid.part and len(found) > 1:
         parts = " and ".join(repr(table.grid.part) for table in found)
         raise InputError(f"{path}: {parts} each hold a table; choose one with --sheet")
@@ -142,8 +143,11 @@ def _table_in(grid: Grid, place: str, layout: Layout, choices: Choices) -> Table
     if grid.unit == "row":
         place += f", sheet {one_line(grid.part or '')}"
     for line, header in _first_rows(grid):
+        if len(header) > MAX_COLUMNS:
+            continue
         try:
-            match = layout.match(header, choices.columns)
+            # A row of data may well say "Started" and "OK".
+            match = None if any(map(time_in, header)) else layout.match(header, choices.columns)
             if match is None:
                 continue
             shape, columns = match
@@ -174,7 +178,15 @@ def _index(header: Sequence[str], title: str) -> int:
     return titles.index(plain(title))
 
 
-def _seen_in(grids: list[Grid]) -> str:
-    rows = (cells for grid in grids for _, cells in islice(_first_rows(grid), 3))
-    widest = max(rows, key=len, default=[])
-    return f"; the file has {one_line(', '.join(widest), 200)}" if len(widest) > 1 else ""
+def _no_table(path: Path, grids: list[Grid], layout: Layout) -> InputError:
+    def width(grid: Grid) -> int:
+        return max((len(cells) for _, cells in islice(_first_rows(grid), 3)), default=0)
+
+    widest = max(grids, key=width, default=None)
+    if widest and (columns := width(widest)) > MAX_COLUMNS:
+        return InputError(f"{path}: has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")
+    rows = [cells[:MAX_COLUMNS] for _, cells in _first_rows(widest)] if widest else []
+    return InputError(
+        f"{path}: found no header in the first {_HEADER_WITHIN_LINES} lines; expected "
+        f"{layout.expected}. {advice_on_a_header(rows)}"
+    )
