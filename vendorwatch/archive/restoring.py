@@ -92,7 +92,7 @@ def _chain(store: Store) -> Iterator[tuple[str, dict[str, Any]]]:
             manifest = json.loads(body)
             is_newer = manifest["format"] > layout.FORMAT
             is_chained = manifest["previous"] == previous
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(f"the archive's {key} is not a manifest") from None
         if is_newer:
             raise InputError("the archive was written by a newer vendorwatch; upgrade this one")

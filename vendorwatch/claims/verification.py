@@ -65,7 +65,14 @@ def verify(bundle: layout.Bundle) -> list[str]:
         return problems
     try:
         return list(_arithmetic_problems(bundle))
-    except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError) as error:
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
         return [one_line(f"the bundle cannot be recomputed: {type(error).__name__}: {error}")]
 
 

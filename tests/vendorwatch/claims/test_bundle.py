@@ -57,6 +57,7 @@ def test_one_changed_byte_in_any_file_fails(project, exported):
         ("letter.txt", b"1,200.00", b"3,000.00"),
         ("outages.csv", b"300.0", b"900.0"),
         ("bundle.json", b"{", b"["),
+        pytest.param("bundle.json", b"{", b"[" * 100_000, id="nested deeply"),
     ],
 )
 def test_a_forgery_with_fresh_hashes_fails_too(exported, name, old, new):

@@ -172,3 +172,17 @@ def test_a_bundle_that_is_too_large_is_left_out_and_the_letter_says_so():
     assert fitted["files"] == ["letter.pdf", "outages.csv"]
     assert "too large to attach" in fitted["text"]
     assert (len(fitted["subject"]), fitted["subject"][-len(ID) - 2 :]) == (100, f"[{ID}]")
+
+
+@pytest.mark.parametrize(("kind", "state"), [(Webhook, "filed"), (Zendesk, "uncertain")])
+def test_a_deeply_nested_reply_is_one_that_cannot_be_read(project, pass_at, kind, state):
+    class Garbling(kind):
+        def respond(self, handler):
+            if "/uploads" not in handler.path:
+                reply = handler.reply
+                handler.reply = lambda status, body: reply(status, b"[" * 100_000)
+            super().respond(handler)
+
+    with Garbling() as desk:
+        project.contract["filing"] = desk.filing
+        assert (pass_at(DUE), len(desk.tickets)) == (state, 1)

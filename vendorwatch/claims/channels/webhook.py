@@ -49,7 +49,7 @@ class WebhookChannel(Channel):
         headers["Idempotency-Key"] = post["reference"]
         committing()
         response = call("POST", self._url, post["to"], json=body, headers=headers)
-        with suppress(ValueError, LookupError, TypeError):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
             if reference := response.json()["reference"]:
                 return self._deployment.scrubber.clean(reference, 200)
         return str(post["reference"])

@@ -16,7 +16,7 @@ from vendorwatch.util.files import MEGABYTE
 # A comment may have 64 KB, and a character up to four bytes.
 _LIMITS = Limits(subject=255, text=16_000, file_bytes=20 * MEGABYTE)
 _MOST_PAGES = 100
-_UNREADABLE = (ValueError, LookupError, TypeError)
+_UNREADABLE = (ValueError, LookupError, TypeError, RecursionError)
 
 
 class ZendeskChannel(Channel):
