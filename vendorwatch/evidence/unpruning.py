@@ -16,14 +16,17 @@ _IDS_A_STATEMENT = 500
 
 
 @contextmanager
-def whole_days(ledger: Ledger, stream: Stream, span: Span | None) -> Iterator[None]:
-    """Within the block, the ledger holds all of the stream's rows in `span`, if there is one."""
+def whole_days(
+    ledger: Ledger, stream: Stream, span: Span | None, *others: Stream
+) -> Iterator[None]:
+    """Within the block, the ledger holds all of the streams' rows in `span`, if there is one."""
     if span is None:
         yield
         return
     with ledger.lock(LOCK):
-        for day in pruned_days(ledger, stream, span):
-            _bring_back(ledger, day)
+        for each in (stream, *others):
+            for day in pruned_days(ledger, each, span):
+                _bring_back(ledger, day)
         yield
 
 

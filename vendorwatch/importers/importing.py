@@ -165,12 +165,9 @@ def _finish(job: Importing, origin: Origin, evidence: Evidence, author: str) -> 
         "guesses": guesses,
     }
     ledger, checked = deployment.ledger, span if isinstance(evidence, Checks) else None
-    for former in set(job.streams) - {job.stream}:
-        with whole_days(ledger, former, checked):
-            pass  # its rows are back in the ledger, to be compared with
     with (
         ledger.lock("imports"),
-        whole_days(ledger, job.stream, checked),
+        whole_days(ledger, job.stream, checked, *set(job.streams) - {job.stream}),
         ledger.transaction() as connection,
     ):
         import_id = connection.execute(insert(imports).returning(imports.c.id), row).scalar_one()

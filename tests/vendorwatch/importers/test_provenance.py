@@ -24,9 +24,11 @@ def saved_reply(**labels):
     [
         (CHECKS, ()),
         (OUTAGES, ()),
+        (f"# api\n{CHECKS}# end of export\n", ()),
         (with_column(OUTAGES, "cause", "Zeitüberschreitung", "DNS"), ()),
         (with_column(OUTAGES, "status", "Resolved", "down"), ()),
-        (with_column(CHECKS, "team", "sre", "SRE"), ()),
+        (with_column(CHECKS, "host", "api", "API"), ()),
+        (with_column(CHECKS, "muted", "", ""), ()),
         (with_column(OUTAGES, "team", "sre", "web"), ("--where", "team=sre")),
         (with_column(OUTAGES, "host", "api", "web"), ("--monitor", "api")),
         (f"time,success\n{A},true\n{B},false\n", ()),
@@ -50,11 +52,15 @@ def test_nothing_is_guessed_in_a_plain_file_or_a_named_format(project, text, opt
         (f"time,status\n{A},1\n{B},0\n", ("--means=0=up", "--means=1=down"), "the numbers in"),
         (f"time,status\n{A},true\n{B},false\n", (), "was taken for up"),
         (with_column(CHECKS, "muted", "", "yes"), (), "the column 'muted' was left unread"),
+        (with_column(OUTAGES, "planned", "yes", "yes"), (), "'planned' was left unread"),
         (with_column(CHECKS, "", "a", "b"), (), "'number 3' was left unread"),
         (with_column(CHECKS, "host", "api", ""), (), "'host' was left unread"),
         (with_column(CHECKS, "host", "a", "b"), ("--column=monitor=",), "'host' was left unread"),
         (with_column(OUTAGES, "status", "up", "down"), ("--column=status=",), "left unread"),
         (with_column(OUTAGES, "type", "Outage", "Drill"), (), "'Drill' in the column 'type'"),
+        (with_column(OUTAGES, "cause", "DNS", "Planned work"), (), "cause is 'Planned work'"),
+        (f"{CHECKS}# web\n{C},up\n", (), "under separate headings"),
+        (f"{CHECKS}time,status\n{C},up\n", (), "under separate headings"),
         (with_column(CHECKS, "latency", "5", "7"), (), "some of the column 'latency'"),
         ("Date,Start,End\n2026-06-13,23:40,00:20\n", ("--timezone=UTC",), "the next day"),
         (f"time,requests,successes\n{A},5,1\n{B},5,5\n", (), "did not succeed"),
@@ -102,6 +108,15 @@ def test_the_reading_changes_with_the_meaning_and_not_with_the_month(project):
     }
     assert len(others - {usual}) == 6
     assert reading(saved_reply(job="a")) != reading(saved_reply(job="b"))
+
+
+def test_a_column_that_is_the_same_in_every_row_is_part_of_the_reading(project):
+    def reading(title, value):
+        text = with_column(OUTAGES, title, value, value)
+        return project.import_text(text, "--dry-run")["reading"]
+
+    assert reading("planned", "yes") != reading("planned", "no")
+    assert reading("incident", "INC-7") == reading("incident", "INC-8")
 
 
 def test_an_address_is_kept_out_of_the_reading(project):

@@ -363,3 +363,11 @@ def test_nothing_is_pruned_by_a_clock_that_is_in_doubt(project):
     assert prune(project).rows == 0
     note_path(project.open()).unlink()
     assert prune(project).rows == 18
+
+
+def test_pruned_checks_are_not_imported_again_after_a_rename(project):
+    project.import_text(CHECKS)
+    assert settle_and_prune(project) > 0
+    project.config["vendors"] = {"apex": project.vendor | {"was": "acme"}}
+    path = project.write("again.csv", CHECKS)
+    assert project.json("import", path, "--vendor", "apex", "--series", "api")["added"] == 0

@@ -37,6 +37,11 @@ from vendorwatch.util.time_parsing import (
 
 _TIME_ROLES = ("time", "start", "end", "opened", "first_reply", "date", "start_date", "end_date")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
+_AMOUNT_ROLES = ("requests", "errors", "successes", "duration")
+_SAYS_A_RATE = re.compile(
+    r"%|percent|pct|(?<![a-z])(rate|ratio|share|rps|qps|avg|average|mean|per.?s(ec|econd)?)(?![a-z])"
+    r"|/s(ec)?\b"
+)
 _BARE_CLOCK = re.compile(r"\d\d?:\d\d(?!.*\d{4}-)(?!.*/)")
 
 
@@ -124,6 +129,7 @@ class ImportContext:
         self.length = lru_cache(100_000)(self._length)
         self.meanings = {spelling_of_status(k): v for k, v in job.options.meanings.items()}
         self.others = OtherColumns(table, self.text, pooled=self._is_pooled)
+        self._refuse_rates()
         self._note_the_reading()
 
     def rows(self, *roles: str, of_one_monitor: bool = True) -> Rows:
@@ -133,15 +139,19 @@ class ImportContext:
             raise InputError(f"{self.table.place}: no column names the monitor; use --where")
         has_zones = "zone" in self.table.columns
         monitor, zone, *indexes = self.table.indexes("monitor", "zone", *roles)
+        last = 0
         for line, cells in self.table.whole_rows(self.job.progress):
             if wanted and cells[monitor].strip().casefold() != wanted:
                 continue
             if has_zones:
                 self.times = self._times_in(cells[zone].strip(), line)
             self.others.see(line, cells)
-            self.count += 1
+            self.count, last = self.count + 1, line
             yield line, [cells[index].strip() for index in indexes]
         self.others.account(self.job.provenance)
+        if min(self.table.headings, default=last) < last and "monitor" not in self.table.columns:
+            said = "rows under separate headings were taken to be of one system"
+            self.job.provenance.guess("sections", said)
 
     def title(self, role: str) -> str:
         return self.text(self.table.titles[role])
@@ -193,6 +203,16 @@ class ImportContext:
     @property
     def _is_pooled(self) -> bool:
         return self.job.options.choices.columns.get("monitor") == ""
+
+    def _refuse_rates(self) -> None:
+        for role in filter(self.table.columns.__contains__, _AMOUNT_ROLES):
+            title = self.title(role)
+            if _SAYS_A_RATE.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower()):
+                raise InputError(
+                    f"{self.table.place}: the column {title!r} seems to hold a rate or a share, "
+                    f"and not the {role}; name one that has the whole amount with "
+                    f"--column {role}=TITLE"
+                )
 
     def _note_the_reading(self) -> None:
         note, options = self.job.provenance.note, self.job.options

@@ -9,7 +9,9 @@ from sqlalchemy import Connection, select
 from vendorwatch.evidence.request_counts import IMPORT_SOURCE, LONGEST_COUNT, RequestCount
 from vendorwatch.importers.shapes.context import ImportContext, Importing
 from vendorwatch.importers.shapes.timed_rows import ErrorAt, batches, in_order, usual_gaps
+from vendorwatch.importers.tables.advice import assignment
 from vendorwatch.importers.tables.cells import count_of
+from vendorwatch.importers.tables.layout import plain
 from vendorwatch.ledger.bulk import insert_columns
 from vendorwatch.ledger.schema import request_counts
 from vendorwatch.sla.spans import Span
@@ -17,6 +19,7 @@ from vendorwatch.util.errors import InputError
 from vendorwatch.util.instants import DAY, HOUR, Instant, iso, millis
 from vendorwatch.util.time_parsing import with_clock
 
+_RISES_PAST_CHANCE = 30
 _STORED = ("starts", "ends", "requests", "errors")
 
 
@@ -70,6 +73,12 @@ class Counts:
     @property
     def span(self) -> Span | None:
         return Span(int(self._rows[0, 0]), int(self._rows[-1, 1]))
+
+    @property
+    def only_rise(self) -> bool:
+        """As running totals do."""
+        requests, errors = np.diff(self._rows[:, 2:4], axis=0).T
+        return len(self) > 2 and bool((requests > 0).all() and (errors >= 0).all())
 
     def totals(self) -> dict[str, int]:
         return {"requests": int(self._rows[:, 2].sum()), "errors": int(self._rows[:, 3].sum())}
@@ -130,4 +139,18 @@ def read_counts(reading: ImportContext) -> Counts:
         except ValueError as error:
             raise reading.table.error(line, error) from None
         counts.add(line, start, ends, requests, some if of_errors else requests - some)
-    return counts.finished(reading.job, reading.table.place, reading.others.advice_on_ties())
+    counts.finished(reading.job, reading.table.place, reading.others.advice_on_ties())
+    if counts.only_rise and "requests" not in reading.job.options.choices.columns:
+        _doubt_running_totals(reading, len(counts))
+    return counts
+
+
+def _doubt_running_totals(reading: ImportContext, rows: int) -> None:
+    """Added up, running totals would spread one bad minute over all the later ones."""
+    title = reading.title("requests")
+    if rows >= _RISES_PAST_CHANCE or plain(title).endswith("total"):
+        raise InputError(
+            f"{reading.table.place}: the column {title!r} rises in every row, as a running total "
+            "does; export each row's increase, or if each row is a count of its own, say so with "
+            f"--column {assignment('requests', title)}"
+        )

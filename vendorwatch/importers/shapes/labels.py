@@ -30,6 +30,13 @@ def outcome_of_stretch(reading: ImportContext, status: str, kind: str) -> tuple[
     return "status", Outcome.FAILED
 
 
+def doubt_cause(reading: ImportContext, cause: str) -> None:
+    """A cause is free text, so one such as "Planned maintenance" settles nothing."""
+    if _NO_OUTAGE.search(cause):
+        said = f"a row whose cause is {cause[:40]!r} was taken for an outage"
+        reading.job.provenance.guess("any cause is an outage", said)
+
+
 def refuse_overlooked_labels(reading: ImportContext) -> None:
     """Of two columns such as `Category` and `Type`, the one that is not read may deny an outage."""
     table = reading.table

@@ -1,4 +1,4 @@
-"""The columns that no role reads. One that varies may change what its rows mean."""
+"""The columns that no role reads. Any of them may change what its rows mean."""
 
 import re
 from collections.abc import Callable
@@ -49,9 +49,8 @@ class OtherColumns:
         self._last, settled = picked, []
         for index in self._watched:
             values, value = self._values[index], cells[index].strip()
-            # "Last check" and "Time in server" name no system.
             is_new = index in self._systems and value.casefold() not in values
-            if is_new and (time_in(value) or _MEASUREMENT.fullmatch(value)):
+            if is_new and self._is_no_name(index, value):
                 self._systems.remove(index)
             is_repeat = bool(value) and value.casefold() in values
             values.setdefault(value.casefold(), value)
@@ -66,30 +65,37 @@ class OtherColumns:
             self._vague = [index for index in self._vague if index not in settled]
             self._watch([index for index in self._watched if index not in settled])
 
-    @property
-    def varying(self) -> list[int]:
-        return [index for index, values in self._values.items() if len(values) > 1]
+    def advice_on_ties(self) -> str:
+        """For two rows that differ and have the same time."""
+        varying = [index for index, values in self._values.items() if len(values) > 1]
+        if not varying:
+            return ""
+        listed = self._listed(varying)
+        return f"; if they are of different systems, pick one with --where, by {listed}"
 
-    def listed(self) -> str:
-        """The titles of the columns that vary."""
-        titles = [self._clean(repr(self._table.title(index))) for index in self.varying]
+    def account(self, provenance: Provenance) -> None:
+        """A column is accounted for if it is empty, was chosen by, or names the one system."""
+        unread = []
+        for index, values in self._values.items():
+            if index in self._table.where or not any(values):
+                continue
+            is_a_name = index in self._systems or index in self._vague
+            first, *others = values
+            # A value with digits, such as a lone outage's id, is another one next month.
+            if not others and (is_a_name or not re.search(r"\d", first)):
+                provenance.note(f"where {plain(self._table.title(index))}", first)
+            if others or not is_a_name:
+                unread.append(index)
+        if unread:
+            titles = ",".join(sorted(plain(self._table.title(index)) for index in unread))
+            was = "was" if len(unread) == 1 else "were"
+            provenance.guess(f"unread {titles}", f"{self._listed(unread)} {was} left unread")
+
+    def _listed(self, indexes: list[int]) -> str:
+        titles = [self._clean(repr(self._table.title(index))) for index in indexes]
         more = len(titles) - _MOST_NAMED
         *first, last = titles[:_MOST_NAMED] + ([f"{more} more"] if more > 0 else [])
         return f"the columns {', '.join(first)} and {last}" if first else f"the column {last}"
-
-    def advice_on_ties(self) -> str:
-        """For two rows that differ and have the same time."""
-        if not self.varying:
-            return ""
-        return f"; if they are of different systems, pick one with --where, by {self.listed()}"
-
-    def account(self, provenance: Provenance) -> None:
-        for index in (*self._systems, *self._vague):
-            if len(self._values[index]) == 1:
-                provenance.note(f"where {plain(self._table.title(index))}", *self._values[index])
-        if varying := sorted(plain(self._table.title(index)) for index in self.varying):
-            was = "was" if len(varying) == 1 else "were"
-            provenance.guess(f"unread {','.join(varying)}", f"{self.listed()} {was} left unread")
 
     def _watch(self, indexes: list[int]) -> None:
         self._watched = indexes
@@ -99,6 +105,13 @@ class OtherColumns:
         title = plain(self._table.header[index].rpartition(".")[2])
         is_vague = _VAGUE.fullmatch(title) or _OF_ONE_RUN.fullmatch(title)
         return self._table.shape != "tickets" and bool(is_vague)
+
+    def _is_no_name(self, index: int, value: str) -> bool:
+        """As in "Last check" and "Time in server". An id may look like anything."""
+        is_an_id = plain(self._table.header[index]).endswith(("id", "name", "key"))
+        if is_an_id or index == self._table.columns.get("monitor"):
+            return False
+        return bool(time_in(value) or _MEASUREMENT.fullmatch(value))
 
     def _names_a_system(self, index: int) -> bool:
         title = self._table.header[index]

@@ -14,7 +14,11 @@ from probes.observation import Outcome
 from vendorwatch.evidence.periods import Period
 from vendorwatch.importers.shapes.change_order import Change, in_order
 from vendorwatch.importers.shapes.context import ImportContext, Importing
-from vendorwatch.importers.shapes.labels import outcome_of_stretch, refuse_overlooked_labels
+from vendorwatch.importers.shapes.labels import (
+    doubt_cause,
+    outcome_of_stretch,
+    refuse_overlooked_labels,
+)
 from vendorwatch.importers.shapes.timed_rows import batches
 from vendorwatch.importers.tables.cells import is_blank
 from vendorwatch.ledger.bulk import insert_columns
@@ -125,7 +129,9 @@ def read_outages(reading: ImportContext) -> Outages:
         except ValueError as error:
             raise reading.table.error(line, error) from None
         others[role] += outcome is not Outcome.FAILED
-        outages.add(begins, ends, outcome, reading.text(cause) if cause else "", line)
+        if (cause := cause and reading.text(cause)) and outcome is Outcome.FAILED:
+            doubt_cause(reading, cause)
+        outages.add(begins, ends, outcome, cause, line)
     for role, count in (+others).items():
         reading.job.warnings.append(
             f"By the column {reading.title(role)!r}, no outage is in {plural(count, 'row')}."
@@ -206,6 +212,8 @@ def read_changes(reading: ImportContext) -> Outages:
             at, outcome = reading.time(time, "time", day), reading.outcome(event or status, role)
         except ValueError as error:
             raise reading.table.error(line, error) from None
+        if cause and outcome is Outcome.FAILED:
+            doubt_cause(reading, reading.text(cause))
         changes.append(Change(at, outcome, lasted, reading.text(cause), line))
     if changes and all(c.outcome is Outcome.FAILED and c.lasted is None for c in changes):
         raise InputError(

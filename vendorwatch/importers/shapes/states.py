@@ -47,7 +47,7 @@ def state_of(
     if word in meanings:
         return meanings[word]
     words = words_of(title)
-    if is_number(word) and not is_http_status(word):
+    if is_number(word) and (says_up(title) or not is_http_status(word)):
         is_no_reply = word == "0" and "http" in "".join(words)
         if not is_no_reply and not (word in ("0", "1") and says_up(title)):
             raise UnexplainedState(

@@ -48,6 +48,8 @@ class Table:
     header: list[str]
     columns: dict[str, int]  # by role
     where: dict[int, str]
+    # The lines of comments and repeated headers below the first row, as far as it has been read.
+    headings: set[int] = field(default_factory=set, compare=False)
 
     @property
     def titles(self) -> dict[str, str]:
@@ -70,14 +72,17 @@ class Table:
 
     def whole_rows(self, progress: Progress = quietly) -> Rows:
         """The rows that were asked for, each with an empty cell after its last column."""
-        width = len(self.header)
+        width, has_begun = len(self.header), False
         for line, cells in self._body(progress):
             first = cells[0] if cells else ""
             if not first[:1].isdigit() and self._holds_no_data(cells):
                 if self._is_a_row_but_for_its_sign(cells):
                     advice = "delete the line if it is a comment, or else the sign"
                     raise self.error(line, f"a whole row that starts with '#'; {advice}")
+                if has_begun and (first.startswith("#") or cells == self.header):
+                    self.headings.add(line)
                 continue
+            has_begun = True
             if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                 raise self.error(line, "more cells than the header has")
             cells += [""] * (width + 1 - len(cells))

@@ -15,7 +15,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook
 
 TOO_LARGE = 3  # an exit status
 _CELLS_A_BATCH = 20_000
@@ -62,6 +62,8 @@ def _main(path: Path, memory: int, seconds: int, most_rows: int) -> None:
             sys.stdout.buffer.flush()
     except MemoryError:
         sys.exit(TOO_LARGE)
+    except CalamineError as error:
+        sys.exit(TOO_LARGE if "limit exceeded" in str(error) else 1)
 
 
 if __name__ == "__main__":
