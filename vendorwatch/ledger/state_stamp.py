@@ -19,12 +19,11 @@ def check_stamp(ledger: Ledger, folder: Path, now: Instant) -> None:
     if not path.exists():
         path.open("a").close()
         sync_folder(folder)
-    changed = path.stat().st_ctime_ns
+    stamp = str(path.stat().st_ctime_ns)
     known = ledger.value(select(state_stamps.c.stamp).filter_by(folder=name))
-    if known != str(changed):
-        since = min(now, changed // 1_000_000) if known else None
+    if known != stamp:
         with ledger.transaction() as connection:
-            upsert(connection, state_stamps, folder=name, stamp=str(changed), put_back_at=since)
+            upsert(connection, state_stamps, folder=name, stamp=stamp, put_back_at=known and now)
 
 
 def put_back_at(ledger: Ledger) -> Instant | None:

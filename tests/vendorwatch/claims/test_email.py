@@ -13,6 +13,7 @@ def test_the_mail_carries_a_bundle_that_verifies(project, mail, pass_at):
     project.contract["filing"] |= {"from": "finance@acme.example", "cc": "legal@acme.example"}
     project.vendor["account"] = "4711\nBcc: spy@evil.example"
     pass_at(DUE)
+    project.json("claims", "file", ID)
     [sent] = mail.messages
     assert (sent["From"], sent["Bcc"]) == ("finance@acme.example", None)
     assert mail.recipients == [["billing@vendor.example", "legal@acme.example"]]

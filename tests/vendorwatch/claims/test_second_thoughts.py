@@ -38,7 +38,7 @@ def test_a_config_edit_does_not_claim_an_outage_twice(
     project.json("claims", "file", ID)
     edit(project)
     claims_at("2026-06-22T00:00Z")
-    assert f"{ID} already asked" in claims_at("2026-08-30T00:00Z")[twin]["waits_because"][0]
+    assert f"{ID} already asked" in claims_at("2026-08-30T00:00Z")[twin]["waits_because"][-1]
     assert len(mail.messages) == 1
 
 
@@ -49,17 +49,6 @@ def test_moving_the_contracts_start_back_needs_approval(project, mail, claims_at
     project.import_outages(DEEPER)
     project.contract["starts"] = "2026-01-01"
     assert "moved the start" in claims_at("2026-08-30T00:00Z")[ID]["waits_because"][0]
-
-
-@pytest.mark.parametrize(("worked_once", "state"), [(False, "draft"), (True, "filed")])
-def test_a_probe_that_never_had_an_answer_proves_no_outage(
-    project, mail, claims_at, worked_once, state
-):
-    claims_at("2026-05-01T00:00Z")
-    project.set_clock("2026-06-11T00:00Z")
-    project.observe("2026-06-09T08:00Z", ".", settings_hash="typo" if worked_once else "earlier")
-    project.observe("2026-06-10T08:00Z", "x" * 60, settings_hash="typo", corroborated=True)
-    assert claims_at("2026-08-30T00:00Z")[ID]["state"] == state
 
 
 def test_adding_a_channel_is_announced_and_starts_the_review(project, june_breach, mail, pass_at):

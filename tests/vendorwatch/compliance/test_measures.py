@@ -44,6 +44,8 @@ def test_counts_coarser_than_the_bucket_prove_nothing(project):
 
 def test_a_ratio_warns_and_is_breached_only_at_the_close(either_database, project):
     project.contract |= {"measure": "success_rate", "commitment": 99}
+    project.set_clock("2026-05-01T00:00Z")
+    project.open()
     project.set_clock("2026-06-30T23:59Z")
     project.observe("2026-06-01T00:00Z", ("." * 19 + "x") * 36, every=3600)
     assert project.json("claims", "prepare") == []

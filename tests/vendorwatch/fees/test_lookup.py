@@ -23,6 +23,8 @@ FEE = "contracts", "fee", "acme", "uptime", "--month", "2026-06"
 
 @pytest.fixture
 def a_breach(project):
+    project.set_clock("2026-05-01T00:00Z")
+    project.open()
     project.set_clock("2026-06-11T00:00Z")
     project.contract["fee"] = {"focus": "bill*.csv", "service": "sandboxes"}
     project.import_outages(("2026-06-10T08:00Z", "2026-06-10T09:00Z"))

@@ -22,4 +22,5 @@ unverified:
   credits: From three summaries that agree.
   min_outage: From a third party's summary.
   deadline: What starts the 60 days is not known. The outage is the earlier, safe choice.
+notes:
   - Memory-optimized instances have 99.95%.
