@@ -11,6 +11,7 @@ from sensors.alerts import failure_cause
 from vendorwatch.alerts.delivery import PATIENCE, deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_failed_run
 from vendorwatch.deployment import Deployment
+from vendorwatch.pipeline.vanished_vendors import alert_on_vanished_vendors
 
 _IN_ORDER = (names.WATCH, names.STATUS, names.HEALTH, names.STATEMENTS, names.FILING)
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -21,6 +22,8 @@ def one_pass(deployment: Deployment, instance: dg.DagsterInstance) -> bool:
     partition_keys = {names.HEALTH: day_key(deployment), names.STATEMENTS: month_key(deployment)}
     definitions = build_definitions(deployment)
     present = {job.name for job in definitions.jobs or ()}
+    alert_on_vanished_vendors(deployment)
+    deliver_alerts(deployment)
     succeeded = True
     for name in (name for name in _IN_ORDER if name in present):
         result = definitions.resolve_job_def(name).execute_in_process(

@@ -84,6 +84,10 @@ class Deployment:
         names = self.contract_names.get(vendor)
         return vendor, names.current(contract) if names else contract
 
+    def first_name(self, vendor: str) -> str:
+        """For keys of the vendor's state and alerts, which a rename must not change."""
+        return self.vendor_names.all_of(vendor)[0]
+
     def seen_from(self, vantage: str) -> Self:
         """The same deployment, recording under another vantage's name."""
         moved = copy.copy(self)

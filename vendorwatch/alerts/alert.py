@@ -51,6 +51,8 @@ def raise_alert(deployment: Deployment, alert: Alert, connection: Connection | N
         # A reply goes wherever its thread's opening went.
         opening_kind = connection.scalar(select(alerts.c.kind).filter_by(key=alert.thread or ""))
         payload = asdict(alert) | {"link": deployment.ui_url + (alert.page or "")}
+        if alert.vendor:  # a claim or a lease may bear a former name, which no route knows
+            payload["vendor"] = deployment.vendor_names.current(alert.vendor)
         for message in messages_for(deployment.config, payload, opening_kind or alert.kind, now):
             queue(connection, message)
     return True

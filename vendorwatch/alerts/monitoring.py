@@ -7,13 +7,11 @@ from vendorwatch.alerts.alert import Alert, raise_alert
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.config.loading import load_config
 from vendorwatch.deployment import BoundContract, Deployment
-from vendorwatch.evidence.observations import Stream, select_records, streams_of
-from vendorwatch.ledger.schema import observations
-from vendorwatch.sla.spans import Span
+from vendorwatch.evidence.observations import Stream, latest_by, streams_of
 from vendorwatch.util import asset_keys
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import length, moment
-from vendorwatch.util.instants import CLOCK_SKEW, HOUR, MINUTE, Instant, millis
+from vendorwatch.util.instants import HOUR, MINUTE, millis
 
 _SILENCE = 5 * MINUTE
 
@@ -23,7 +21,8 @@ def alert_on_silence(deployment: Deployment) -> None:
     """For each vendor that was being probed, and of which nothing has been heard for too long."""
     for name, vendor in deployment.config.vendors.items():
         streams = [Stream(name, series, deployment.config.vantage) for series in vendor.probes]
-        heard = [at for stream in streams if (at := _last_heard(deployment, stream))]
+        latest = (latest_by(deployment.ledger, each, deployment.now()) for each in streams)
+        heard = [record.at for record in latest if record]
         if not heard:
             continue
         patience = min(
@@ -31,7 +30,7 @@ def alert_on_silence(deployment: Deployment) -> None:
         )
         if deployment.now() - max(heard) > max(patience, _SILENCE):
             alert = Alert(
-                f"blind/silence/{name}/{max(heard)}",
+                f"blind/silence/{deployment.first_name(name)}/{max(heard)}",
                 AlertKind.BLIND,
                 f"Monitoring is blind for {name}",
                 f"No canary has reported since {moment(max(heard))}.",
@@ -42,13 +41,6 @@ def alert_on_silence(deployment: Deployment) -> None:
             raise_alert(deployment, alert)
 
 
-def _last_heard(deployment: Deployment, stream: Stream) -> Instant | None:
-    """Rows from the future are left out: a wrong clock wrote them."""
-    so_far = select_records(stream, Span(0, deployment.now() + CLOCK_SKEW))
-    row = deployment.ledger.first(so_far.order_by(observations.c.at.desc()).limit(1))
-    return row.at if row else None
-
-
 def alert_on_unfed_evidence(contract: BoundContract) -> None:
     """For a series that a probe fed once and none feeds now."""
     deployment, vendor = contract.deployment, contract.vendor
@@ -57,7 +49,7 @@ def alert_on_unfed_evidence(contract: BoundContract) -> None:
         was_probed = any(each.vantage == deployment.config.vantage for each in streams)
         if was_probed and not contract.probe_for(series):
             alert = Alert(
-                f"blind/unfed/{vendor}/{contract.name}/{series}",
+                f"blind/unfed/{deployment.first_name(vendor)}/{contract.name}/{series}",
                 AlertKind.BLIND,
                 f"No probe feeds {vendor} {series} any more",
                 f"The contract {contract.name} is measured by it, so new outages go unseen.",
@@ -99,15 +91,16 @@ def alert_on_clock_step(deployment: Deployment) -> None:
 
 
 def alert_on_leak(deployment: Deployment, lease: Any, cause: str) -> None:
+    vendor = deployment.vendor_names.current(lease.vendor)
     alert = Alert(
-        f"leak/{lease.vendor}/{deployment.now() // (24 * HOUR)}",
+        f"leak/{deployment.first_name(vendor)}/{deployment.now() // (24 * HOUR)}",
         AlertKind.LEAK,
-        f"A {lease.kind} may be left running at {lease.vendor}",
+        f"A {lease.kind} may be left running at {vendor}",
         f"{lease.name} (id {deployment.scrubber.clean(lease.sandbox_id or 'not known')}), created "
         f"{moment(lease.opened_at)}, could not be removed: {cause}",
         "Delete it in the vendor's console, or fix the cause and the reaper will.",
-        lease.vendor,
-        asset_keys.page(asset_keys.canary(lease.vendor)),
+        vendor,
+        asset_keys.page(asset_keys.canary(vendor)),
     )
     raise_alert(deployment, alert)
 

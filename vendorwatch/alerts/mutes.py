@@ -1,6 +1,6 @@
 """Silencing a vendor's alerts for a while."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, func, select
 
 from vendorwatch.deployment import Deployment
 from vendorwatch.ledger.database import Ledger, upsert
@@ -9,10 +9,14 @@ from vendorwatch.util.instants import Instant
 
 
 def is_muted(deployment: Deployment, connection: Connection, vendor: str | None) -> bool:
-    until = connection.scalar(select(mutes.c.until).filter_by(vendor=vendor))
+    if vendor is None:
+        return False
+    own = mutes.c.vendor.in_(deployment.vendor_names.all_of(vendor))
+    until = connection.scalar(select(func.max(mutes.c.until)).where(own))
     return bool((until or 0) > deployment.now())
 
 
 def mute(ledger: Ledger, vendor: str, until: Instant, author: str) -> None:
     with ledger.transaction() as connection:
+        connection.execute(delete(mutes).where(ledger.of_vendor(mutes, vendor)))
         upsert(connection, mutes, vendor=vendor, until=until, author=author)

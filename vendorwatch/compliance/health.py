@@ -34,7 +34,8 @@ def day_health(deployment: Deployment, vendor: str, day: int) -> list[SeriesHeal
     elapsed = Span(span.start, max(span.start + 1, min(span.end, deployment.now())))
     probes = deployment.config.vendor(vendor).probes
     current = deployment.series_names[vendor].current
-    stored = select(days.c.series).filter_by(vendor=vendor, day=day).order_by(days.c.series)
+    own = deployment.ledger.of_vendor(days, vendor)
+    stored = select(days.c.series).where(own, days.c.day == day).order_by(days.c.series)
     names = dict.fromkeys(
         [*probes, *(current(row.series) for row in deployment.ledger.rows(stored))]
     )
@@ -63,13 +64,14 @@ def day_health(deployment: Deployment, vendor: str, day: int) -> list[SeriesHeal
 
 
 def _first_probed(deployment: Deployment, vendor: str, series: str) -> Instant:
-    stream = Stream(vendor, series, deployment.config.vantage)
-    first = deployment.ledger.value(
-        select(func.min(observations.c.at)).where(stream.matches(observations))
-    )
-    return first or deployment.now()
+    ledger, stream = deployment.ledger, Stream(vendor, series, deployment.config.vantage)
+    first = select(func.min(observations.c.at))
+    by_name = (first.where(each.matches(observations)) for each in stream.as_stored(ledger))
+    return min(filter(None, map(ledger.value, by_name)), default=deployment.now())
 
 
 def days_with_evidence(ledger: Ledger, vendor: str | None = None) -> list[int]:
     query = select(days.c.day).distinct().order_by(days.c.day)
-    return [row.day for row in ledger.rows(query.filter_by(vendor=vendor) if vendor else query)]
+    if vendor:
+        query = query.where(ledger.of_vendor(days, vendor))
+    return [row.day for row in ledger.rows(query)]

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from sqlalchemy import select
+from sqlalchemy import Table, select
 
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.compliance.citations import cited_series, held_against
@@ -30,10 +30,8 @@ class Dossier:
     def series(self) -> list[str]:
         """The probes, then whatever else has stored evidence, under their present names."""
         ledger, names = self.deployment.ledger, self.deployment.series_names[self.name]
-        imported = ledger.rows(select(imports.c.series).filter_by(vendor=self.name).distinct())
-        stored = {
-            names.current(each.series) for each in (*imported, *streams_of(ledger, self.name))
-        }
+        probed = (each.series for each in streams_of(ledger, self.name))
+        stored = set(map(names.current, (*self._series_in(imports), *probed)))
         cited = cited_series(self.deployment, self.name)
         return list(dict.fromkeys([*self.settings.probes, *sorted(stored | cited), STATUS_PAGE]))
 
@@ -58,9 +56,7 @@ class Dossier:
 
     @cached_property
     def tickets(self) -> list[Ticket]:
-        ledger = self.deployment.ledger
-        series = ledger.rows(select(tickets.c.series).filter_by(vendor=self.name).distinct())
-        return tickets_over(ledger, self.name, [row.series for row in series], self.year)
+        return tickets_over(self.deployment.ledger, self.name, self._series_in(tickets), self.year)
 
     @cached_property
     def storage(self) -> Storage:
@@ -73,6 +69,11 @@ class Dossier:
     @cached_property
     def drills(self) -> list[DrillResult]:
         return [each for each in latest_drills(self.deployment) if each.vendor == self.name]
+
+    def _series_in(self, table: Table) -> list[str]:
+        ledger = self.deployment.ledger
+        query = select(table.c.series).where(ledger.of_vendor(table, self.name)).distinct()
+        return [row.series for row in ledger.rows(query)]
 
 
 def dossiers_of(deployment: Deployment) -> list[Dossier]:

@@ -24,7 +24,7 @@ def change_cursor(deployment: Deployment) -> str:
     tables = (imports, periods, annotations, incidents, withdrawals)
     newest = [deployment.ledger.value(select(func.max(table.c.id))) for table in tables]
     evidence = {
-        (contract.vendor, contract.series_names.all_of(series)[0])
+        (deployment.first_name(contract.vendor), contract.series_names.all_of(series)[0])
         for contract in deployment.contracts()
         for series in contract.settings.evidence
     }

@@ -39,7 +39,7 @@ class Pruning:
 def prune_observations(deployment: Deployment, budget: timedelta | None = None) -> Pruning:
     """Oldest first. What is left when the budget runs out waits for the next pass."""
     keep, ledger, done = deployment.config.storage.keep_observations, deployment.ledger, Pruning()
-    if keep is None:
+    if keep is None or deployment.why_not_from_here:  # the archive is not a copy's to rely on
         return done
     began, pruner = time.monotonic(), Pruner(ledger, place_of(deployment))
     for stream, day in _free_days(deployment, (deployment.now() - millis(keep)) // DAY, done):
@@ -60,20 +60,21 @@ def _free_days(deployment: Deployment, before: int, done: Pruning) -> Iterator[t
     )
     old = (days.c.day < before) & ~is_pruned
     for vendor in (*deployment.config.vendors, CONTROLS):
-        own = old & (days.c.vendor == vendor)
+        own = old & ledger.of_vendor(days, vendor)
         first = ledger.value(select(func.min(days.c.day)).where(own))
         if first is None:
             continue
         # What the controls showed is noted in each failure, so no claim needs their own rows.
         holds = defaultdict(list) if vendor == CONTROLS else _holds(deployment, vendor, first)
-        query = select(days.c.day, days.c.series, days.c.vantage, IS_FINISHED_WITH).where(own)
-        for day, series, vantage, is_ready in ledger.rows(query.order_by(*query.selected_columns)):
+        columns = (days.c.day, days.c.series, days.c.vantage, days.c.vendor, IS_FINISHED_WITH)
+        query = select(*columns).where(own).order_by(*columns)
+        for day, series, vantage, stored_as, is_ready in ledger.rows(query):
             reasons = {why for why, held in (*holds[None], *holds[series]) if day in held}
             done.kept_for |= reasons
             if not reasons:
                 if not is_ready:
                     _roll_up_if_possible(deployment, vendor, series, day, done)
-                yield Stream(vendor, series, vantage), day
+                yield Stream(stored_as, series, vantage), day
 
 
 def _roll_up_if_possible(
@@ -96,13 +97,15 @@ def _holds(
             held = _days_behind(_reach(contract, window))
             for series in set(contract.stored_series):
                 holds[series].append((f"{contract} {window.label}", held))
-    for claim in claims_and_notices(deployment.ledger, vendor=vendor):
+    for claim in claims_and_notices(deployment.ledger):
+        owner, name = deployment.present_names(claim.vendor, claim.contract)
         # A notice is never settled: once it has arrived, its claim holds the evidence.
         is_notice = claim.kind is Purpose.NOTICE
-        if claim.state in ((*UNFILED, State.UNCERTAIN) if is_notice else UNSETTLED):
+        holding = (*UNFILED, State.UNCERTAIN) if is_notice else UNSETTLED
+        if owner == vendor and claim.state in holding:
             # Its contract may have been edited or removed since, so it holds every series.
             reaches = [Span(claim.window_start - 1, claim.window_end + 1)]
-            if present := contracts.get(claim.contract):
+            if present := contracts.get(name):
                 window = present.settings.window_of_month(claim.first_day)
                 reaches.append(_reach(present, window))
             holds[None] += ((claim.id, _days_behind(each)) for each in Spans(reaches))

@@ -108,7 +108,9 @@ class Contents:
         stored = claims_and_notices(deployment.ledger)
         claims = list(filter(_is_worth_a_line, stored))
         prepared = {
-            (e.vendor, e.contract, e.window_end) for e in stored if e.kind is not Purpose.NOTICE
+            (*deployment.present_names(e.vendor, e.contract), e.window_end)
+            for e in stored
+            if e.kind is not Purpose.NOTICE
         }
         self.unprepared = [
             each

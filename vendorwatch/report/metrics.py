@@ -66,7 +66,8 @@ class LedgerCollector(Collector):
 
     def _claims(self) -> Iterator[GaugeMetricFamily]:
         claims, now = all_claims(self._deployment.ledger), self._deployment.now()
-        states = Counter((claim.vendor, str(claim.state)) for claim in claims)
+        current = self._deployment.vendor_names.current
+        states = Counter((current(claim.vendor), str(claim.state)) for claim in claims)
         yield _gauge("claims", "Claims in each state.", states, "vendor state")
         left = {(c.id,): c.days_left(now) for c in claims if c.state in UNFILED and c.deadline}
         meaning = "Days to the deadline of each unfiled claim."

@@ -28,12 +28,14 @@ def refuse_past_the_cap(deployment: Deployment, vendor: str, vantage: str) -> No
     cap, day = daily_cap(deployment.config.vendor(vendor)), deployment.now() // DAY
     if cap is None:
         return
-    own = select(func.count()).select_from(leases).filter_by(vendor=vendor, vantage=vantage)
-    today = own.filter_by(kind=LeaseKind.SANDBOX).where(leases.c.opened_at >= day * DAY)
+    own = (
+        select(func.count()).select_from(leases).filter_by(vantage=vantage, kind=LeaseKind.SANDBOX)
+    )
+    today = own.where(deployment.ledger.of_vendor(leases, vendor), leases.c.opened_at >= day * DAY)
     if deployment.ledger.value(today) < cap:
         return
     alert = Alert(
-        f"cap/{vendor}/{vantage}/{day}/{cap}",
+        f"cap/{deployment.first_name(vendor)}/{vantage}/{day}/{cap}",
         AlertKind.BLIND,
         f"{vendor} has reached its daily cap of {cap:,} sandboxes",
         "No more are created until midnight UTC. Until then, probes that need one say unknown.",

@@ -27,15 +27,18 @@ class Shift:
 
     def take_over(self, vendors: Iterable[str], now: Instant) -> dict[str, Instant]:
         """When this watcher's ticks begin, by vendor."""
-        begins = {}
+        begins = dict.fromkeys(vendors, now)
+        # The watcher on duty may know a vendor by a former name.
+        names = [(name, vendor) for vendor in begins for name in self._ledger.names_of(vendor)]
         with self._ledger.transaction() as connection:
-            for vendor in sorted(vendors):
-                key = {"vantage": self._vantage, "vendor": vendor}
+            for name, vendor in sorted(names):
+                key = {"vantage": self._vantage, "vendor": name}
                 insert_new(connection, shifts, [key | {"watcher": "", "reserved_until": 0}])
                 reserved = connection.scalar(
                     select(shifts.c.reserved_until).filter_by(**key).with_for_update()
                 )
-                begins[vendor] = reserved if now < reserved <= now + _FURTHEST_AHEAD else now
+                if begins[vendor] < reserved <= now + _FURTHEST_AHEAD:
+                    begins[vendor] = reserved
                 ours = {"watcher": self._name, "reserved_until": begins[vendor]}
                 connection.execute(update(shifts).filter_by(**key).values(ours))
         return begins
@@ -53,4 +56,5 @@ def unwatched(ledger: Ledger, vantage: str, vendors: Iterable[str], now: Instant
     """The vendors for which no watcher has reserved ticks lately."""
     recent = shifts.c.reserved_until.between(now - _ABANDONED_AFTER + 1, now + _FURTHEST_AHEAD)
     watched = ledger.rows(select(shifts.c.vendor).filter_by(vantage=vantage).where(recent))
-    return set(vendors) - {row.vendor for row in watched}
+    names = {row.vendor for row in watched}
+    return {vendor for vendor in vendors if names.isdisjoint(ledger.names_of(vendor))}

@@ -59,7 +59,8 @@ class LedgerJournal:
 
     def kept(self) -> list[Lease]:
         vendor, series, vantage = self._stream
-        query = select(leases).filter_by(vendor=vendor, vantage=vantage, kept=True, closed_at=None)
+        query = select(leases).filter_by(vantage=vantage, kept=True, closed_at=None)
+        query = query.where(self._ledger.of_vendor(leases, vendor))
         names = self._deployment.series_names[vendor].all_of(series)
         query = query.where(leases.c.series.in_(names)).order_by(leases.c.opened_at)
         return [lease_from(row) for row in self._ledger.rows(query)]

@@ -30,17 +30,17 @@ def reap(
     """
     # Another vantage may reach its sandboxes by means that this one lacks.
     query = select(leases).filter_by(closed_at=None, vantage=deployment.config.vantage)
+    configured, passed_over = deployment.config.vendors, set()
     if vendors is not None:
-        probed = {name for name, vendor in deployment.config.vendors.items() if vendor.probes}
-        query = query.where(leases.c.vendor.not_in(probed.difference(vendors)))
-    if known_only:
-        driven = [name for name, vendor in deployment.config.vendors.items() if vendor.driver]
-        query = query.where(leases.c.vendor.in_(driven))
+        passed_over = {name for name, each in configured.items() if each.probes} - set(vendors)
+    driven = {name for name, each in configured.items() if each.driver}
     by_vendor: dict[str, list[Any]] = {}
     # Sandboxes come first, since a workspace that is attached cannot be deleted.
     for row in deployment.ledger.rows(query.order_by(leases.c.kind, leases.c.opened_at)):
-        if _is_abandoned(deployment, row):
-            by_vendor.setdefault(row.vendor, []).append(row)
+        name = deployment.vendor_names.current(row.vendor)
+        is_ours = name not in passed_over and (name in driven or not known_only)
+        if is_ours and _is_abandoned(deployment, name, row):
+            by_vendor.setdefault(name, []).append(row)
     futures = [_begin_reaping(deployment, rows) for rows in by_vendor.values()]
     wait(futures)
     return sum(future.result() for future in futures)
@@ -60,12 +60,12 @@ def _begin_reaping(deployment: Deployment, rows: list[Any]) -> Future[int]:
     return future
 
 
-def _is_abandoned(deployment: Deployment, row: Any) -> bool:
+def _is_abandoned(deployment: Deployment, name: str, row: Any) -> bool:
     if row.expires <= deployment.now():
         return True
-    vendor = deployment.config.vendors.get(row.vendor)
+    vendor = deployment.config.vendors.get(name)
     if row.kept and vendor:
-        return deployment.series_names[row.vendor].current(row.series) not in vendor.probes
+        return deployment.series_names[name].current(row.series) not in vendor.probes
     return not may_be_alive(row.holder)
 
 
@@ -84,7 +84,7 @@ def _reap_vendor(deployment: Deployment, rows: list[Any]) -> int:
 
 def _remove(deployment: Deployment, row: Any) -> bool:
     """Whether the lease is settled: its subject is gone and cannot still appear."""
-    vendor = deployment.config.vendors.get(row.vendor)
+    vendor = deployment.config.vendors.get(deployment.vendor_names.current(row.vendor))
     if vendor is None or vendor.driver is None:
         alert_on_leak(deployment, row, "its vendor no longer has a driver in the config")
         return False

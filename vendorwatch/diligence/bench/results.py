@@ -47,7 +47,11 @@ def latest_results(deployment: Deployment) -> list[BenchResult]:
     last = select(func.max(benchmarks.c.id)).group_by(benchmarks.c.vendor, benchmarks.c.workload)
     query = select(*(benchmarks.c[name] for name in BenchResult._fields))
     rows = deployment.ledger.rows(query.where(benchmarks.c.id.in_(last)).order_by(benchmarks.c.id))
-    results = list(map(BenchResult._make, rows))
+    latest: dict[tuple[str, str], BenchResult] = {}
+    for row in rows:
+        vendor = deployment.vendor_names.current(row.vendor)
+        latest[vendor, row.workload] = BenchResult._make(row)._replace(vendor=vendor)
+    results = latest.values()
     return [each for name in deployment.config.vendors for each in results if each.vendor == name]
 
 

@@ -72,10 +72,11 @@ def latest_drills(deployment: Deployment) -> list[DrillResult]:
     finished = select(func.max(drills.c.id)).where(drills.c.seconds.is_not(None))
     query = select(*(drills.c[name] for name in DrillResult._fields))
     query = query.where(drills.c.id.in_(finished.group_by(drills.c.vendor, drills.c.drill)))
-    found = {(row.vendor, row.drill): row for row in deployment.ledger.rows(query)}
-    config = deployment.config
+    config, current = deployment.config, deployment.vendor_names.current
+    rows = deployment.ledger.rows(query.order_by(drills.c.id))
+    found = {(current(row.vendor), row.drill): row for row in rows}
     wanted = [(vendor, drill) for drill in config.drills.planned for vendor in config.vendors]
-    return [DrillResult._make(found[key]) for key in wanted if key in found]
+    return [DrillResult._make(found[key])._replace(vendor=key[0]) for key in wanted if key in found]
 
 
 def drillable(config: Config) -> list[str]:
@@ -84,8 +85,11 @@ def drillable(config: Config) -> list[str]:
 
 
 def vendors_due_a_drill(deployment: Deployment) -> list[str]:
-    last = select(drills.c.vendor, func.max(drills.c.at)).group_by(drills.c.vendor)
-    drilled = {row[0]: row[1] for row in deployment.ledger.rows(last)}
+    last = func.max(drills.c.at)
+    rows = deployment.ledger.rows(
+        select(drills.c.vendor, last).group_by(drills.c.vendor).order_by(last)
+    )
+    drilled = {deployment.vendor_names.current(vendor): at for vendor, at in rows}
     config = deployment.config
     weekly = [name for name, each in config.vendors.items() if config.drills.are_weekly_at(each)]
     return [name for name in weekly if deployment.now() - drilled.get(name, 0) >= _WEEK]

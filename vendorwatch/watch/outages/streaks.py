@@ -42,6 +42,7 @@ class Streak:
 
 
 def state_key(deployment: Deployment, stream: Stream) -> Stream:
-    """Under a series' first name, so that a rename ends no outage."""
-    names = deployment.series_names.get(stream.vendor)
-    return stream._replace(series=names.all_of(stream.series)[0]) if names else stream
+    """Under the first names of the series and its vendor, so that a rename ends no outage."""
+    names = deployment.series_names.get(deployment.vendor_names.current(stream.vendor))
+    series = names.all_of(stream.series)[0] if names else stream.series
+    return Stream(deployment.first_name(stream.vendor), series, stream.vantage)

@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import Connection, Table, select
 
 from probes.observation import Outcome
-from probes.probe import Probe
 from vendorwatch.alerts.alert import Alert, raise_alert
 from vendorwatch.alerts.mutes import is_muted
 from vendorwatch.deployment import Deployment
@@ -105,9 +104,9 @@ def _turns(
     record, episode, probe = notices.record, notices.episode, notices.probe
     failed = record.outcome == Outcome.FAILED
     if not episode.down and notices.streak.failures >= probe.alert_after:
-        if _lead_of_failures(connection, record, probe, streaks) > 0:
+        if _lead_of_failures(connection, notices, streaks) > 0:
             yield episode.go_down(notices.streak.first_failure)
-    elif episode.down and not failed and _lead_of_failures(connection, record, probe, streaks) < 0:
+    elif episode.down and not failed and _lead_of_failures(connection, notices, streaks) < 0:
         yield episode.come_up(record.at)
     elif (
         episode.down
@@ -122,16 +121,15 @@ def _turns(
         yield episode.count(failed, ratio(probe.healthy_above))
 
 
-def _lead_of_failures(
-    connection: Connection, record: Record, probe: Probe, streaks: dict[str, Streak]
-) -> int:
+def _lead_of_failures(connection: Connection, notices: Notices, streaks: dict[str, Streak]) -> int:
     """Vantages that see it failing less those that see it up, of those that are reporting."""
-    recently = record.at - record.every * 5 // 2 - millis(probe.timeout)
+    record = notices.record
+    recently = record.at - record.every * 5 // 2 - millis(notices.probe.timeout)
     lead = 0
     for vantage, streak in streaks.items():
         stream = record.stream._replace(vantage=vantage)
         lately = select(observations.c.at).where(
-            stream.matches(observations),
+            stream.owns(notices.deployment.ledger, observations),
             observations.c.at.between(recently, record.at + CLOCK_SKEW),
         )
         if vantage == record.vantage or connection.scalar(lately.limit(1)):
