@@ -13,6 +13,8 @@ from vendorwatch.ledger.schema import PREFIX, bundles, metadata
 from vendorwatch.util.hashing import canonical_json
 
 FORMAT = 1
+# Of a manifest that sets others aside. A reader that passed over that would mix two ledgers' rows.
+MENDING_FORMAT = 2
 SUFFIX = ".jsonl.xz"
 
 Filters = Sequence[Mapping[str, int]]

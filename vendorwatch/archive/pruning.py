@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import delete, select, update
 
+from vendorwatch.archive.chain import SETS_ASIDE, standing
 from vendorwatch.evidence.observations import (
     CONTROLS,
     Archived,
@@ -88,12 +89,12 @@ class Pruner:
     @cached_property
     def _parts(self) -> dict[str, list[dict[str, Any]]]:
         """By folder, from the manifests that have reached the archive."""
-        query = select(manifests.c.body).where(
-            manifests.c.stored, manifests.c.body.contains('"observations/')
-        )
+        body = manifests.c.body
+        bears_on_it = body.contains('"observations/') | body.contains(f'"{SETS_ASIDE}"')
+        query = select(body).where(manifests.c.stored, bears_on_it).order_by(manifests.c.number)
         found = defaultdict(list)
-        for (body,) in self._ledger.rows(query.order_by(manifests.c.number)):
-            for part in json.loads(body)["parts"]:
+        for manifest in standing(json.loads(row.body) for row in self._ledger.rows(query)):
+            for part in manifest["parts"]:
                 found[part["key"].rpartition("/")[0]].append(part)
         return found
 

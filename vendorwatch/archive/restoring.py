@@ -1,14 +1,13 @@
 """Filling an empty ledger: from the archive, or from another ledger."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import count
 from typing import Any
 
 from sqlalchemy import Connection, Table, delete, func, insert, select, update
 
 from vendorwatch.archive import format as layout
+from vendorwatch.archive.chain import content_of, read_chain, standing
 from vendorwatch.evidence.archive_stores import Store
 from vendorwatch.evidence.observations import Record, Stream, mark_changed
 from vendorwatch.evidence.pruned_days import carry_places
@@ -16,11 +15,9 @@ from vendorwatch.ledger import schema
 from vendorwatch.ledger.database import Ledger, insert_new, upsert
 from vendorwatch.ledger.schema import days, observations
 from vendorwatch.util.errors import InputError
-from vendorwatch.util.hashing import sha256
 from vendorwatch.util.instants import Instant
 
 _BATCH_ROWS = 10_000
-_WIDEST_GAP = 100  # in manifests; a wider one passes for the archive's end
 # Merely opening a ledger, or asking it for a statement, writes to these.
 _FILLED_BY_LOOKING = (
     *(schema.contracts, schema.renames, schema.statements, schema.bills, schema.visits),
@@ -35,10 +32,10 @@ def restore(
 
     `then` is done in the same transaction.
     """
-    manifests = list(_chain(store))
+    manifests = list(read_chain(store))
     if not manifests:
         raise InputError("the archive has no manifest; check storage.archive")
-    parts = [(m["number"], part) for _, m in manifests for part in m["parts"]]
+    parts = [(m["number"], part) for m in standing(m for _, m in manifests) for part in m["parts"]]
     parts += [(None, part) for part in manifests[-1][1]["state"].values()]
     # Observations need the withdrawals, and the quarantine needs the observations' new numbers.
     order = {"withdrawals": 0, "observations": 1}
@@ -49,9 +46,7 @@ def restore(
         connection.execute(delete(schema.statements))
         connection.execute(delete(schema.visits))
         for number, part in parts:
-            content = store.get(part["key"])
-            if content is None or sha256(content) != part["sha256"]:
-                raise InputError(f"the archive's {part['key']} is missing or altered")
+            content = content_of(store, part)
             restored[_restore_part(connection, part["key"], content, number, now)] += part["rows"]
         rows = [{"number": m["number"], "body": body, "stored": True} for body, m in manifests]
         connection.execute(insert(schema.manifests), rows)
@@ -77,29 +72,6 @@ def copy_ledger(source: Ledger, target: Ledger) -> Counter[str]:
         _continue_numbering(writing)
     carry_places(source, target)
     return copied
-
-
-def _chain(store: Store) -> Iterator[tuple[str, dict[str, Any]]]:
-    previous = None
-    for number in count(1):
-        key = layout.manifest_key(number)
-        body = store.get(key)
-        if body is None:
-            if any(store.get(layout.manifest_key(number + n)) for n in range(1, _WIDEST_GAP + 1)):
-                raise InputError(f"the archive's {key} is missing")
-            return
-        try:
-            manifest = json.loads(body)
-            is_newer = manifest["format"] > layout.FORMAT
-            is_chained = manifest["previous"] == previous
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise InputError(f"the archive's {key} is not a manifest") from None
-        if is_newer:
-            raise InputError("the archive was written by a newer vendorwatch; upgrade this one")
-        if not is_chained:
-            raise InputError(f"the archive's {key} does not follow from the manifest before it")
-        previous = sha256(body)
-        yield body.decode(), manifest
 
 
 def _require_empty(connection: Connection, what: str) -> None:

@@ -3,15 +3,17 @@
 import json
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Executable, Table, func, insert, select, update
+from sqlalchemy import Executable, Table, delete, func, insert, select, update
 
 from vendorwatch.archive import format as layout
-from vendorwatch.evidence.archive_stores import Store
+from vendorwatch.archive.chain import SETS_ASIDE
+from vendorwatch.evidence.archive_stores import ReadOnlyStore, Store
 from vendorwatch.evidence.observations import Record, Stream, select_records
 from vendorwatch.evidence.unpruning import bring_back_where
 from vendorwatch.evidence.utc_days import span_of_day
@@ -24,8 +26,16 @@ from vendorwatch.util.instants import DAY, Instant, date_of, iso
 _PART_ROWS = 100_000  # an import can bring millions of request counts
 # A part of observations is closed at the first stream to pass this, so one series is quick to read.
 _DAY_PART_ROWS = 20_000
+BEHIND = (
+    "the archive goes on with a manifest of another ledger, as when a copy has sealed or a backup "
+    "was put back; check storage.archive, and then run `vendorwatch archive resume`"
+)
 _MANIFESTS = select(manifests).order_by(manifests.c.number)
 _LAST_MANIFEST = select(manifests).order_by(manifests.c.number.desc()).limit(1)
+
+
+class _Behind(Unavailable):
+    """The number of the ledger's next manifest is taken."""
 
 
 @dataclass
@@ -48,6 +58,8 @@ def seal(ledger: Ledger, store: Store, now: Instant, budget: timedelta | None = 
     The days that are left when the budget runs out wait for the next call. So does a pruned day
     that the archive cannot give back, which is raised after all the rest is sealed.
     """
+    if isinstance(store, ReadOnlyStore):
+        return 0
     with ledger.lock("archive"):
         began = time.monotonic()
         _require_the_same_archive(ledger, store)
@@ -71,21 +83,9 @@ def seal(ledger: Ledger, store: Store, now: Instant, budget: timedelta | None = 
             marks += part.marks
             if budget is not None and time.monotonic() - began >= budget.total_seconds():
                 break
-        state = {
-            layout.name_of(t): copy
-            for t in layout.changing_tables()
-            if (copy := _state_part(ledger, t))
-        }
+        state = _state_parts(ledger)
         if entries or _state_has_changed(state, last):
-            manifest = {
-                "format": layout.FORMAT,
-                "number": number,
-                "sealed_at": iso(now),
-                "previous": sha256(last.body.encode()) if last else None,
-                "parts": entries,
-                "state": {name: _put(store, part) for name, part in state.items()},
-            }
-            body = json.dumps(manifest, indent=1)
+            body = json.dumps(_manifest(store, last and last.body, entries, state, now), indent=1)
             marks.append(insert(manifests).values(number=number, body=body, stored=False))
         # The ledger commits to the manifest first, so a crash cannot leave two of one number.
         with ledger.transaction() as connection:
@@ -113,11 +113,18 @@ def verify_archive(ledger: Ledger, store: Store) -> tuple[int, list[str]]:
 
 
 def is_behind(ledger: Ledger, store: Store) -> bool:
-    """Whether the archive goes on with a manifest that this ledger did not write."""
-    number = (ledger.value(select(func.max(manifests.c.number)).where(manifests.c.stored)) or 0) + 1
-    found = store.get(layout.manifest_key(number))
-    own = ledger.value(select(manifests.c.body).filter_by(number=number))
-    return found is not None and found != (own or "").encode()
+    """Whether the archive has a manifest that this ledger does not know. Reads two files.
+
+    Each manifest holds the hash of the one before, so the last that both have speaks for all.
+    """
+    last = ledger.value(select(func.max(manifests.c.number)).where(manifests.c.stored)) or 0
+    for number in filter(None, (last + 1, last)):
+        # The archive is read first, since a seal that is under way tells the ledger first.
+        found = store.get(layout.manifest_key(number))
+        own = ledger.value(select(manifests.c.body).filter_by(number=number))
+        if found is not None and (own is None or found != own.encode()):
+            return True
+    return False
 
 
 def last_sealed(ledger: Ledger) -> str | None:
@@ -128,18 +135,81 @@ def last_sealed(ledger: Ledger) -> str | None:
 def resume_archive(ledger: Ledger, store: Store) -> None:
     """Puts the ledger's manifests into an archive that has lost them, so that sealing goes on."""
     with ledger.lock("archive"):
-        for row in ledger.rows(_MANIFESTS):
-            _put_exactly(store, layout.manifest_key(row.number), row.body.encode())
+        stored = ledger.rows(_MANIFESTS.where(manifests.c.stored))
+        bodies = {layout.manifest_key(row.number): row.body.encode() for row in stored}
+        found = {key: store.get(key) for key in bodies}
+        # Another ledger's archive must be noticed before it is given any.
+        for key in (key for key in bodies if found[key] not in (None, bodies[key])):
+            raise _taken(key)
+        for key in (key for key in bodies if found[key] is None):
+            _put_exactly(store, key, bodies[key])
+        with suppress(_Behind):  # which only a mending can settle
+            _store_manifests(ledger, store)
+
+
+def last_stored(ledger: Ledger) -> str | None:
+    """The text of the last manifest that the ledger knows the archive to have."""
+    last = ledger.first(_LAST_MANIFEST.where(manifests.c.stored))
+    return last.body if last else None
+
+
+def seal_past(ledger: Ledger, store: Store, foreign: Sequence[str], now: Instant) -> None:
+    """Goes on after the manifests, given as text, that another ledger has added to the chain.
+
+    They stay, and are set aside: two ledgers give the same numbers to different imports.
+    """
+    rows = [{"number": json.loads(body)["number"], "body": body} for body in foreign]
+    first = rows[0]["number"]
+    with ledger.lock("archive"):
+        later = ledger.rows(_MANIFESTS.where(manifests.c.number >= first))
+        if any(row.stored for row in later):
+            return  # another process has just done this
+        # A manifest that found its number taken: its parts are stored, and marked as sealed.
+        stranded = json.loads(later[0].body) if later else {}
+        state = _state_parts(ledger)
+        manifest = _manifest(store, foreign[-1], stranded.get("parts", []), state, now)
+        manifest |= {"format": layout.MENDING_FORMAT, SETS_ASIDE: stranded.get(SETS_ASIDE, first)}
+        own = {"number": manifest["number"], "body": json.dumps(manifest, indent=1)}
+        with ledger.transaction() as connection:
+            connection.execute(delete(manifests).where(manifests.c.number >= first))
+            connection.execute(insert(manifests).values(stored=True), rows)
+            connection.execute(insert(manifests).values(stored=False, **own))
+            for table in (*layout.growing_tables(), bundles):
+                moved = update(table).filter_by(sealed_in=first)
+                connection.execute(moved.values(sealed_in=own["number"]))
+        _store_manifests(ledger, store)
 
 
 def _require_the_same_archive(ledger: Ledger, store: Store) -> None:
     """A chain that went on in an empty place, such as a bare mount point, would be in two."""
     last = ledger.first(_LAST_MANIFEST.where(manifests.c.stored))
-    if last and store.get(key := layout.manifest_key(last.number)) is None:
+    if last is None:
+        return
+    found = store.get(key := layout.manifest_key(last.number))
+    if found is None:
         raise Unavailable(
             f"the archive lacks {key}, so nothing more is sealed; mount it, or copy its files to "
             "storage.archive, or if they are lost for good, run `vendorwatch archive resume`"
         )
+    if found != last.body.encode():
+        raise _taken(key)
+
+
+def _manifest(
+    store: Store,
+    previous: str | None,
+    entries: list[dict[str, Any]],
+    state: dict[str, _Part],
+    now: Instant,
+) -> dict[str, Any]:
+    return {
+        "format": layout.FORMAT,
+        "number": json.loads(previous)["number"] + 1 if previous else 1,
+        "sealed_at": iso(now),
+        "previous": sha256(previous.encode()) if previous else None,
+        "parts": entries,
+        "state": {name: _put(store, part) for name, part in state.items()},
+    }
 
 
 def _put(store: Store, part: _Part) -> dict[str, Any]:
@@ -149,16 +219,25 @@ def _put(store: Store, part: _Part) -> dict[str, Any]:
 
 
 def _put_exactly(store: Store, key: str, content: bytes) -> None:
+    if not _holds_after_put(store, key, content):
+        raise _taken(key)
+
+
+def _holds_after_put(store: Store, key: str, content: bytes) -> bool:
     # A key that is taken may hold our own earlier attempt.
-    if not store.put_new(key, content) and store.get(key) != content:
-        raise Unavailable(
-            f"the archive already holds a different {key}; does it belong to another ledger?"
-        )
+    return store.put_new(key, content) or store.get(key) == content
+
+
+def _taken(key: str) -> Unavailable:
+    return Unavailable(
+        f"the archive already holds a different {key}; does it belong to another ledger?"
+    )
 
 
 def _store_manifests(ledger: Ledger, store: Store) -> None:
     for row in ledger.rows(_MANIFESTS.where(~manifests.c.stored)):
-        _put_exactly(store, layout.manifest_key(row.number), row.body.encode())
+        if not _holds_after_put(store, layout.manifest_key(row.number), row.body.encode()):
+            raise _Behind(BEHIND)
         ledger.execute(update(manifests).filter_by(number=row.number).values(stored=True))
 
 
@@ -211,6 +290,11 @@ def _bundle_parts(ledger: Ledger, number: int) -> Iterator[_Part]:
         unchanged = update(bundles).filter_by(claim_id=row.claim_id, zip=row.zip)
         mark = unchanged.values(sealed_in=number)
         yield _Part(f"claims/{row.claim_id}", ".zip", row.zip, 1, [mark])
+
+
+def _state_parts(ledger: Ledger) -> dict[str, _Part]:
+    parts = {layout.name_of(t): _state_part(ledger, t) for t in layout.changing_tables()}
+    return {name: part for name, part in parts.items() if part}
 
 
 def _state_part(ledger: Ledger, table: Table) -> _Part | None:

@@ -93,18 +93,45 @@ def verify_archive(json: Json = False) -> None:
 
     with opened() as deployment:
         follow_archive(deployment)
-        intact, problems = sealing.verify_archive(deployment.ledger, store_of(deployment))
+        ledger, store = deployment.ledger, store_of(deployment)
+        intact, problems = sealing.verify_archive(ledger, store)
+        # A copy falls behind as a matter of course.
+        if not (problems or deployment.why_not_from_here) and sealing.is_behind(ledger, store):
+            problems = [sealing.BEHIND]
     words = "\n".join([*problems, f"{plural(intact, 'file')} intact."])
     print_result(json, {"intact": intact, "problems": problems}, words)
     raise typer.Exit(bool(problems))
 
 
 @archive.command("resume")
-def resume_archive() -> None:
-    """Let sealing go on in an archive whose earlier files are lost for good."""
-    from vendorwatch.archive import sealing
-    from vendorwatch.evidence.archive_stores import store_of
+def resume_archive(
+    take_evidence: Annotated[
+        bool,
+        typer.Option(
+            "--take-evidence",
+            help="After a backup was put back: also add the evidence that was sealed since.",
+        ),
+    ] = False,
+) -> None:
+    """Let sealing go on in an archive that was lost, or that another ledger has written to."""
+    from vendorwatch.pipeline import resuming
 
     with opened() as deployment:
-        sealing.resume_archive(deployment.ledger, store_of(deployment))
+        done = resuming.resume(deployment)
+        if done.set_aside:
+            count = plural(len(done.set_aside), "manifest")
+            print(f"Set aside {count} of another ledger, from number {done.set_aside[0]}.")
+        for id in done.adopted:
+            print(f"Adopted {id}, which the archive shows as asked.")
+        for id in done.held:
+            print(f"Held {id}, which the archive shows as held or withdrawn.")
+        if take_evidence:
+            taken = resuming.take_evidence(deployment)
+            counts = ", ".join(f"{name} {rows:,}" for name, rows in taken.items())
+            print(f"Rows taken from the archive: {counts or 'none'}.")
+        elif done.set_aside:
+            print(
+                "The evidence there does not count. If it is this deployment's own, as when a "
+                "backup was put back, run `vendorwatch archive resume --take-evidence`."
+            )
     print("Sealing goes on. `vendorwatch archive verify` lists what is missing.")

@@ -57,7 +57,7 @@ class Storage(Settings):
     def _known_archive(cls, place: str | None) -> str | None:
         if place and "://" in place and not (place.startswith("s3://") and place[5:6].isalnum()):
             raise ValueError("expected a folder or s3://bucket/prefix")
-        return place
+        return place if place and place.strip() else None  # as an empty variable leaves it
 
 
 class Slack(Settings):

@@ -20,12 +20,29 @@ class Store(Protocol):
 
 
 def store_of(deployment: Deployment) -> Store:
+    """Any deployment but the one that files gets it for reading only."""
+    store, why = _configured_store(deployment), deployment.why_not_from_here
+    return ReadOnlyStore(store, why) if why else store
+
+
+def _configured_store(deployment: Deployment) -> Store:
     place = deployment.config.storage.archive
     if place is None:
         return FolderStore(deployment.folders.state / "archive")
     if place.startswith("s3://"):
         return S3Store(place)
     return FolderStore(deployment.folders.config / Path(place).expanduser())
+
+
+class ReadOnlyStore:
+    def __init__(self, store: Store, why: str) -> None:
+        self._store, self._why = store, why
+
+    def put_new(self, key: str, content: bytes) -> bool:
+        raise Unavailable(f"cannot write {key} to the archive: {self._why}")
+
+    def get(self, key: str) -> bytes | None:
+        return self._store.get(key)
 
 
 class FolderStore:

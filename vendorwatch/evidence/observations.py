@@ -45,7 +45,7 @@ class Stream(NamedTuple):
     def owns(self, ledger: Ledger, table: Any) -> ColumnElement[bool]:
         """As `matches`, under any name that its vendor has had."""
         same = (table.c.series == self.series) & (table.c.vantage == self.vantage)
-        return ledger.of_vendor(table, self.vendor) & same
+        return and_(ledger.of_vendor(table, self.vendor), same)
 
 
 class Record(NamedTuple):

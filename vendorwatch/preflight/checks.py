@@ -4,11 +4,12 @@ import time
 from collections.abc import Iterator
 
 from probes.observation import Outcome
-from vendorwatch.archive.format import manifest_key
+from vendorwatch.archive.sealing import BEHIND, is_behind
 from vendorwatch.claims.channels import channel_for
 from vendorwatch.contracts.review import HOLDING, Topic, remarks_on
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.archive_stores import store_of
+from vendorwatch.pipeline.vanished_vendors import vanished_vendors
 from vendorwatch.preflight.finding import Finding, Level
 from vendorwatch.preflight.vendor_checks import vendor_findings
 from vendorwatch.util.errors import Unavailable
@@ -30,6 +31,8 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
     if stuck := own_health(deployment).stuck_alerts:
         message = f"{plural(stuck, 'alert')} cannot be delivered; `vendorwatch alerts` says why"
         yield Finding(Level.WARNING, "alerts", message)
+    for gone in vanished_vendors(deployment):
+        yield Finding(Level.WARNING, gone.vendor, f"{gone.account} {gone.advice}")
     yield from _free_probes(deployment)
     yield from vendor_findings(deployment)
     for bound in deployment.contracts():
@@ -54,9 +57,13 @@ def _all_clear_or(problems: list[str], subject: str, all_clear: str) -> list[Fin
 
 def _archive(deployment: Deployment) -> Finding:
     try:
-        store_of(deployment).get(manifest_key(1))
+        behind = is_behind(deployment.ledger, store_of(deployment))
     except Unavailable as error:
         return Finding(Level.PROBLEM, "archive", str(error))
+    if elsewhere := deployment.why_not_from_here:
+        return Finding(Level.WARNING, "archive", f"nothing is sealed from here: {elsewhere}")
+    if behind:
+        return Finding(Level.PROBLEM, "archive", BEHIND)
     return Finding(Level.OK, "archive", "can be read")
 
 
