@@ -30,6 +30,19 @@ def atom(id, published, *updates, heading=""):
     )
 
 
+def aws_event(log, changes=(), **worst):
+    """A history of one event in us-east-1. `log` has (time, status), and `worst` each service's."""
+    event = {
+        "arn": "e",
+        "summary": "Slow",
+        "date": log[0][0],
+        "event_log": [{"timestamp": at, "status": status} for at, status in log],
+        "impacted_services": {f"{name}-us-east-1": {"max": most} for name, most in worst.items()},
+        "impacted_service_status_changes": changes,
+    }
+    return json.dumps({"multipleservices-us-east-1": [event]})
+
+
 def import_feed(project, text):
     return project.json("status", "import", project.write("feed", text), "--vendor", "acme")
 

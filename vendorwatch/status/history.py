@@ -16,7 +16,7 @@ from vendorwatch.ledger.database import Ledger, insert_new, upsert
 from vendorwatch.ledger.schema import incidents, status_polls
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.status.incidents import FOREVER, Component, Detail, Feed, Incident
-from vendorwatch.status.versions import Edit, Version, current, edits_in
+from vendorwatch.status.versions import Edit, Version, current, edits_in, is_reread
 from vendorwatch.util.files import read_bytes
 from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import Instant
@@ -44,17 +44,11 @@ def store_feed(ledger: Ledger, vendor: str, feed: Feed, now: Instant) -> int:
     as_of = min(feed.as_of, now)
     with ledger.lock(f"status-{vendor}"):
         known = _versions(ledger, vendor)
-        rows = [
-            {
-                "vendor": vendor,
-                "incident_id": version.incident.id,
-                "digest": digest([version.incident.to_json(), version.seen]),
-                "revised_at": version.seen,
-                "recorded_at": now,
-                "body": version.incident.to_json(),
-            }
-            for version in (*_news(feed, known, as_of), *_gone(feed, known, as_of))
-        ]
+        changed: list[dict[str, Any]] = []
+        reread: list[dict[str, Any]] = []
+        for seen, incident in (*_news(feed, known, as_of), *_gone(feed, known, as_of)):
+            is_same = any(is_reread(v.incident, incident) for v in known.get(incident.id, []))
+            (reread if is_same else changed).append(_row(vendor, incident, seen, now))
         listed = Spans([(feed.since, as_of)] if feed.since else []) - covered(ledger, vendor)
         notes = page_notes(ledger, vendor)
         notes["components"] = notes.get("components", {}) | {c.id: c.name for c in feed.components}
@@ -63,7 +57,14 @@ def store_feed(ledger: Ledger, vendor: str, feed: Feed, now: Instant) -> int:
         with ledger.transaction() as connection:
             store_periods(connection, vendor, STATUS_PAGE, [Period(s, Outcome.OK) for s in listed])
             upsert(connection, status_polls, vendor=vendor, state=notes)
-            return insert_new(connection, incidents, rows)
+            insert_new(connection, incidents, reread)
+            return insert_new(connection, incidents, changed)
+
+
+def _row(vendor: str, incident: Incident, seen: Instant, now: Instant) -> dict[str, Any]:
+    body = incident.to_json()
+    key = {"vendor": vendor, "incident_id": incident.id, "digest": digest([body, seen])}
+    return key | {"revised_at": seen, "recorded_at": now, "body": body}
 
 
 def _news(feed: Feed, known: dict[str, list[Version]], as_of: Instant) -> Iterator[Version]:
@@ -75,6 +76,8 @@ def _news(feed: Feed, known: dict[str, list[Version]], as_of: Instant) -> Iterat
             continue
         # Some pages do not date their edits, so a version is no older than the feed that shows it.
         seen = max(as_of, incident.revised_at)
+        # A fuller reading of a post takes the place of the earlier one, even from an older file.
+        seen = max([seen, *(each.seen for each in alike if is_reread(each.incident, incident))])
         if is_new or (alike[-1].incident != incident and seen > alike[-1].seen):
             yield Version(seen, incident)
 

@@ -10,7 +10,7 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.ledger.database import upsert
 from vendorwatch.ledger.schema import status_polls
 from vendorwatch.status.discovery import find_feeds
-from vendorwatch.status.formats import MAX_FEED_BYTES, parse_feed
+from vendorwatch.status.formats import MAX_FEED_BYTES, READERS_VERSION, parse_feed
 from vendorwatch.status.history import page_notes, store_feed
 from vendorwatch.status.incidents import Feed
 from vendorwatch.util.downloads import Reply, download
@@ -38,6 +38,7 @@ class Poll:
     failures: int = 0
     problem: str | None = None
     added: int = 0
+    readers_version: int = 1
 
 
 def last_poll(deployment: Deployment, vendor: str) -> Poll:
@@ -95,6 +96,9 @@ class _Visit:
         poll = self._poll
         if not poll.feeds or poll.failures >= _FIND_AGAIN_AFTER:
             poll.feeds = {address: {} for address in find_feeds(self._url, self._fetch)}
+        if poll.readers_version != READERS_VERSION:
+            poll.feeds = {address: {} for address in poll.feeds}
+            poll.readers_version = READERS_VERSION
         main, *companions = poll.feeds
         feed = self._read(main)
         if feed:

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from testbed.project import real_feed
-from testbed.status_pages import atom, import_feed, incident, statuspage
+from testbed.status_pages import atom, aws_event, import_feed, incident, statuspage
 from vendorwatch.status.formats import MAX_FEED_BYTES, parse_feed
 from vendorwatch.util.instants import iso
 
@@ -12,6 +12,8 @@ GOOGLE = "google-cloud/incidents-2025-09-30.json"
 BOMB = '<?xml version="1.0"?><!DOCTYPE rss [<!ENTITY a0 "ha">{}]><rss>&a9;</rss>'.format(
     "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 10}">' for n in range(9))
 )
+FLAPPING = [(f"Jan 1, 00:{n:02} UTC", "Resolved" if n % 2 else "Identified") for n in range(50)]
+SERVICES = {f"s{n}": 1 for n in range(500)}
 
 
 def audited(project, name):
@@ -144,6 +146,11 @@ def test_googles_atom_gives_its_times_in_california():
         (statuspage(incident("a", "0001-06-01T00:00Z", None)), "the year 1 cannot be right"),
         ("<!DOCTYPE html><h1>502 Bad Gateway</h1>", "a web page"),
         ("[" * 100_000, "nested too deeply"),
+        ('{"incidents":' * 100_000 + "0" + "}" * 100_000, "nested too deeply"),
+        ("<feed>" + "<a>" * 100_000 + "</a>" * 100_000 + "</feed>", "XML is nested too deeply"),
+        ("<feed>" + "<a/>" * 200_000 + "</feed>", "limit of 200,000 elements"),
+        (atom("a", "2026-01-01T01:00Z", *FLAPPING), "reopened over 20 times"),
+        (aws_event([("2026-01-01T01:00Z", 1)] * 500, **SERVICES), "limit of 200,000 states"),
         ("", "empty"),
         (" " * (MAX_FEED_BYTES + 1), "larger than the limit of 20 MB"),
         (gzip.compress(b" " * (MAX_FEED_BYTES + 1), 1), "unpacks to more than the limit"),

@@ -15,6 +15,8 @@ from vendorwatch.util.json_shapes import parse_json
 from vendorwatch.util.text_files import decode, is_web_page
 
 MAX_FEED_BYTES = 20 * MEGABYTE
+# Raise it when the readers learn to keep more, so that a page is read again though it is unchanged.
+READERS_VERSION = 2
 
 _JSON_READERS: tuple[Callable[[Any, object], Feed | None], ...] = (
     better_stack.read_index,
@@ -43,23 +45,29 @@ def parse_feed(content: bytes, place: object, encoding: str | None = None) -> Fe
             f"{place}: a web page, perhaps an error page, and not a feed; "
             "given a status page's `url`, `vendorwatch status sync` finds its feed"
         )
-    if text.startswith("<"):
-        channel = parse_channel(text, place)
-        try:
-            feed = next(filter(None, (read(channel) for read in _XML_READERS)), None)
-        except (ValueError, OverflowError) as error:
-            raise InputError(f"{place}: {error}") from None
-        if not (feed or channel.entries) and re.search("status|health", channel.title, re.I):
-            feed = Feed("Atom or RSS", [])
-    else:
-        document = parse_json(text, place)
-        feed = next(filter(None, (read(document, place) for read in _JSON_READERS)), None)
+    try:
+        feed = _from_xml(text, place) if text.startswith("<") else _from_json(text, place)
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{place}: {error}") from None
     if feed is None:
         raise InputError(
             f"{place}: not a Statuspage feed, nor one of incident.io, Better Stack (index.json), "
             "Instatus, Google Cloud or AWS Health"
         )
     return feed
+
+
+def _from_xml(text: str, place: object) -> Feed | None:
+    channel = parse_channel(text, place)
+    feed = next(filter(None, (read(channel) for read in _XML_READERS)), None)
+    if not (feed or channel.entries) and re.search("status|health", channel.title, re.I):
+        return Feed("Atom or RSS", [])
+    return feed
+
+
+def _from_json(text: str, place: object) -> Feed | None:
+    document = parse_json(text, place)
+    return next(filter(None, (read(document, place) for read in _JSON_READERS)), None)
 
 
 def _unpacked(content: bytes, place: object) -> bytes:

@@ -2,12 +2,25 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from vendorwatch.status.formats.common import Posted, component, incident, text_of, update
 from vendorwatch.status.formats.syndication import Channel, Entry, nearest_year
-from vendorwatch.status.incidents import Component, Detail, Feed, Incident, Update, worst
+from vendorwatch.status.incidents import (
+    GLOBAL,
+    UNRATED,
+    Component,
+    Detail,
+    Feed,
+    Incident,
+    Phase,
+    Update,
+    worst,
+)
+from vendorwatch.status.phases import Step, at_most, course
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.instants import DAY, HOUR, MINUTE, SECOND, Instant
 from vendorwatch.util.json_shapes import Time, shaped
@@ -27,7 +40,10 @@ _STAMP = re.compile(
     r"<span[^<>]*>\s*(?:(\w{3})\w* +(\d\d?),? +)?(\d\d?):(\d\d) ([AP])M (P[SD]T)\s*</span>"
 )
 _OVER = re.compile(r"(issue|event) (has been|is) (now )?resolved")
-_RESOLVED = "[RESOLVED]"
+_RESOLVED = re.compile(r"\[resolved\]", re.I)
+_ARN_REGION = re.compile(r"arn:[^:]*:health:([\w-]{1,40}):")
+# Services times posts, over all events.
+_MOST_STATES = 200_000
 
 
 class _Log(Posted, coerce_numbers_to_str=True):
@@ -40,6 +56,16 @@ class _Service(Posted):
     service_name: str = ""
 
 
+class _Impacted(_Service, coerce_numbers_to_str=True):
+    max: str = ""  # its worst status
+
+
+class _Change(_Service, coerce_numbers_to_str=True):
+    service: str
+    current_status: str
+    timestamp: Time
+
+
 class _Event(_Service, coerce_numbers_to_str=True):
     arn: str = ""
     service: str = ""
@@ -48,7 +74,8 @@ class _Event(_Service, coerce_numbers_to_str=True):
     status: str = ""
     description: str = ""
     event_log: list[_Log] = []
-    impacted_services: dict[str, _Service] | None = None
+    impacted_services: dict[str, _Impacted] = {}
+    impacted_service_status_changes: list[_Change] = []
 
 
 def read_events(document: Any, place: object) -> Feed | None:
@@ -57,14 +84,26 @@ def read_events(document: Any, place: object) -> Feed | None:
     events = (event for each in lists if isinstance(each, list) for event in each)
     if not any(isinstance(event, dict) and "event_log" in event for event in events):
         return None
-    found: dict[str, Incident] = {}
-    for service, its in shaped(dict[str, list[_Event]], by_service, place).items():
+    filed = shaped(dict[str, list[_Event]], by_service, place)
+    states = (len(e.impacted_services) * len(e.event_log) for its in filed.values() for e in its)
+    if sum(states) > _MOST_STATES:
+        raise InputError(f"{place}: more than the limit of {_MOST_STATES:,} states of services")
+    found: dict[str, list[Incident]] = defaultdict(list)
+    for service, its in filed.items():
         for event in its:
             read = _from_log(event, event.service or service)
-            first = found.setdefault(read.id, read)  # it may be filed under several services
-            more = tuple(each for each in read.components if each not in first.components)
-            found[read.id] = replace(first, components=first.components + more)
-    return _feed(list(found.values()), is_history=isinstance(document, dict))
+            found[read.id].append(read)
+    return _feed(list(map(_joined, found.values())), is_history=isinstance(document, dict))
+
+
+def _joined(copies: list[Incident]) -> Incident:
+    """An event may be filed under several services."""
+    return replace(
+        copies[0],
+        components=tuple(dict.fromkeys(c for each in copies for c in each.components)),
+        regions=tuple(sorted({region for each in copies for region in each.regions})),
+        phases=tuple(dict.fromkeys(phase for each in copies for phase in each.phases)),
+    )
 
 
 def read_former_data(document: Any, place: object) -> Feed | None:
@@ -88,12 +127,52 @@ def _from_log(event: _Event, service: str) -> Incident:
     log = event.event_log
     last_ailing = max((each.timestamp for each in log if each.status != "0"), default=event.date)
     ends = [each.timestamp for each in log if each.status == "0" and each.timestamp >= last_ailing]
-    end = min(ends, default=last_ailing if _RESOLVED in event.summary else None)
+    end = min(ends, default=last_ailing if _RESOLVED.search(event.summary) else None)
     updates = [
         update(each.timestamp, "resolved" if each.status == "0" else "update", each.message)
         for each in log
     ]
-    return _incident(event, service, updates, end, [each.status for each in log])
+    statuses = [each.status for each in log]
+    return _incident(event, service, updates, end, statuses, _phases(event, service))
+
+
+def _impact(status: str) -> str | None:
+    return None if status == "0" else _IMPACTS.get(status, UNRATED)
+
+
+def _phases(event: _Event, service: str) -> Iterator[Phase]:
+    """A service follows its own changes, or else the event's up to its own worst status."""
+    log = sorted(event.event_log, key=lambda each: each.timestamp)
+    overall: list[Step] = [(each.timestamp, _impact(each.status)) for each in log]
+    opening = (overall and overall[0][1]) or _impact(event.status) or UNRATED
+    overall.insert(0, (event.date, opening))
+    changes: dict[str, list[Step]] = defaultdict(list)
+    for change in event.impacted_service_status_changes:
+        changes[change.service].append((change.timestamp, _impact(change.current_status)))
+    for key in dict.fromkeys([service, *event.impacted_services, *changes]):
+        own = event.impacted_services.get(key)
+        shared = (
+            _up_to(_impact(own.max), overall) if own and (own.max or key != service) else overall
+        )
+        yield from _course_of(key, changes.get(key) or shared, event.arn)
+
+
+def _up_to(limit: str | None, steps: list[Step]) -> list[Step]:
+    """A service with no stated worst may have had any impact up to the event's."""
+    return [(at, limit and impact and _lesser(impact, limit)) for at, impact in steps]
+
+
+def _lesser(one: str, other: str) -> str:
+    return at_most(other, one) if other == UNRATED else at_most(one, other)
+
+
+def _course_of(key: str, steps: Iterable[Step], arn: str = "") -> Iterator[Phase]:
+    service, region = _service(key)
+    if not region and (named := _ARN_REGION.match(arn)):
+        region = named[1].casefold()
+    elif not region and key and not re.search(r"-[a-z]{2}-", key):  # as in `s3-us-standard`
+        region = GLOBAL
+    return course(steps, service.id or None, (region,) if region else ())
 
 
 def _from_prose(event: _Event) -> Incident:
@@ -104,10 +183,11 @@ def _from_prose(event: _Event) -> Incident:
         said = event.description[stamp.end() : following.start() if following else None]
         updates.append(update(at, "update", text_of(said)))
     end = None
-    if _RESOLVED in event.summary.upper():
+    if _RESOLVED.search(event.summary):
         last = updates[-1].at if updates else event.date
         end = next((each.at for each in updates if _OVER.search(each.text)), last)
-    return _incident(event, event.service, updates, end, [])
+    phases = _course_of(event.service, [(event.date, _IMPACTS.get(event.status, UNRATED))])
+    return _incident(event, event.service, updates, end, [], phases)
 
 
 def _stamped(stamp: re.Match[str], previous: Instant, first: bool) -> Instant:
@@ -121,19 +201,26 @@ def _stamped(stamp: re.Match[str], previous: Instant, first: bool) -> Instant:
 
 
 def _incident(
-    event: _Event, service: str, updates: list[Update], end: Instant | None, statuses: list[str]
+    event: _Event,
+    service: str,
+    updates: list[Update],
+    end: Instant | None,
+    statuses: list[str],
+    phases: Iterable[Phase],
 ) -> Incident:
-    services = {service: event} | (event.impacted_services or {})
+    changed = {each.service: each for each in event.impacted_service_status_changes}
+    services: dict[str, _Service] = {service: event, **changed, **event.impacted_services}
     places = [_service(key, each.service_name) for key, each in services.items()]
     return incident(
         event.arn or f"{service}_{event.date // SECOND}",
-        event.summary.replace(_RESOLVED, ""),
+        _RESOLVED.sub("", event.summary),
         worst(_IMPACTS.get(status, "") for status in (event.status, *statuses)),
         *(event.date, end),
         updates=updates,
         components=(each for each, _ in places),
         regions=(region for _, region in places if region),
         posted=min((each.at for each in updates), default=None),
+        phases=phases,
     )
 
 
@@ -159,16 +246,32 @@ def read_channel(channel: Channel) -> Feed | None:
 
 
 def _is_over(entry: Entry) -> bool:
-    return _RESOLVED in entry.title or entry.title.startswith("Service is operating normally")
+    is_well = entry.title.startswith("Service is operating normally")
+    return is_well or bool(_RESOLVED.search(entry.title))
+
+
+def _subject(entry: Entry) -> str:
+    return _RESOLVED.sub("", entry.title.split(":", 1)[-1])
+
+
+def _rating(entry: Entry) -> str:
+    return _TITLE_IMPACTS.get(entry.title.partition(":")[0].lower(), UNRATED)
 
 
 def _from_items(key: str, items: list[Entry]) -> Incident:
     first, last = items[0], items[-1]
     service, region = _service(key)
+    steps: list[Step] = [(each.at, _rating(each)) for each in items]
+    # An item that was never closed says nothing of the days until another matter comes up.
+    steps += [
+        (each.at, None)
+        for each, following in pairwise(items)
+        if following.at - each.at > DAY and _subject(each).split() != _subject(following).split()
+    ]
     return incident(
         f"{key}_{first.at // SECOND}",
-        first.title.split(":", 1)[-1].replace(_RESOLVED, ""),
-        worst(_TITLE_IMPACTS.get(each.title.partition(":")[0].lower(), "") for each in items),
+        _subject(first),
+        worst(map(_rating, items)),
         *(first.at, last.at if _is_over(last) else None),
         updates=(
             update(each.at, "resolved" if _is_over(each) else "update", text_of(each.markup))
@@ -178,4 +281,5 @@ def _from_items(key: str, items: list[Entry]) -> Incident:
         regions=filter(None, [region]),
         posted=first.at,
         detail=Detail.OUTLINE,
+        phases=_course_of(key, steps),
     )

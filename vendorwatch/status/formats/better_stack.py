@@ -4,8 +4,17 @@ from typing import Any, TypeVar
 
 from pydantic import AliasPath, Field
 
-from vendorwatch.status.formats.common import Posted, component, impact_of, incident, update
-from vendorwatch.status.incidents import Feed, Incident, worst
+from vendorwatch.status.formats.common import (
+    Posted,
+    component,
+    impact_of,
+    incident,
+    trouble_in,
+    update,
+)
+from vendorwatch.status.incidents import IMPACTS, UNRATED, Feed, Incident, Phase, worst
+from vendorwatch.status.phases import by_component
+from vendorwatch.util.formatting import one_line
 from vendorwatch.util.json_shapes import Time, shaped
 
 Part = TypeVar("Part")
@@ -24,7 +33,8 @@ class _Update(Posted):
     @property
     def state(self) -> str:
         states = {each.status for each in self.affected_resources}
-        return min(states - {"resolved"} or states, default="update")
+        ailing = sorted(states - {"resolved"} or states)
+        return max(ailing, key=lambda each: IMPACTS.index(impact_of(each)), default="update")
 
 
 class _Report(Posted):
@@ -103,4 +113,21 @@ def _incident(id: str, report: _Report, updates: list[_Update], names: dict[str,
         maintenance=maintenance,
         announced=posted if maintenance else None,
         posted=posted,
+        phases=_phases(report, updates),
     )
+
+
+def _phases(report: _Report, updates: list[_Update]) -> list[Phase]:
+    def states(affected: list[_Affected]) -> dict[str, str | None]:
+        return {one_line(a.status_page_resource_id): trouble_in(a.status) for a in affected}
+
+    # They come in no order. Of two at the same instant, one that resolves is taken to be the later.
+    ordered = sorted(updates, key=lambda each: (each.published_at, each.state == "resolved"))
+    told = [(each.published_at, states(each.affected_resources)) for each in ordered]
+    named = {id for _, its in told for id in its}
+    # Of a resource that no update names, there is only the state that the report gives it.
+    others = {
+        id: state for id, state in states(report.affected_resources).items() if id not in named
+    }
+    reports = told if named else [(report.starts_at, others)]
+    return by_component(reports, report.starts_at, {id: s or UNRATED for id, s in others.items()})

@@ -7,12 +7,15 @@ from typing import Any
 
 from pydantic import BaseModel, model_validator
 
-from vendorwatch.status.incidents import UNRATED, Component, Detail, Incident, Update
+from vendorwatch.sla.spans import Spans
+from vendorwatch.status.incidents import UNRATED, Component, Detail, Incident, Phase, Update
+from vendorwatch.status.phases import while_resolved, with_phases
 from vendorwatch.util.formatting import one_line
 from vendorwatch.util.instants import Instant
 
 _MAX_UPDATE_CHARACTERS = 20_000
 # What pages call a component's state, as the impact that Statuspage would derive from it.
+_MOST_RESOLUTIONS = 20  # each one cuts every phase in two
 _IMPACTS = {
     "operational": "none",
     "degraded": "minor",
@@ -38,6 +41,18 @@ class Posted(BaseModel):
 
 def impact_of(state: str) -> str:
     return _IMPACTS.get(re.sub(r"[\W_]", "", state.lower()), UNRATED)
+
+
+def trouble_in(state: str) -> str | None:
+    """The impact of a component's state. None if it works, or is under maintenance."""
+    is_well = re.search("^operational|resolved|maintenance", state, re.I)
+    return None if is_well else impact_of(state)
+
+
+def resolved_time(updates: Iterable[Update]) -> Spans:
+    """On pages that use Statuspage's words. An "update" leaves the status as it was."""
+    again = ("investigating", "identified", "monitoring")
+    return while_resolved(updates, ("resolved", "postmortem"), again)
 
 
 def text_of(markup: str) -> str:
@@ -66,11 +81,15 @@ def incident(
     url: str | None = None,
     edited: Instant | None = None,
     detail: Detail = Detail.FULL,
+    phases: Iterable[Phase] = (),
+    resolved: Spans | None = None,
     **others: Any,
 ) -> Incident:
+    if resolved and len(resolved) > _MOST_RESOLUTIONS:
+        raise ValueError(f"{one_line(id)} is resolved and reopened over {_MOST_RESOLUTIONS} times")
     ordered = tuple(sorted(updates, key=lambda each: each.at))
     edits = [at for at in (edited, *(each.at for each in ordered)) if at]
-    return Incident(
+    whole = Incident(
         id=one_line(id),
         title=one_line(title),
         impact=one_line(impact).lower(),
@@ -84,3 +103,4 @@ def incident(
         detail=detail.value,
         **others,
     )
+    return with_phases(whole, phases, less=resolved)

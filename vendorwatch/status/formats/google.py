@@ -1,13 +1,18 @@
 """Google Cloud's `incidents.json`, and its Atom feed."""
 
 import re
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import dropwhile, groupby, pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from vendorwatch.sla.spans import Span
 from vendorwatch.status.formats.common import Posted, component, incident, text_of, update
 from vendorwatch.status.formats.syndication import Channel, Entry
-from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident
+from vendorwatch.status.incidents import FOREVER, UNRATED, Detail, Feed, Incident, Phase
+from vendorwatch.status.phases import phase
+from vendorwatch.util.formatting import one_line
 from vendorwatch.util.json_shapes import Time, plausible_instant, shaped
 
 _IMPACTS = {
@@ -26,10 +31,15 @@ class _Named(Posted):
     current_title: str | None = None
 
 
+class _Location(Posted):
+    id: str
+
+
 class _Update(Posted):
     when: Time
     text: str = ""
     status: str = "update"
+    affected_locations: list[_Location] = []
 
 
 class _Incident(Posted, coerce_numbers_to_str=True):
@@ -76,7 +86,28 @@ def _incident(given: _Incident) -> Incident:
         url=f"https://status.cloud.google.com/{given.uri.lstrip('/')}",
         edited=given.modified,
         posted=given.created,
+        phases=_phases(given, _regions(locations)),
     )
+
+
+def _regions(locations: Iterable[_Named | _Location]) -> tuple[str, ...]:
+    return tuple(sorted({one_line(each.id).casefold() for each in locations}))
+
+
+def _phases(given: _Incident, regions: tuple[str, ...]) -> Iterator[Phase]:
+    """Each update gives the impact, and where. The first speaks from the incident's beginning."""
+    telling = (u for u in given.updates[::-1] if u.status in _IMPACTS or u.status == "AVAILABLE")
+    ordered = sorted(telling, key=lambda each: each.when)
+    ordered = list(dropwhile(lambda each: each.status not in _IMPACTS, ordered))
+    alike = groupby(ordered, key=lambda each: (each.status, _regions(each.affected_locations)))
+    changes = [(next(its).when, status, where) for (status, where), its in alike]
+    edges = [given.begin, *(at for at, _, _ in changes[1:]), FOREVER]
+    for (_, status, where), span in zip(changes, pairwise(edges), strict=False):
+        if status in _IMPACTS:
+            yield phase(Span(*span), _IMPACTS[status], regions=where)
+    named = {region for _, _, where in changes for region in where}
+    if named and (others := tuple(each for each in regions if each not in named)):
+        yield Phase(given.begin, None, UNRATED, regions=others)  # they were hit, at no stated time
 
 
 def read_channel(channel: Channel) -> Feed | None:

@@ -8,7 +8,7 @@ from pydantic import AliasPath, BeforeValidator, Field
 
 from vendorwatch.status.formats import common
 from vendorwatch.status.formats.syndication import Channel, Entry
-from vendorwatch.status.incidents import Detail, Feed, Incident, worst
+from vendorwatch.status.incidents import Detail, Feed, Incident, Phase, worst
 from vendorwatch.util.json_shapes import Time, shaped
 
 _STATUS = re.compile(r"\s*<b>Status: ([^<]*)</b>")
@@ -73,6 +73,11 @@ def _from_impacts(link: _Link, impacts: list[_Impact], names: dict[str, str]) ->
         url=link.permalink,
         maintenance=all("maintenance" in each.status for each in impacts),
         detail=Detail.OUTLINE,
+        phases=(
+            Phase(each.start_at, each.end_at, impact, common.component(each.component_id).id)
+            for each in impacts
+            if (impact := common.trouble_in(each.status))
+        ),
     )
 
 
@@ -95,11 +100,18 @@ def _glimpse(entry: Entry) -> Incident:
     # By the time it is resolved every component is operational, which says nothing of the impact.
     impacts = (common.impact_of(state) for _, state in affected if state != "Operational")
     is_over = bool(re.search("resolved|complete", status))
+    states = [(common.component(common.text_of(name)), state) for name, state in affected]
+    phases = [
+        Phase(entry.at, None, impact, each.id)
+        for each, state in states
+        if (impact := common.trouble_in(state))
+    ]
     return common.incident(
         *(entry.key, entry.title, worst(impacts), entry.at, entry.at if is_over else None),
         updates=[common.update(entry.at, status, common.text_of(said))],
-        components=(common.component(common.text_of(name)) for name, _ in affected),
+        components=(each for each, _ in states),
         url=entry.link.replace("//incidents", "/incidents"),
         maintenance=bool(re.search("maintenance|scheduled|progress|complete", status)),
         detail=Detail.GLIMPSE,
+        phases=[*phases, Phase(entry.at, None, "none")] if states and not is_over else [],
     )

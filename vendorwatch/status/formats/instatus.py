@@ -1,11 +1,22 @@
 """Instatus' `summary.json`, and the notices in its pages' own data. Its Atom is an update log."""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import AliasChoices, Field
 
-from vendorwatch.status.formats.common import Posted, component, impact_of, incident, update
-from vendorwatch.status.incidents import Detail, Feed, Incident
+from vendorwatch.status.formats.common import (
+    Posted,
+    component,
+    impact_of,
+    incident,
+    trouble_in,
+    update,
+)
+from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident, Phase, worst
+from vendorwatch.status.phases import Step, course
+from vendorwatch.util.formatting import one_line
 from vendorwatch.util.instants import MINUTE
 from vendorwatch.util.json_shapes import Time, shaped
 
@@ -27,6 +38,7 @@ class _Notice(_Component):
     impact: str = ""
     duration: float | None = Field(None, ge=0, lt=1e7)  # minutes
     url: str | None = None
+    updatedAt: Time | None = None
     lastUpdate: _Update | None = None
     components: list[_Component] = []
 
@@ -36,8 +48,20 @@ class _Summary(Posted):
     activeMaintenances: list[_Notice] = []
 
 
+class _Outage(Posted):
+    noticeId: str = ""
+    start: Time = Field(validation_alias="from")
+    to: Time | None = None
+    status: str = ""
+
+
+class _Uptime(Posted):
+    outages: list[_Outage] = []
+
+
 class _PageData(Posted):
     notices: dict[str, _Notice]
+    componentsUptime: dict[str, _Uptime] = {}
 
 
 def read_summary(document: Any, place: object) -> Feed | None:
@@ -50,18 +74,44 @@ def read_summary(document: Any, place: object) -> Feed | None:
     summary = shaped(_Summary, document, place)
     return Feed(
         "Instatus",
-        [_incident(each, False, Detail.GLIMPSE) for each in summary.activeIncidents]
+        [
+            _incident(each, False, Detail.GLIMPSE, [_present(each)])
+            for each in summary.activeIncidents
+        ]
         + [_incident(each, True, Detail.GLIMPSE) for each in summary.activeMaintenances],
     )
 
 
+def _present(notice: _Notice) -> Phase:
+    """The summary gives only the impact since the last update."""
+    since = notice.lastUpdate.createdAt if notice.lastUpdate else notice.updatedAt
+    return Phase(since or notice.started, None, impact_of(notice.impact))
+
+
 def read_page_data(document: Any, place: object) -> Feed | None:
-    """A notice's own times are used: the outages listed under it can stay open for ever."""
+    """A notice's own times bound the outages listed under it, which can stay open for ever."""
     if not isinstance(document, dict) or "notices" not in document:
         return None
-    notices = shaped(_PageData, document, place).notices.values()
-    incidents = [_incident(n, n.impact == "UNDERMAINTENANCE", Detail.OUTLINE) for n in notices]
+    data = shaped(_PageData, document, place)
+    outages: dict[str, dict[str, list[_Outage]]] = defaultdict(lambda: defaultdict(list))
+    for id, uptime in data.componentsUptime.items():
+        for outage in uptime.outages:
+            outages[outage.noticeId][id].append(outage)
+    incidents = [
+        _incident(n, n.impact == "UNDERMAINTENANCE", Detail.OUTLINE, _phases(n, outages[n.id]))
+        for n in data.notices.values()
+    ]
     return Feed("Instatus", incidents, True, min((i.start for i in incidents), default=None))
+
+
+def _phases(notice: _Notice, outages: Mapping[str, list[_Outage]]) -> list[Phase]:
+    phases: list[Phase] = []
+    for id, its in outages.items():
+        ends: list[Step] = [(each.to, None) for each in its if each.to]
+        lasting = (each for each in its if each.to is None or each.to > each.start)
+        phases += course(ends + [(e.start, trouble_in(e.status)) for e in lasting], one_line(id))
+    others = (one_line(each.id) for each in notice.components if each.id not in outages)
+    return phases and phases + [Phase(notice.started, None, UNRATED, id) for id in others]
 
 
 def _name(named: _Component) -> str:
@@ -70,15 +120,20 @@ def _name(named: _Component) -> str:
     return named.name.get("default") or named.name.get("en") or ""
 
 
-def _incident(notice: _Notice, maintenance: bool, detail: Detail) -> Incident:
+def _incident(
+    notice: _Notice, maintenance: bool, detail: Detail, phases: Sequence[Phase] = ()
+) -> Incident:
     end, last = notice.resolved, notice.lastUpdate
     if maintenance and notice.duration:
         end = notice.started + round(notice.duration * MINUTE)
+    # A notice shows its latest impact, which need not have been its worst.
+    impact = worst([impact_of(notice.impact), *(each.impact for each in phases)])
     return incident(
-        *(notice.id, _name(notice), impact_of(notice.impact), notice.started, end),
+        *(notice.id, _name(notice), impact, notice.started, end),
         updates=[update(last.createdAt, notice.status, last.message)] if last else [],
         components=(component(each.id, _name(each)) for each in notice.components),
         url=notice.url,
         maintenance=maintenance,
         detail=detail,
+        phases=phases,
     )

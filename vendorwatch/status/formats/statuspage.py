@@ -3,8 +3,19 @@
 import re
 from typing import Any
 
-from vendorwatch.status.formats.common import Posted, component, incident, update
-from vendorwatch.status.incidents import UNRATED, Feed, Incident
+from vendorwatch.sla.spans import Span
+from vendorwatch.status.formats.common import (
+    Posted,
+    component,
+    incident,
+    resolved_time,
+    trouble_in,
+    update,
+)
+from vendorwatch.status.incidents import FOREVER, UNRATED, Feed, Incident, Phase, worst
+from vendorwatch.status.phases import by_component
+from vendorwatch.util.formatting import one_line
+from vendorwatch.util.instants import Instant
 from vendorwatch.util.json_shapes import Time, shaped
 
 _MOST_SERVED = 50
@@ -16,11 +27,21 @@ class _Component(Posted):
     name: str
 
 
+class _Affected(Posted):
+    code: str = ""  # the component's id
+    old_status: str = "operational"
+    new_status: str = ""
+
+
 class _Update(Posted):
     status: str = "update"
     body: str | None = None
     created_at: Time | None = None
     display_at: Time | None = None
+    affected_components: list[_Affected] = []
+
+    def at(self, otherwise: Instant) -> Instant:
+        return self.display_at or self.created_at or otherwise
 
 
 class _Incident(Posted):
@@ -79,21 +100,27 @@ def read_json(document: Any, place: object) -> Feed | None:
 
 def _incident(given: _Incident) -> Incident:
     written = given.incident_updates or []
-    updates = [
-        update(each.display_at or each.created_at or given.created_at, each.status, each.body)
-        for each in written
-    ]
+    updates = [update(each.at(given.created_at), each.status, each.body) for each in written]
+    resolved = resolved_time(updates)
     # A backdated incident has its `created_at` backdated too, but not its updates'.
     posted = min((each.created_at for each in written if each.created_at), default=given.created_at)
     end = given.resolved_at
     if end is None and given.status in _CLOSED:
-        end = min((u.at for u in updates if u.status in _CLOSED), default=given.created_at)
+        closing = min((u.at for u in updates if u.status in _CLOSED), default=given.created_at)
+        end = resolved[-1].start if resolved else closing
+    elif given.status not in _CLOSED and resolved and resolved[-1].end != FOREVER:
+        end = end if end and end > resolved[-1].end else None  # it was reopened
     if given.scheduled_for:
         start, end = given.scheduled_for, given.scheduled_until or end
     else:
         start = min([given.started_at or given.created_at, *(each.at for each in updates)])
+    impact = given.impact or UNRATED
+    if phases := _component_phases(given, start):
+        phases.append(Phase(start, None, "none"))  # it is open, even while every component works
+    elif resolved.touches(Span(start, end or FOREVER)):
+        phases = [Phase(start, None, worst([impact.lower()]))]
     return incident(
-        *(given.id, given.name, given.impact or UNRATED, start, end),
+        *(given.id, given.name, impact, start, end),
         updates=updates,
         components=(component(each.id, each.name) for each in given.components or []),
         url=given.shortlink,
@@ -101,4 +128,23 @@ def _incident(given: _Incident) -> Incident:
         maintenance=given.scheduled_for is not None or given.impact == "maintenance",
         announced=posted if given.scheduled_for else None,
         posted=posted,
+        phases=phases,
+        resolved=resolved,
     )
+
+
+def _component_phases(given: _Incident, start: Instant) -> list[Phase]:
+    # The feed lists the newest first, which orders those of the same instant.
+    backwards = (given.incident_updates or [])[::-1]
+    written = sorted(backwards, key=lambda each: each.at(given.created_at))
+    reports = []
+    was: dict[str, str | None] = {}
+    for each in written:
+        told = {one_line(c.code): c for c in each.affected_components if c.code and c.new_status}
+        states = {id: trouble_in(c.new_status) for id, c in told.items()}
+        reports.append((each.at(given.created_at), states))
+        for id, affected in told.items():
+            was.setdefault(id, trouble_in(affected.old_status) and UNRATED)
+    # A component with no status, or one set apart from the incident, ailed for an unknown time.
+    listed = {one_line(each.id): UNRATED for each in given.components or []}
+    return by_component(reports, start, listed | was)

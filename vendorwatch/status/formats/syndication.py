@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from defusedxml.ElementTree import DefusedXMLParser
 
 from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import one_line
@@ -16,6 +16,8 @@ from vendorwatch.util.instants import Instant, date_of, instant_of, millis
 from vendorwatch.util.json_shapes import plausible_instant
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MAX_DEPTH = 200
+_MAX_ELEMENTS = 200_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Entry:
     at: Instant  # of publication
     offset: int  # from UTC, with which that time was written
     edited: Instant | None
+    summary: str = ""  # which some feeds give beside the markup
 
     @property
     def key(self) -> str:
@@ -42,9 +45,35 @@ class Channel:
     entries: list[Entry]
 
 
+class _BoundedTree(TreeBuilder):
+    """Stops the parser before a tree that no feed has takes up memory."""
+
+    def __init__(self, place: object) -> None:
+        super().__init__()
+        self._place = place
+        self._depth = self._elements = 0
+
+    def start(self, tag: str, attrs: dict[str, str], /) -> Element:
+        self._depth += 1
+        self._elements += 1
+        if self._depth > _MAX_DEPTH:
+            raise InputError(
+                f"{self._place}: the XML is nested too deeply; the limit is {_MAX_DEPTH} levels"
+            )
+        if self._elements > _MAX_ELEMENTS:
+            raise InputError(f"{self._place}: more than the limit of {_MAX_ELEMENTS:,} elements")
+        return super().start(tag, attrs)
+
+    def end(self, tag: str, /) -> Element:
+        self._depth -= 1
+        return super().end(tag)
+
+
 def parse_channel(text: str, place: object) -> Channel:
+    parser = DefusedXMLParser(target=_BoundedTree(place))
     try:
-        root = fromstring(text)
+        parser.feed(text)
+        root = parser.close()
     except DefusedXmlException:
         raise InputError(f"{place}: declares XML entities, which no status feed does") from None
     except ParseError as error:
@@ -89,6 +118,7 @@ def _entry(element: Element) -> Entry:
         at=plausible_instant(published),
         offset=millis(published.utcoffset() or UTC.utcoffset(None)),
         edited=plausible_instant(edited) if edited else None,
+        summary=_text(element, "description", "summary"),
     )
 
 

@@ -8,20 +8,22 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from vendorwatch.status.formats.common import component, incident, text_of, update
+from vendorwatch.sla.spans import Span
+from vendorwatch.status.formats.common import component, incident, resolved_time, text_of, update
 from vendorwatch.status.formats.syndication import Channel, Entry, nearest_year
-from vendorwatch.status.incidents import UNRATED, Detail, Feed, Incident, Update
-from vendorwatch.util.instants import HOUR, MINUTE, SECOND, Instant
+from vendorwatch.status.incidents import FOREVER, UNRATED, Detail, Feed, Incident, Phase, Update
+from vendorwatch.util.instants import DAY, HOUR, MINUTE, SECOND, Instant
 from vendorwatch.util.time_parsing import ZONE_HOURS
 
 _HEADING = re.compile(
-    r"<small>(.{1,200}?)</small>\s*<br ?/?>\s*<strong>([^<]*)</strong>\s*-?", re.S
+    r"<small>(.{1,200}?)</small>\s*<br\s*/?>\s*<strong>([^<]*)</strong>\s*-?", re.S
 )
 _STAMP = re.compile(
     r"([A-Za-z]{3,9}) (\d\d?),? (?:\d{4},? (?:- )?)?(\d\d?):(\d\d)(?::(\d\d))? (\S+)"
 )
 _OFFSET = re.compile(r"(?:GMT|UTC)?([+-])(\d\d?):?(\d\d)?")
 _MAINTENANCE = {"scheduled", "planned", "in progress", "verifying", "completed"}
+_UNITS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
 
 Stamped = tuple[re.Match[str], str, str]  # the stamp, the status and the text
 
@@ -57,7 +59,11 @@ def _log(entry: Entry) -> list[Stamped]:
 
 
 def _field(entry: Entry, name: str) -> str:
+    """One of those with which Instatus heads an entry."""
     found = re.search(rf"<strong>{name}:</strong>([^<]*)", entry.markup)
+    if found and not text_of(found[1]).strip(", "):
+        # Its RSS leaves the components blank in the markup, and names them in the plain text.
+        found = re.search(rf"^[ \t]*{name}:(.*)", entry.summary, re.M)
     return text_of(found[1]) if found else ""
 
 
@@ -83,19 +89,19 @@ def _incident(entry: Entry, log: list[Stamped], offsets: Mapping[str, int]) -> I
         update(_instant(stamp, entry, offsets), status, text) for stamp, status, text in log[::-1]
     ]
 
-    def times(*statuses: str) -> list[Instant]:
-        return [each.at for each in updates if each.status in statuses]
-
     first = min((each.at for each in updates), default=entry.at)
-    maintenance = bool(times(*_MAINTENANCE)) or _field(entry, "Type") == "Maintenance"
+    is_worked = any(each.status in _MAINTENANCE for each in updates)
+    maintenance = is_worked or _field(entry, "Type") == "Maintenance"
+    resolved = resolved_time(updates)
     end: Instant | None
     if maintenance:
-        # The planned window is only in prose, so the window is the one that was worked.
-        start = min(times("in progress", "verifying", "completed"), default=entry.at)
-        end = max(times("completed"), default=None if times("in progress") else start)
+        start, end = _maintenance_window(entry, updates)
+    elif resolved and resolved[-1].end == FOREVER:
+        closing = max(_times(updates, "resolved") or _times(updates, "postmortem"))
+        start, end = first, max(closing, resolved[-1].start)
     else:
-        start = first
-        end = max(times("resolved") or times("postmortem"), default=None if updates else start)
+        start, end = first, None if updates else first
+    has_a_break = resolved.touches(Span(start, end or FOREVER))
     names = filter(None, _field(entry, "Affected Components").split(", "))
     return incident(
         *(entry.key, entry.title, UNRATED, start, end),
@@ -106,4 +112,28 @@ def _incident(entry: Entry, log: list[Stamped], offsets: Mapping[str, int]) -> I
         maintenance=maintenance,
         announced=first if maintenance else None,
         detail=Detail.OUTLINE,
+        phases=[Phase(start, None, UNRATED)] if has_a_break else [],
+        resolved=resolved,
     )
+
+
+def _times(updates: list[Update], *statuses: str) -> list[Instant]:
+    return [each.at for each in updates if each.status in statuses]
+
+
+def _maintenance_window(entry: Entry, updates: list[Update]) -> tuple[Instant, Instant | None]:
+    worked = _times(updates, "in progress", "verifying", "completed")
+    completed = max(_times(updates, "completed"), default=None)
+    if not _field(entry, "Type"):
+        # Statuspage gives the planned window only in prose, so it is the one that was worked.
+        start = min(worked, default=entry.at)
+        return start, completed or (None if _times(updates, "in progress") else start)
+    # Instatus dates the entry by the start, and calls every update before the last "Identified".
+    start = min([entry.at, *worked])
+    if completed:
+        return start, completed
+    parts = re.findall(rf"\b(\d{{1,4}}) ({'|'.join(_UNITS)})", _field(entry, "Duration"))
+    last_word = max((each.at for each in updates), default=0)
+    if planned := sum(int(count) * _UNITS[unit] for count, unit in parts[: len(_UNITS)]):
+        return start, max(start + planned, last_word)
+    return start, None if last_word >= start else start
