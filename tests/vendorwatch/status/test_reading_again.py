@@ -84,3 +84,6 @@ def test_a_renamed_vendor_keeps_its_history_and_its_place_in_the_polling(project
     assert project.json("status", "import", saved, "--vendor", "nimbus")["added"] == 0
     assert (downtime(project), edits(project, "nimbus")) == (3600, [[]])
     assert project.json("audit", "nimbus")["judgements"]["e"]["cause"]["answer"] == "capacity"
+    assert project.json("audit", "nimbus")["covered"] == [
+        ["2026-06-02T00:00:00Z", "2026-06-11T00:00:00Z"]
+    ]

@@ -18,7 +18,7 @@ from vendorwatch.sla.reading import Outage
 from vendorwatch.sla.spans import Span
 from vendorwatch.sla.wording import bad_events
 from vendorwatch.status.history import latest_incidents
-from vendorwatch.status.incidents import Incident
+from vendorwatch.status.incidents import IMPACTS, Incident
 from vendorwatch.util.formatting import length, one_line, plural
 from vendorwatch.util.instants import Instant
 
@@ -48,13 +48,18 @@ def agreeing_incidents(
     """What the vendor posted, of any impact, about the watched components during these outages."""
     page = deployment.contract(assessment.vendor, assessment.contract).status_page
     window = assessment.statement.window.span
-    return [
-        each
+    page = page.model_copy(update={"impacts": IMPACTS})
+    posted = (
+        each.as_seen_under(page)
         for each in latest_incidents(deployment.ledger, assessment.vendor)
-        if each.bears_on(window)
-        and each.counts_under(page.model_copy(update={"impacts": (each.impact,)}))
-        and any(outage.counted.touches(each.admitted) for outage in outages)
-    ]
+        if each.bears_on(window) and each.counts_under(page)
+    )
+    return [each for each in posted if any(_agrees(each, outage) for outage in outages)]
+
+
+def _agrees(incident: Incident, outage: Outage) -> bool:
+    spans = incident.down if incident.phases else [incident.admitted]
+    return any(map(outage.counted.touches, spans))
 
 
 def accounts_of(
@@ -103,7 +108,7 @@ def _account(
             for each, late in tickets_judged(tickets, terms)
             if late and each.opened in outage.counted
         ],
-        [each for each in incidents if outage.counted.touches(each.admitted)],
+        [each for each in incidents if _agrees(each, outage)],
     )
 
 
