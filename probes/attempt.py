@@ -9,6 +9,7 @@ from probes.drivers.base import Driver, Sandbox
 from probes.faults import OurFault
 from probes.leases import Journal, Leases
 from probes.observation import Layer, Measurement
+from probes.ways_out import WayOut
 
 
 class Attempt:
@@ -23,6 +24,9 @@ class Attempt:
         self.layer: Layer | None = None
         self.request_id: str | None = None
         self.sandbox_id: str | None = None
+        self.ways_out: tuple[WayOut, ...] | None = None  # where it knows better than its probe
+        # Set when the vendor was silent while something else answered the probe by the same way.
+        self.has_witness = False
         self._driver = driver
         self._leases = Leases(driver, journal, deadline) if driver and journal else None
 

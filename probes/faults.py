@@ -22,6 +22,10 @@ class OurFault(Fault):
     """A bad key, a quota, a wrong setting: the attempt says nothing about the vendor."""
 
 
+class Hearsay(OurFault):
+    """Our proxy brought no answer. That is the vendor's fault only if it brings a control's."""
+
+
 class VendorFault(Fault):
     """The vendor answered, and the answer was a failure."""
 
@@ -44,7 +48,15 @@ class TimedOut(Unreachable):
 
 _OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EADDRNOTAVAIL}
 _FORBIDDEN_LOCALLY = {errno.EPERM, errno.EACCES}
-_CERTIFICATE_EXPIRED = 10
+_OUR_TLS_SETTINGS = {
+    "DH_KEY_TOO_SMALL",
+    "NO_PROTOCOLS_AVAILABLE",
+    "TLSV13_ALERT_CERTIFICATE_REQUIRED",
+    "TLSV1_ALERT_PROTOCOL_VERSION",
+    "UNSAFE_LEGACY_RENEGOTIATION_DISABLED",
+    "UNSUPPORTED_PROTOCOL",
+}
+_CAPTIVE_PORTAL = 511
 
 
 def excerpt(output: bytes | str, limit: int = 200) -> str:
@@ -59,9 +71,10 @@ def fault_for_socket_error(error: OSError) -> Fault:
     if isinstance(error, TimeoutError):
         return TimedOut("timed out")
     if isinstance(error, ssl.SSLCertVerificationError):
-        # Any other complaint may come from our trust store or a middlebox of ours.
-        blamed = Unreachable if error.verify_code == _CERTIFICATE_EXPIRED else OurFault
-        return blamed(f"certificate rejected: {error.verify_message}")
+        # Even "has expired" may be said of a root in our own trust store.
+        return OurFault(f"certificate rejected: {error.verify_message}")
+    if isinstance(error, ssl.SSLError) and getattr(error, "reason", None) in _OUR_TLS_SETTINGS:
+        return OurFault(f"this machine's TLS settings do not suit the server: {error.reason}")
     cause = error.strerror or str(error) or type(error).__name__
     if not isinstance(error, ssl.SSLError) and error.errno in (
         _OUT_OF_RESOURCES | _FORBIDDEN_LOCALLY
@@ -73,5 +86,5 @@ def fault_for_socket_error(error: OSError) -> Fault:
 def fault_for_status(status: int, detail: str = "", request_id: str | None = None) -> Fault:
     """The usual meaning of an unwanted HTTP status: 5xx is the vendor's, the rest is ours."""
     cause = f"HTTP {status} {detail}".strip()
-    blamed = VendorFault if status >= 500 else OurFault
+    blamed = VendorFault if status >= 500 and status != _CAPTIVE_PORTAL else OurFault
     return blamed(cause, request_id=request_id)

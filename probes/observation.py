@@ -39,6 +39,6 @@ class Observation:
     cause: str | None = None
     request_id: str | None = None
     sandbox_id: str | None = None
-    # For a failure to connect: whether a control answered meanwhile. None where it is not needed.
+    # For silence: whether a control answered by the same way out. None if the vendor answered.
     corroborated: bool | None = None
     measurements: Mapping[str, Measurement] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -15,6 +16,7 @@ from probes.drivers.base import Capability, Driver
 from probes.durations import Duration
 from probes.observation import Layer
 from probes.settings import Count, Settings
+from probes.ways_out import WayOut, ways_of_any_client
 
 _NOT_OF_THE_ATTEMPT = {"was", "alert_after", "healthy_above"}
 
@@ -82,6 +84,14 @@ class Probe(Settings, ABC):
     @property
     def main_layer(self) -> Layer:
         return self.vouches_for
+
+    def contradictions(self) -> Iterator[tuple[str, str]]:
+        """Each key that the others make pointless, and why. A config with one is refused."""
+        return iter(())
+
+    def ways_out(self, driver: Driver | None) -> tuple[WayOut, ...]:
+        """Every way by which an attempt may leave this machine. Silence needs a control on each."""
+        return driver.ways_out if driver and self.needs else ways_of_any_client()
 
     def usage(self, driver: Driver) -> Usage:
         life = min(timedelta(seconds=self.sandbox_seconds) + self.waits, self.timeout)

@@ -6,6 +6,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator, SecretStr
 
+USUAL_PORTS = {"http": 80, "https": 443}
+
 
 def secrets_in_url(url: str) -> Iterator[str]:
     try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from probes.attempt import Attempt
 from probes.deadline import Deadline
 from probes.faults import Fault, VendorFault
+from probes.kinds.http import HttpProbe
 
 
 class MemoryJournal:
@@ -47,3 +48,7 @@ def try_once(probe, driver=None, journal=None):
     return Ending(
         outcome, cause, attempt.stage_name, layer, attempt.measurements, attempt.sandbox_id
     )
+
+
+def try_url(url, **settings):
+    return try_once(HttpProbe(url=url, **settings))

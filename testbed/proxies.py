@@ -82,6 +82,16 @@ def sshd(folder):
         yield port, {"proxy": f"ssh://{getpass.getuser()}@127.0.0.1:{{port}}", **files}
 
 
+@contextmanager
+def exported(name, folder, monkeypatch, password=PASSWORD):
+    """Runs one of the proxies, and names it in the environment for both schemes."""
+    with PROXIES[name](folder) as (port, settings):
+        url = at_port(settings, port)["proxy"].replace(PASSWORD, password)
+        monkeypatch.setenv("HTTP_PROXY", url)
+        monkeypatch.setenv("HTTPS_PROXY", url)
+        yield port
+
+
 PROXIES = {"tinyproxy": tinyproxy, "squid": squid, "microsocks": microsocks, "sshd": sshd}
 
 

@@ -57,3 +57,11 @@ class WebServer:
 
     def __exit__(self, *exception):
         self.stop()
+
+
+def replying(status, body=b"", headers=None):
+    return WebServer(lambda handler: handler.reply(status, body, headers))
+
+
+def sending(raw):
+    return WebServer(lambda handler: handler.wfile.write(raw))

@@ -7,6 +7,7 @@ from testbed.mail import MailServer
 from testbed.postgres import running_postgres
 from testbed.project import Project
 from testbed.slack import Slack
+from testbed.tls import TrustStore
 from testbed.web import WebServer
 
 os.environ.update(
@@ -49,6 +50,12 @@ def either_database(request, project):
     """Runs a test once on each kind of ledger."""
     if request.param == "postgresql":
         project.config["storage"] = {"database": request.getfixturevalue("postgres").new_database()}
+
+
+@pytest.fixture
+def tls(tmp_path, monkeypatch):
+    with TrustStore(tmp_path, monkeypatch) as store:
+        yield store
 
 
 @pytest.fixture

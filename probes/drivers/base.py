@@ -18,6 +18,7 @@ from probes.drivers.profile import Profile, Rate
 from probes.faults import OurFault, VendorFault
 from probes.observation import Measurement
 from probes.settings import Folders, Settings
+from probes.ways_out import WayOut, ways_of_any_client
 
 MAX_OUTPUT_BYTES = 4 * 1024 * 1024
 
@@ -131,6 +132,11 @@ class Driver(Settings, ABC):
     def hosts_us(self) -> bool:
         """Whether this process is running at the vendor, as far as it can tell."""
         return bool(os.environ.get(self.profile.telltale or ""))
+
+    @property
+    def ways_out(self) -> tuple[WayOut, ...]:
+        """Every way by which a call may leave this machine."""
+        return ways_of_any_client()
 
     def problems(self) -> list[str]:
         """What would stop this driver from working, each with its fix. Creates nothing."""

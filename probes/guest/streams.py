@@ -6,7 +6,7 @@ import socket
 import ssl
 import time
 from contextlib import suppress
-from typing import Callable, Protocol, TypeVar
+from typing import Any, Callable, Protocol, TypeVar
 
 _Value = TypeVar("_Value")
 
@@ -50,8 +50,12 @@ class Stream(Protocol):
     def receive(self, most: int) -> bytes: ...
 
 
+class Clock(Protocol):
+    def remaining(self) -> float: ...
+
+
 class SocketStream:
-    def __init__(self, connection: socket.socket, stages: Stages) -> None:
+    def __init__(self, connection: socket.socket, stages: Clock) -> None:
         self._connection, self._stages = connection, stages
 
     def send(self, data: bytes) -> None:
@@ -79,6 +83,10 @@ class TlsStream:
         with suppress(ssl.SSLEOFError, ssl.SSLZeroReturnError):
             return self._complete(lambda: self._tls.read(most))
         return b""
+
+    @property
+    def certificate(self) -> dict[str, Any]:
+        return self._tls.getpeercert() or {}
 
     def _complete(self, step: Callable[[], _Value]) -> _Value:
         while True:

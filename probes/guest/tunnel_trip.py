@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from probes.guest.certificates import EXPIRED, serves_an_expired_one
 from probes.guest.handshakes import http_connect, socks5
 from probes.guest.ssh_forward import forward
 from probes.guest.streams import (
@@ -24,7 +25,6 @@ from probes.guest.streams import (
 
 PROXY_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080, "ssh": 22}
 _LONGEST_REPLY = 64 * 1024
-_CERTIFICATE_EXPIRED = 10
 
 
 class Route(NamedTuple):
@@ -64,7 +64,8 @@ def travel(route: Route, seconds: float) -> Trip:
         kind, cause = "refused" if isinstance(error, Refused) else "broken", str(error)
     except ssl.SSLCertVerificationError as error:
         # Any other complaint may come from our trust store, or be the target's to mend.
-        proxys = error.verify_code == _CERTIFICATE_EXPIRED and stages.name == "proxy_tls"
+        expired = error.verify_code == EXPIRED and stages.name == "proxy_tls"
+        proxys = expired and _proxys_own_has_expired(route, stages)
         kind, cause = "broken" if proxys else "refused", f"bad certificate: {error.verify_message}"
     except ssl.SSLError as error:
         mistaken = error.reason == "WRONG_VERSION_NUMBER" and stages.name == "proxy_tls"
@@ -74,6 +75,17 @@ def travel(route: Route, seconds: float) -> Trip:
     except OSError as error:
         kind, cause, number = "socket", error.strerror or str(error), error.errno
     return Trip(stages.times_ms, stages.name, stages.target_named, "", cause, kind, number)
+
+
+def _proxys_own_has_expired(route: Route, stages: Stages) -> bool:
+    proxy = urlsplit(route.proxy or "")
+    host, port = proxy.hostname or "", proxy.port or PROXY_PORTS["https"]
+    try:
+        untimed = Stages(stages.remaining())
+        with dial(host, port, untimed) as connection:
+            return serves_an_expired_one(SocketStream(connection, untimed), host, route.authorities)
+    except OSError:
+        return False
 
 
 def _open(route: Route, stages: Stages, stack: ExitStack) -> Stream:

@@ -1,32 +1,37 @@
-"""One HTTP request on a new connection."""
+"""One HTTP request on a new connection, and what its reply says of the vendor."""
 
-import base64
 import re
-import socket
-from contextlib import ExitStack
+import time
+from collections.abc import Iterator
 from datetime import timedelta
 from functools import cached_property
-from http.client import HTTPException, HTTPResponse
 from typing import Annotated, Literal
-from urllib.parse import SplitResult, quote, unquote, urlsplit
+from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
 from probes.attempt import Attempt
+from probes.challenges import challenge_in
+from probes.drivers.base import Driver
 from probes.durations import Duration
-from probes.faults import Unreachable, VendorFault, fault_for_status
+from probes.faults import Fault, OurFault, VendorFault, fault_for_status
 from probes.observation import Layer
 from probes.probe import Probe
-from probes.steps.connections import DeadlineReader, connect, socket_faults, tls_context
+from probes.steps.http.body import Body
+from probes.steps.http.exchange import STAGES, Exchange
+from probes.steps.http.reply import Reply
+from probes.steps.http.request import Request, basic_login
 from probes.urls import HttpUrl, public_url
+from probes.ways_out import WayOut, proxy_secrets, way_to
 
-_MAX_BODY_BYTES = 64 * 1024
+_MOST_REDIRECTS = 10
+_MOVED_FOR_GOOD = (301, 308)
 _REQUEST_ID_HEADERS = ("x-request-id", "x-amzn-requestid", "x-amz-request-id", "cf-ray")
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 
 
 class HttpProbe(Probe):
-    """Succeeds on any status under 400, or on those in `expect_status`. Follows no redirect."""
+    """Succeeds on any status under 400, or on those in `expect_status`."""
 
     kind: str = "http"
     every: Duration = timedelta(seconds=30)
@@ -36,6 +41,7 @@ class HttpProbe(Probe):
     headers: dict[str, SecretStr] = Field(default_factory=dict)
     expect_status: tuple[Annotated[int, Field(ge=100, le=599)], ...] = ()
     expect_text: str | None = None
+    follow_redirects: bool = False
     layer: Layer = Layer.CONTROL_PLANE
 
     reports = ("status",)
@@ -57,62 +63,101 @@ class HttpProbe(Probe):
     def subject(self) -> str:
         return f"{self.method} {public_url(self.url)}"
 
+    def contradictions(self) -> Iterator[tuple[str, str]]:
+        if self.method == "HEAD" and self.expect_text:
+            yield "expect_text", "a reply to HEAD has no text; use `method: GET`, or drop this key"
+
+    def ways_out(self, driver: Driver | None) -> tuple[WayOut, ...]:
+        return (self._way_to(self._request),)
+
     def run(self, attempt: Attempt) -> None:
-        with ExitStack() as stack, socket_faults(attempt.deadline):
-            connection = self._open(attempt, stack)
-            reader = DeadlineReader(connection, attempt.deadline)
-            response = stack.enter_context(HTTPResponse(reader, method=self.method))  # type: ignore[arg-type]
-            try:
-                with attempt.stage("response", self.layer):
-                    connection.sendall(self._request)
-                    response.begin()
-                    self._judge_head(attempt, response)
-                    body = response.read(_MAX_BODY_BYTES)
-            except HTTPException as error:
-                raise Unreachable(f"no valid HTTP reply ({type(error).__name__})") from None
-            if response.length and len(body) < _MAX_BODY_BYTES:
-                raise Unreachable("the connection closed before the reply ended")
-        if self.expect_text and self.expect_text.encode() not in body:
-            raise VendorFault(f"the reply lacks {self.expect_text!r}")
+        for key, problem in self.contradictions():
+            raise OurFault(f"{key}: {problem}")
+        request, started, detoured = self._request, time.monotonic(), False
+        for redirects in range(_MOST_REDIRECTS + 1):
+            if redirects:
+                _begin_again(attempt, redirects, started)
+            way = self._way_to(request)
+            attempt.ways_out = (way,)
+            with Exchange(attempt, request, way, self.layer).reply() as reply:
+                _note(attempt, reply)
+                location = self._onward(reply)
+                body = None if location else self._accept(request, reply)
+            if body:
+                return self._judge_text(request, reply, body, detoured)
+            request = request.redirected(location or "")
+            # This is how a site sends a stranger to its login page.
+            detoured |= reply.status not in _MOVED_FOR_GOOD
+            detoured |= request.headers != self._request.headers
+        raise OurFault(f"still redirected after {_MOST_REDIRECTS} redirects")
 
-    def _open(self, attempt: Attempt, stack: ExitStack) -> socket.socket:
-        host, secure = self._parts.hostname or "", self._parts.scheme == "https"
-        # Loading the trust store is our cost, so it stays outside the timed stages.
-        context = tls_context() if secure else None
-        port = self._parts.port or (443 if secure else 80)
-        connection = stack.enter_context(connect(attempt, host, port, self.layer))
-        if context is None:
-            return connection
-        with attempt.stage("tls", self.layer):
-            connection.settimeout(attempt.deadline.remaining())
-            return stack.enter_context(context.wrap_socket(connection, server_hostname=host))
+    def _way_to(self, request: Request) -> WayOut:
+        return way_to(request.url)
 
-    def _judge_head(self, attempt: Attempt, response: HTTPResponse) -> None:
-        status = response.status
-        attempt.measurements["status"] = status
-        attempt.request_id = next(filter(None, map(response.getheader, _REQUEST_ID_HEADERS)), None)
-        expected = status in self.expect_status if self.expect_status else status < 400
-        if not expected:
-            raise fault_for_status(status, response.reason)
+    def _onward(self, reply: Reply) -> str | None:
+        is_followed = self.follow_redirects and reply.status not in self.expect_status
+        return reply.location if is_followed else None
+
+    def _accept(self, request: Request, reply: Reply) -> Body:
+        """The body of a reply whose status is as it should be."""
+        if reply.status in self.expect_status if self.expect_status else reply.status < 400:
+            return reply.body()
+        body = reply.start_of_body()
+        # A redirect could point into our own network, whose words must not reach the vendor.
+        quote = body.quoted(self._secrets()) if request.host == self._request.host else ""
+        detail = f"{reply.reason}{self._place(request)}" + (f": {quote}" if quote else "")
+        raise self._challenge(reply, body) or fault_for_status(reply.status, detail)
+
+    def _judge_text(self, request: Request, reply: Reply, body: Body, detoured: bool) -> None:
+        text = self.expect_text
+        if challenge := self._challenge(reply, body):
+            raise challenge
+        if not text:
+            return
+        found = body.holds(text)
+        if 300 <= reply.status < 400 and not (found and reply.status in self.expect_status):
+            advice = "" if self.follow_redirects else "; correct `url`, or set `follow_redirects`"
+            raise OurFault(f"HTTP {reply.status} is a redirect, not the page with {text!r}{advice}")
+        if found:
+            return
+        lacks = f"the reply{self._place(request)} lacks {text!r}"
+        if doubt := body.may_hide(text):
+            raise OurFault(f"{lacks} as far as we can see, but it {doubt}")
+        if detoured:
+            raise OurFault(f"{lacks}, but we were redirected there, perhaps to log in")
+        raise VendorFault(lacks)
+
+    def _challenge(self, reply: Reply, body: Body) -> Fault | None:
+        # A page with the expected text is the vendor's, whatever else it mentions.
+        is_the_page = reply.status < 300 and self.expect_text and body.holds(self.expect_text)
+        challenge = challenge_in(reply.getheader, b"" if is_the_page else body.content)
+        return OurFault(f"HTTP {reply.status} is {challenge}") if challenge else None
+
+    def _place(self, request: Request) -> str:
+        """The path is left out, since a redirect's may hold a token."""
+        return "" if request is self._request else f" from {request.host}"
+
+    def _secrets(self) -> list[str]:
+        """What an error page could repeat of the request."""
+        request = self._request
+        sent = [word for value in request.headers.values() for word in (value, *value.split()[1:])]
+        return [*sent, *request.parts.query.split("&"), *self.secrets(), *proxy_secrets()]
 
     @cached_property
-    def _parts(self) -> SplitResult:
-        return urlsplit(self.url.get_secret_value())
+    def _request(self) -> Request:
+        url = self.url.get_secret_value()
+        headers = {name.title(): value.get_secret_value() for name, value in self.headers.items()}
+        return Request(self.method, url, basic_login(urlsplit(url), "Authorization") | headers)
 
-    @cached_property
-    def _request(self) -> bytes:
-        parts = self._parts
-        target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-        headers = {
-            "Host": parts.netloc.rpartition("@")[2].encode("idna").decode(),
-            "User-Agent": "vendorwatch",
-            "Accept": "*/*",
-            "Connection": "close",
-        }
-        if parts.username:
-            login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-            headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
-        headers |= {name.title(): value.get_secret_value() for name, value in self.headers.items()}
-        lines = [f"{self.method} {quote(target, safe='%/:=&?~+!$,;@()*[]')} HTTP/1.1"]
-        lines += [f"{name}: {value}" for name, value in headers.items()]
-        return "\r\n".join([*lines, "", ""]).encode()
+
+def _note(attempt: Attempt, reply: Reply) -> None:
+    attempt.measurements["status"] = reply.status
+    attempt.request_id = next(filter(None, map(reply.getheader, _REQUEST_ID_HEADERS)), None)
+
+
+def _begin_again(attempt: Attempt, redirects: int, started: float) -> None:
+    """The stages are those of the last request, and `redirect_ms` is all that came before it."""
+    for stage in STAGES:
+        attempt.measurements.pop(f"{stage}_ms", None)
+    spent = round((time.monotonic() - started) * 1000, 1)
+    attempt.measurements.update(redirects=redirects, redirect_ms=spent)

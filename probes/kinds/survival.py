@@ -153,6 +153,7 @@ class SurvivalProbe(Probe):
             try:
                 self._ask_once(attempt, guest, life)
             except VendorFault:
+                attempt.has_witness = True
                 raise SandboxGone(f"{fault.cause}, while a new sandbox works") from None
 
     def _ask_once(self, attempt: Attempt, guest: Guest, life: _Life) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 from probes.attempt import Attempt
 from probes.deadline import Deadline
 from probes.faults import fault_for_socket_error
+from probes.guest.streams import Clock, SocketStream, Stream
 from probes.observation import Layer
 
 
@@ -57,18 +58,20 @@ def tls_context(ca_file: str | None = None) -> ssl.SSLContext:
 
 
 class DeadlineReader(io.RawIOBase):
-    """Reads from a socket. A peer that drips bytes cannot stretch the deadline."""
+    """Reads from a socket or a stream. A peer that drips bytes cannot stretch the deadline."""
 
-    def __init__(self, connection: socket.socket, deadline: Deadline) -> None:
-        self._connection = connection
-        self._deadline = deadline
+    def __init__(self, connection: socket.socket | Stream, deadline: Clock) -> None:
+        if isinstance(connection, socket.socket):
+            connection = SocketStream(connection, deadline)
+        self._stream = connection
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._connection.settimeout(self._deadline.remaining())
-        return self._connection.recv_into(buffer)
+        received = self._stream.receive(len(buffer))
+        buffer[: len(received)] = received
+        return len(received)
 
     def makefile(self, mode: str) -> io.BufferedReader:
         """Lets `http.client.HTTPResponse` take this in place of the socket."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from probes.settings import Folders
 from probes.urls import secrets_in_url
+from probes.ways_out import proxy_secrets
 from vendorwatch.config.document import MAX_BYTES, Document
 from vendorwatch.config.model import Config
 from vendorwatch.config.scrubber import Scrubber
@@ -77,7 +78,7 @@ def _loaded(document: Document, path: Path, home: Path | None) -> LoadedConfig:
         config = validated(Config, document, folders)
     except InputError as error:
         raise InputError(Scrubber(from_environment).scrub(str(error))) from None
-    scrubber = Scrubber([*config.secrets(), *from_environment])
+    scrubber = Scrubber([*config.secrets(), *from_environment, *proxy_secrets()])
     return LoadedConfig(path.absolute(), folders, config, scrubber)
 
 

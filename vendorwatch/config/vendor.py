@@ -77,6 +77,8 @@ class Vendor(Settings):
                 raise problem_at("probes", name, message="that name is kept for the status page")
             if probe.was and (probe.was in self.probes or former_names.count(probe.was) > 1):
                 raise problem_at("probes", name, "was", message="another probe has that name")
+            for key, message in probe.contradictions():
+                raise problem_at("probes", name, key, message=message)
             if probe.needs and self.driver is None:
                 raise problem_at("probes", name, message="needs the vendor to have a `driver`")
             if self.driver and (lacking := probe.needs - self.driver.capabilities):

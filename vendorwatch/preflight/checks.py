@@ -1,9 +1,7 @@
 """What `check` looks at: whatever would stop a canary, an alert or a claim. It sends nothing."""
 
-import time
 from collections.abc import Iterator
 
-from probes.observation import Outcome
 from vendorwatch.archive.sealing import BEHIND, is_behind
 from vendorwatch.claims.channels import channel_for
 from vendorwatch.contracts.review import HOLDING, Topic, remarks_on
@@ -11,13 +9,11 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.archive_stores import store_of
 from vendorwatch.pipeline.vanished_vendors import vanished_vendors
 from vendorwatch.preflight.finding import Finding, Level
+from vendorwatch.preflight.probe_checks import control_findings, probe_findings
 from vendorwatch.preflight.vendor_checks import vendor_findings
 from vendorwatch.util.errors import Unavailable
 from vendorwatch.util.formatting import plural
-from vendorwatch.watch.controls import Controls
-from vendorwatch.watch.once import attempt_all
 from vendorwatch.watch.own_health import hosts_of_vendorwatch, own_health, shared_fate_warning
-from vendorwatch.watch.series import series_of
 
 
 def findings(deployment: Deployment) -> Iterator[Finding]:
@@ -25,7 +21,7 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
     yield Finding(Level.OK, "ledger", deployment.ledger.url.get_backend_name())
     yield _archive(deployment)
     yield from _slack(deployment)
-    yield _controls(deployment)
+    yield from control_findings(deployment)
     if hosts := hosts_of_vendorwatch(deployment.config):
         yield Finding(Level.WARNING, "monitoring", shared_fate_warning(hosts))
     if stuck := own_health(deployment).stuck_alerts:
@@ -33,7 +29,7 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
         yield Finding(Level.WARNING, "alerts", message)
     for gone in vanished_vendors(deployment):
         yield Finding(Level.WARNING, gone.vendor, f"{gone.account} {gone.advice}")
-    yield from _free_probes(deployment)
+    yield from probe_findings(deployment)
     yield from vendor_findings(deployment)
     for bound in deployment.contracts():
         subject, contract = str(bound), bound.settings
@@ -81,23 +77,3 @@ def _slack(deployment: Deployment) -> list[Finding]:
     for channel in dict.fromkeys(filter(None, [slack.channel, *routed])):
         found += _all_clear_or(slack_problems(slack, channel), f"slack {channel}", "can be read")
     return found
-
-
-def _free_probes(deployment: Deployment) -> Iterator[Finding]:
-    """A wrong address looks just like an outage, so a person should see each probe work once."""
-    free = [each for each in series_of(deployment.config) if not each.probe.needs]
-    for seen in sorted(attempt_all(deployment, free), key=lambda each: (each.vendor, each.series)):
-        if seen.outcome is Outcome.OK:
-            yield Finding(Level.OK, f"{seen.vendor} {seen.series}", "answers")
-        else:
-            message = f"{seen.outcome} just now ({seen.cause}); if the vendor is up, fix the probe"
-            yield Finding(Level.WARNING, f"{seen.vendor} {seen.series}", message)
-
-
-def _controls(deployment: Deployment) -> Finding:
-    if not deployment.config.controls:
-        message = "none is set, so a failure to connect is uncorroborated and needs approval"
-        return Finding(Level.WARNING, "controls", message)
-    if Controls(deployment.config.controls).answered_since(time.monotonic()):
-        return Finding(Level.OK, "controls", "answering")
-    return Finding(Level.PROBLEM, "controls", "none answers, so no failure to connect would count")

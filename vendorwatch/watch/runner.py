@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 
 from probes.attempt import Attempt
 from probes.deadline import Deadline
-from probes.faults import Fault, OurFault, Unreachable, VendorFault
+from probes.faults import Fault, Hearsay, OurFault, Unreachable, VendorFault
 from probes.leases import CLEANUP_SECONDS
 from probes.observation import Measurement, Observation, Outcome
 from vendorwatch.deployment import Deployment
@@ -181,7 +181,8 @@ class Runner:
         if waited > min(_STALL_SECONDS, flight.attempt.deadline.seconds / 2):
             return OurFault(f"the attempt waited {waited:.0f} s for vendorwatch's own ledger")
         stalled_now = time.monotonic() - self._last_beat > 1 + _STALL_SECONDS
-        if isinstance(fault, VendorFault) and (stalled_now or self._last_stall > flight.started):
+        stalled = stalled_now or self._last_stall > flight.started
+        if isinstance(fault, VendorFault | Hearsay) and stalled:
             return OurFault(f"vendorwatch was stalled during the attempt ({fault.cause})")
         return None
 
@@ -191,18 +192,20 @@ class Runner:
         """The outcome, its cause, and whether the controls bore it out."""
         if fault is None:
             return Outcome.OK, None, None
-        if not isinstance(fault, VendorFault):
-            return Outcome.UNKNOWN, fault.cause, None
-        if flight.series.vendor == CONTROLS:
-            self.controls.note_failure(flight.series.name)
-            return Outcome.FAILED, fault.cause, None
-        if not isinstance(fault, Unreachable):
-            return Outcome.FAILED, fault.cause, None
-        if not self.controls.probes:
-            return Outcome.FAILED, fault.cause, False
-        if self.controls.answered_since(flight.started):
-            return Outcome.FAILED, fault.cause, True
-        return Outcome.UNKNOWN, f"the controls failed too ({fault.cause})", False
+        series, attempt = flight.series, flight.attempt
+        alone = Outcome.FAILED if isinstance(fault, VendorFault) else Outcome.UNKNOWN
+        if series.vendor == CONTROLS:
+            self.controls.note_failure(series.name)
+            return alone, fault.cause, None
+        if not isinstance(fault, Unreachable | Hearsay):
+            return alone, fault.cause, (alone is Outcome.FAILED and attempt.has_witness) or None
+        ways = attempt.ways_out or series.probe.ways_out(series.driver)
+        match self.controls.bear_out(flight.started, ways):
+            case True:
+                return Outcome.FAILED, fault.cause, True
+            case False:
+                return Outcome.UNKNOWN, f"the controls failed too ({fault.cause})", False
+        return alone, fault.cause, False if alone is Outcome.FAILED else None
 
     def _storable(self, measurements: Mapping[str, Measurement]) -> dict[str, Measurement]:
         stored: dict[str, Measurement] = {}

@@ -1,6 +1,7 @@
 """Blaxel's sandboxes, whose root file system is in memory."""
 
 from decimal import Decimal
+from typing import ClassVar
 
 from probes.drivers.base import MACHINE_CAPABILITIES, Capability, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
@@ -12,6 +13,7 @@ from probes.urls import HttpUrl
 
 class BlaxelDriver(HostedDriver):
     client = "probes.drivers.blaxel.client:BlaxelClient"
+    addresses: ClassVar = {"api_url": "https://api.blaxel.ai"}
     offers = (*MACHINE_CAPABILITIES, Capability.PAUSE)
     sdk = "blaxel"
     required = ("api_key", "workspace")

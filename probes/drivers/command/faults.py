@@ -15,6 +15,13 @@ _REFUSAL = re.compile(
     rb"|rate.?limit|too many requests|payment required|^usage:|unknown (flag|option|command)",
     re.IGNORECASE | re.MULTILINE,
 )
+# How curl, Go, Node and Python complain of our trust store and of our proxy.
+_OUR_WAY_OUT = re.compile(
+    rb"x509:|ssl certificate|certificate.(verif|has.expired)|(self.signed|issuer|peer).cert"
+    rb"|proxyconnect|proxy ?error|proxy authentication|(resolve|connect to) proxy"
+    rb"|tunnel (connection )?failed|from proxy after",
+    re.IGNORECASE,
+)
 _GONE = re.compile(
     rb"not ?found|no such (?!host)|does not exist|already (gone|deleted)|unknown sandbox",
     re.IGNORECASE,
@@ -33,8 +40,9 @@ _MACHINE_GONE = re.compile(
 
 
 def _refused_us(result: ExecResult) -> bool:
-    """Whether the client complains of our key, our quota or the way it was called."""
-    return bool(_REFUSAL.search(complaint(result.stderr)))
+    """Whether the client complains of our key, our quota, our way out or how it was called."""
+    said = complaint(result.stderr)
+    return bool(_REFUSAL.search(said) or _OUR_WAY_OUT.search(said))
 
 
 def fault_for_exec(result: ExecResult) -> Fault | None:

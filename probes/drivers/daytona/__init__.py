@@ -1,6 +1,7 @@
 """Daytona's sandboxes, through its second API."""
 
 from decimal import Decimal
+from typing import ClassVar
 
 from probes.drivers.base import MACHINE_CAPABILITIES, Capability, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
@@ -12,6 +13,7 @@ from probes.urls import HttpUrl
 
 class DaytonaDriver(HostedDriver):
     client = "probes.drivers.daytona.client:DaytonaClient"
+    addresses: ClassVar = {"api_url": "https://api.daytona.com"}
     offers = (*MACHINE_CAPABILITIES, Capability.PAUSE)
     sdk = "daytona"
     required = ("api_key",)

@@ -7,9 +7,10 @@ from typing import Literal
 from probes.deadline import Deadline
 from probes.drivers.base import Capability, CrashKind, Durability
 from probes.drivers.hosted.driver import HostedDriver
-from probes.drivers.hosted.keys import Key, from_environment
+from probes.drivers.hosted.keys import Key, from_environment, reveal
 from probes.drivers.profile import SANDBOX_PROBES, Profile, Rate
 from probes.urls import HttpUrl
+from probes.ways_out import WayOut, way_to
 
 
 class E2BDriver(HostedDriver):
@@ -42,6 +43,11 @@ class E2BDriver(HostedDriver):
     def list_price(self) -> Rate:
         per_second = 2 * Decimal("0.000014") + Decimal("0.5") * Decimal("0.0000045")
         return Rate(3600 * per_second, "list price of December 2025 for 2 vCPUs and 512 MiB")
+
+    @property
+    def ways_out(self) -> tuple[WayOut, ...]:
+        api = reveal(self.api_url) or f"https://api.{self.domain}"
+        return tuple(dict.fromkeys(map(way_to, (api, reveal(self.sandbox_url) or api))))
 
     def sdk_environment(self) -> dict[str, str]:
         # A connection that sat idle for minutes may have died on our side of the network.

@@ -83,8 +83,8 @@ def network_fault(error: BaseException) -> Fault | None:
         if isinstance(failure, FileNotFoundError):
             return OurFault(f"cannot read {failure.filename}")
     # An SDK with a TLS stack of its own gives only words.
-    if any("certificate" in str(failure).lower() for failure in failures):
-        return OurFault(f"certificate rejected: {describe(failures[-1])}")
+    if complaints := [cause for cause in chain if "certificate" in str(cause).lower()]:
+        return OurFault(f"certificate rejected: {describe(complaints[-1])}")
     return fault_for_socket_error(failures[-1]) if failures else None
 
 

@@ -7,13 +7,14 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import Annotated, Any, ClassVar, cast
 
-from pydantic import Field
+from pydantic import Field, SecretStr
 
 from probes.deadline import Deadline
 from probes.drivers.base import Capability, Driver, Endpoint, ExecResult, Sandbox, SandboxSpec
 from probes.drivers.hosted.proxies import refuse_a_dead_proxy
 from probes.drivers.hosted.workers import Launch, Workers
-from probes.faults import Unreachable
+from probes.faults import Unreachable, VendorFault
+from probes.ways_out import WayOut, way_to
 
 LABEL = "vendorwatch"
 
@@ -28,6 +29,8 @@ class HostedDriver(Driver):
     sdk: ClassVar[str | None] = None  # the module that the extra installs
     extra: ClassVar[str | None] = None  # where it is not named after the kind
     required: ClassVar[tuple[str, ...]] = ()  # settings without which no call can work
+    # The settings that name an address, each with the address that the SDK uses without it.
+    addresses: ClassVar[dict[str, str | None]] = {}
     # The SDK sees no variable with this prefix but those from `sdk_environment`.
     variable_prefix: ClassVar[str | None] = None
 
@@ -40,6 +43,12 @@ class HostedDriver(Driver):
     @property
     def capabilities(self) -> frozenset[Capability]:
         return frozenset({Capability.CREATE, Capability.LIST, *self.offers})
+
+    @property
+    def ways_out(self) -> tuple[WayOut, ...]:
+        urls = (getattr(self, key) or usual for key, usual in self.addresses.items())
+        texts = (url.get_secret_value() if isinstance(url, SecretStr) else url for url in urls)
+        return tuple(dict.fromkeys(way_to(url) for url in texts if url)) or super().ways_out
 
     def sdk_environment(self) -> dict[str, str]:
         return {}
@@ -112,6 +121,11 @@ class HostedDriver(Driver):
             return self._workers.call(method, arguments, deadline)
         except Unreachable:
             refuse_a_dead_proxy()
+            raise
+        except VendorFault as fault:
+            if type(fault) is VendorFault and any(way.is_forwarded for way in self.ways_out):
+                # The SDK cannot tell our proxy's error from the vendor's, so the controls must.
+                raise Unreachable(fault.cause, request_id=fault.request_id) from None
             raise
 
     @cached_property

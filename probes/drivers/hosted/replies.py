@@ -10,8 +10,9 @@ from typing import Any
 
 import httpx
 
+from probes.challenges import challenge_in
 from probes.drivers.hosted.client import causes, describe, network_fault
-from probes.faults import Fault, Unreachable, fault_for_status
+from probes.faults import Fault, OurFault, Unreachable, fault_for_status
 
 _REQUEST_ID_HEADERS = ("x-request-id", "x-cf-request-id", "x-trace-id", "x-amz-cf-id", "cf-ray")
 _last = threading.local()
@@ -51,5 +52,7 @@ def usual_fault(error: Exception) -> Fault | None:
     if any(isinstance(cause, httpx.TransportError) for cause in causes(error)):
         return network_fault(error) or Unreachable(describe(error))
     if (code := status()) and code >= 300:
+        if challenge := challenge_in(_last.reply.headers.get, error_text().encode()):
+            return OurFault(f"HTTP {code} is {challenge}", request_id=request_id())
         return fault_for_status(code, describe(error_text()), request_id())
     return None

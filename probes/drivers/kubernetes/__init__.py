@@ -15,6 +15,7 @@ from probes.drivers.hooks import Arguments, hook_problems, run_hook, with_placeh
 from probes.drivers.hosted.driver import HostedDriver
 from probes.drivers.profile import Profile
 from probes.settings import matching
+from probes.ways_out import WayOut, way_by
 
 _Quantity = Annotated[
     str, matching(r"\d+(\.\d+)?(m|[kMGT]|[KMGT]i)?", "a quantity such as 250m or 1Gi")
@@ -83,6 +84,12 @@ class KubernetesDriver(HostedDriver):
     @property
     def hosts_us(self) -> bool:
         return not self.kubeconfigs and bool(os.environ.get("KUBERNETES_SERVICE_HOST"))
+
+    @property
+    def ways_out(self) -> tuple[WayOut, ...]:
+        """The client prefers HTTP_PROXY even for https, and only some versions obey NO_PROXY."""
+        proxied = [replace(way_by(each), scheme="https") for each in ("http", "https")]
+        return (*[way for way in proxied if way.proxy][:1], WayOut("https"))
 
     def sdk_environment(self) -> dict[str, str]:
         return {"KUBECONFIG": os.pathsep.join(map(str, self.kubeconfigs))}

@@ -38,6 +38,7 @@ class LocalDriver(Driver):
 
     capabilities: ClassVar = frozenset(Capability) - {Capability.BROWSER, Capability.FILES}
     guest_port: ClassVar = 0
+    ways_out: ClassVar = ()
     profile = Profile(
         retention={
             "idle_limit": "unlimited",

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -18,6 +18,7 @@ class ModalDriver(HostedDriver):
     """Offers no pause: Modal's is experimental, and only for sandboxes that never expire."""
 
     client = "probes.drivers.modal.client:ModalClient"
+    addresses: ClassVar = {"server_url": "https://api.modal.com"}
     offers = MACHINE_CAPABILITIES
     sdk = "modal"
     required = ("token_id", "token_secret")

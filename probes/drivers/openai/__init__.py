@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -16,6 +16,7 @@ from probes.urls import HttpUrl
 
 class OpenAIDriver(HostedDriver):
     client = "probes.drivers.openai.client:OpenAIClient"
+    addresses: ClassVar = {"base_url": "https://api.openai.com"}
     offers = (Capability.FILES,)
     sdk = "openai"
     required = ("api_key",)

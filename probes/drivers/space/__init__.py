@@ -1,6 +1,6 @@
 """Perplexity's SPACE: Firecracker sandboxes that a team hosts itself."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from probes.drivers.base import Capability
 from probes.drivers.hosted.driver import HostedDriver
@@ -11,6 +11,7 @@ from probes.urls import HttpUrl
 
 class SpaceDriver(HostedDriver):
     client = "probes.drivers.space.client:SpaceClient"
+    addresses: ClassVar = {"api_url": None, "data_plane_url": None}
     offers = (Capability.EXEC, Capability.PAUSE)
     required = ("api_url", "api_token")
     profile = Profile(

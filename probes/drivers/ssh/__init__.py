@@ -28,6 +28,7 @@ from probes.drivers.profile import SANDBOX_PROBES, CrashKind, Durability, Profil
 from probes.drivers.ssh import scripts, session
 from probes.faults import OurFault, SandboxGone, Unreachable, VendorFault, excerpt
 from probes.settings import matching
+from probes.ways_out import DIRECT, WayOut
 
 _NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 _Word = Annotated[str, matching(r"\w[\w.:%@-]*", "a name or an address, with no spaces or options")]
@@ -68,6 +69,13 @@ class SshDriver(Driver):
     @property
     def crash_kind(self) -> CrashKind:
         return self.hook_crash_kind if self.crash_hook else CrashKind.PROCESS_KILL
+
+    @property
+    def ways_out(self) -> tuple[WayOut, ...]:
+        """No control can follow ssh through a jump host or a proxy command."""
+        if session.goes_straight(self._client):
+            return (DIRECT,)
+        return (WayOut(proxy="ssh://", proxy_name="ssh's jump host or proxy command"),)
 
     def problems(self) -> list[str]:
         found = [] if shutil.which("ssh") else ["cannot run ssh; install OpenSSH's client"]

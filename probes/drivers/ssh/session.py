@@ -73,6 +73,15 @@ def forward(client: Sequence[str], port: int, deadline: Deadline) -> Iterator[in
                 process.stdin.close()
 
 
+def goes_straight(client: Sequence[str]) -> bool:
+    """Asks ssh for its settings, since ~/.ssh/config has a say. It connects to nothing."""
+    try:
+        settings = pipes.run([client[0], "-G", *client[1:]], Deadline(2), b"")
+    except Fault:
+        return False
+    return not (settings.exit_code or re.search(rb"^proxy(jump|command) ", settings.stdout, re.M))
+
+
 def _is_listening(port: int) -> bool:
     with socket.socket() as knock:
         return knock.connect_ex(("127.0.0.1", port)) == 0

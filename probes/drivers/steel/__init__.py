@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from decimal import Decimal
-from typing import Literal, cast
+from typing import ClassVar, Literal, cast
 
 from probes.deadline import Deadline
 from probes.drivers.abilities import Visit
@@ -17,6 +17,7 @@ _LONGEST_MINUTES = {"launch": 15, "scale": 60, "enterprise": 24 * 60}
 
 class SteelDriver(HostedDriver):
     client = "probes.drivers.steel.client:SteelClient"
+    addresses: ClassVar = {"base_url": "https://api.steel.dev"}
     offers = (Capability.BROWSER,)
     sdk = "steel"
     required = ("api_key",)

@@ -9,7 +9,7 @@ from pydantic import PrivateAttr
 
 from probes import faults
 from probes.attempt import Attempt
-from probes.drivers.base import Capability
+from probes.drivers.base import Capability, Driver
 from probes.durations import Duration
 from probes.guest.tunnel_trip import Route, Trip, travel
 from probes.kinds.tunnel.exposed_port import reach_exposed_port
@@ -17,6 +17,7 @@ from probes.kinds.tunnel.settings import OWN_PORT, TunnelSettings
 from probes.observation import Layer
 from probes.steps.guest_calls import LONGEST_CALL_SECONDS, Guest
 from probes.urls import public_url
+from probes.ways_out import DIRECT, WayOut
 
 Travel = Callable[[Route, float], Trip]
 
@@ -55,6 +56,10 @@ class TunnelProbe(TunnelSettings):
         origin = " from a sandbox" if self.origin == "sandbox" else ""
         return f"a tunnel{origin} through {public_url(self.proxy)} to {self.target}"
 
+    def ways_out(self, driver: Driver | None) -> tuple[WayOut, ...]:
+        """The vendor's proxy is dialled directly, whatever the proxy variables say."""
+        return super().ways_out(driver) if self.needs else (DIRECT,)
+
     def run(self, attempt: Attempt) -> None:
         if self.target == OWN_PORT:
             reach_exposed_port(attempt)
@@ -81,6 +86,7 @@ class TunnelProbe(TunnelSettings):
             )
         if trip.error is None and not _STATUS.match(direct.reply):
             return  # the target speaks something other than HTTP
+        attempt.has_witness = True
         raise faults.VendorFault(f"{fault.cause}, though the target answers directly")
 
     def _through_proxy(self, attempt: Attempt, go: Travel) -> tuple[Route, Trip, bool]:

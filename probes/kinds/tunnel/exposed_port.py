@@ -3,6 +3,7 @@
 import secrets
 import time
 from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
@@ -12,6 +13,16 @@ from probes.guest.port_server import serve_token
 from probes.kinds.http import HttpProbe
 from probes.observation import Layer
 from probes.steps.guest_calls import Guest
+from probes.steps.http.request import Request
+from probes.ways_out import WayOut
+
+_HERE = ("127.0.0.1", "::1", "localhost")
+
+
+class _PortProbe(HttpProbe):
+    def _way_to(self, request: Request) -> WayOut:
+        """A port that the driver forwards to this machine is out of any proxy's reach."""
+        return WayOut(request.parts.scheme) if request.host in _HERE else super()._way_to(request)
 
 
 def reach_exposed_port(attempt: Attempt) -> None:
@@ -24,11 +35,15 @@ def reach_exposed_port(attempt: Attempt) -> None:
             endpoint = stack.enter_context(driver.expose(guest.sandbox.id, port, attempt.deadline))
         settings = {"url": endpoint.url, "headers": dict(endpoint.headers), "layer": Layer.NETWORK}
         try:
-            request = HttpProbe.model_validate(
+            request = _PortProbe.model_validate(
                 settings | {"expect_text": token, "expect_status": [200]}
             )
         except ValidationError:
             raise OurFault("the driver gave no valid URL for the port") from None
         started = time.monotonic()
-        request.run(attempt)
+        try:
+            request.run(attempt)
+        finally:
+            if urlsplit(endpoint.url).hostname in _HERE:
+                attempt.ways_out = driver.ways_out
         attempt.measurements["reply_ms"] = round((time.monotonic() - started) * 1000, 1)

@@ -80,3 +80,21 @@ def test_credentials_are_sent_but_never_described():
     probe = HttpProbe(url=url, headers={"X-Key": "Bearer hunter2"})
     assert probe.subject == f"GET {server.url}"
     assert {"p@ss", "0123456789abcdef", "hunter2"} <= set(probe.secrets())
+
+
+def test_the_released_settings_hash_holds_until_redirects_are_followed():
+    settings = {"url": "https://api.vendor.example/health", "expect_text": "ok"}
+    assert HttpProbe(**settings).settings_hash == "8e606fcd302c"
+    assert HttpProbe(**settings, follow_redirects=False).settings_hash == "8e606fcd302c"
+    assert HttpProbe(**settings, follow_redirects=True).settings_hash != "8e606fcd302c"
+
+
+def test_head_cannot_fail_for_lack_of_text():
+    with WebServer() as server, pytest.raises(OurFault, match="HEAD has no text"):
+        run(server.url, method="HEAD", expect_text="hello")
+
+
+def test_a_reply_to_head_needs_no_body():
+    headers = {"Content-Length": 50, "Content-Encoding": "gzip"}
+    with WebServer(lambda handler: handler.reply(200, b"", headers)) as server:
+        assert run(server.url, method="HEAD").measurements["status"] == 200

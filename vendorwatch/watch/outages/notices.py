@@ -21,7 +21,7 @@ _FAILING = {
 }
 _WITNESS = {
     True: " The controls answered, so it is not our network.",
-    False: " No controls are set, so it could be our network.",
+    False: " No control takes the same way out, so it could be our network.",
     None: "",
 }
 

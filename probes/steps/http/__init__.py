@@ -1,0 +1,1 @@
+"""One HTTP exchange on a new connection, timed by stage and bound by one deadline."""

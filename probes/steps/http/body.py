@@ -1,0 +1,115 @@
+"""The start of a reply's body, decompressed and read in its own charset."""
+
+import codecs
+import html
+import io
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from email.message import Message
+from functools import cached_property
+
+from probes.faults import excerpt
+
+MAX_BYTES = 64 * 1024  # as sent, and again once inflated
+
+_QUOTED_LETTERS = 200
+_SHORTEST_SECRET = 5
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+_DECLARATION = re.compile(rb"<(?:meta|\?xml)[^<>]*?(?:charset|encoding) *= *[\"']?([\w.:-]+)", re.I)
+# Browsers read these charsets as their supersets, and servers rely on it.
+_SUPERSETS = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+}
+_MARKUP = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.I | re.S)
+
+
+@dataclass(frozen=True)
+class Body:
+    content: bytes
+    headers: Message
+    gap: str | None = None  # why `content` may not be all of it
+
+    @classmethod
+    def decoded(cls, received: bytes, headers: Message) -> "Body":
+        content: bytes | None = received
+        named = ",".join(headers.get_all("Content-Encoding", [])).lower()
+        if received and (codings := re.findall(r"[^\s,]+", named.replace("identity", ""))):
+            content = _inflated(received, codings)
+        if content is None:
+            return cls(received, headers, f"cannot be decompressed as {excerpt(named, 40)}")
+        if max(len(received), len(content)) >= MAX_BYTES:
+            return cls(content, headers, f"goes on past the limit of {MAX_BYTES // 1024} KiB")
+        return cls(content, headers)
+
+    def holds(self, text: str) -> bool:
+        # Servers often send UTF-8 under another name.
+        return text.encode() in self.content or text in self._text
+
+    def may_hide(self, text: str) -> str | None:
+        """Why `text` may be in the reply though we do not see it."""
+        if self.gap or (text.isascii() and b"\0" not in self.content):
+            return self.gap
+        return "is in no charset that we can be sure of" if self._as_declared is None else None
+
+    def quoted(self, secrets: Iterable[str]) -> str:
+        """Its first words. Secrets go before the cut, since half of one would not be known."""
+        hidden = sorted((s for s in secrets if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
+        text = _masked(self._text, hidden)
+        if "\0" in text:
+            return ""
+        if self.headers.get_content_subtype() == "html":
+            text = _masked(html.unescape(_MARKUP.sub(" ", text)), hidden)
+        line = excerpt(text, MAX_BYTES)
+        if len(line) <= _QUOTED_LETTERS:
+            return line
+        # An encoded secret is masked later, and only whole, so no run of its letters is split.
+        return re.sub(r"[\w+/=%.~\\-]*$", "", line[:_QUOTED_LETTERS], flags=re.ASCII).strip() + "…"
+
+    @cached_property
+    def _text(self) -> str:
+        return self._as_declared or self.content.decode("cp1252", "replace")
+
+    @cached_property
+    def _as_declared(self) -> str | None:
+        marked = (name for mark, name in _BYTE_ORDER_MARKS.items() if self.content.startswith(mark))
+        inside = _DECLARATION.search(self.content, 0, 1024)
+        with suppress(LookupError, ValueError):
+            charset = next(marked, None) or self.headers.get_content_charset()
+            if charset := charset or (inside and inside[1].decode()):
+                name = codecs.lookup(charset).name
+                return self.content.decode(_SUPERSETS.get(name, name), "replace")
+            if b"\0" not in self.content:
+                # Incremental, since the limit may have cut a letter in two.
+                return codecs.getincrementaldecoder("utf-8")().decode(self.content)
+        return None
+
+
+def _inflated(received: bytes, codings: list[str]) -> bytes | None:
+    import urllib3
+
+    if not set(codings) <= set(urllib3.HTTPResponse.CONTENT_DECODERS):
+        return None
+    headers = {"Content-Encoding": ",".join(codings)}
+    try:
+        reply = urllib3.HTTPResponse(io.BytesIO(received), headers, preload_content=False)
+        return reply.read(MAX_BYTES)
+    except urllib3.exceptions.DecodeError:
+        return None
+
+
+def _masked(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "***")
+    return text

@@ -1,0 +1,66 @@
+"""What `check` asks of the probes and the controls: that a failure would mean something."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+from probes.kinds.http import HttpProbe
+from probes.observation import Observation, Outcome
+from probes.probe import Probe
+from probes.steps.http.reply import REDIRECTS
+from probes.ways_out import WayOut
+from vendorwatch.deployment import Deployment
+from vendorwatch.preflight.finding import Finding, Level
+from vendorwatch.watch.controls import Controls
+from vendorwatch.watch.once import attempt_all
+from vendorwatch.watch.series import series_of
+
+
+def probe_findings(deployment: Deployment) -> Iterator[Finding]:
+    """A wrong address looks just like an outage, so a person should see each probe work once."""
+    free = [each for each in series_of(deployment.config) if not each.probe.needs]
+    for seen in sorted(attempt_all(deployment, free), key=lambda each: (each.vendor, each.series)):
+        warning = _warning(deployment.config.vendor(seen.vendor).probes[seen.series], seen)
+        level = Level.WARNING if warning else Level.OK
+        yield Finding(level, f"{seen.vendor} {seen.series}", warning or "answers")
+
+
+def control_findings(deployment: Deployment) -> Iterator[Finding]:
+    controls = Controls(deployment.config.controls)
+    if not controls.probes:
+        message = "none is set, so a failure to connect is uncorroborated and needs approval"
+        yield Finding(Level.WARNING, "controls", message)
+    elif not controls.answered_since(time.monotonic()):
+        yield Finding(
+            Level.PROBLEM, "controls", "none answers, so no failure to connect would count"
+        )
+    else:
+        yield Finding(Level.OK, "controls", "answering")
+        yield from _ways_without_a_control(deployment, controls)
+
+
+def _warning(probe: Probe, seen: Observation) -> str | None:
+    if seen.outcome is not Outcome.OK:
+        return f"{seen.outcome} just now ({seen.cause}); if the vendor is up, fix the probe"
+    status = seen.measurements.get("status")
+    if isinstance(probe, HttpProbe) and status in REDIRECTS and status not in probe.expect_status:
+        return (
+            f"the URL only redirects (HTTP {status}), so an outage behind it would go unseen; "
+            "correct `url`, or set `follow_redirects`"
+        )
+    return None
+
+
+def _ways_without_a_control(deployment: Deployment, controls: Controls) -> Iterator[Finding]:
+    users: dict[WayOut, list[str]] = defaultdict(list)
+    for series in series_of(deployment.config):
+        for way in series.probe.ways_out(series.driver):
+            users[way].append(f"{series.vendor} {series.name}")
+    for way, names in users.items():
+        whose = names[0] + (f" and {len(names) - 1} more" if names[1:] else "")
+        if not (going := controls.going(way)):
+            message = f"none goes out {way}, so silence from {whose} is uncorroborated"
+            yield Finding(Level.WARNING, "controls", message)
+        elif not controls.answered_since(time.monotonic(), going):
+            message = f"none answers {way}, so silence from {whose} would not count"
+            yield Finding(Level.PROBLEM, "controls", message)
