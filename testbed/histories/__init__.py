@@ -29,7 +29,7 @@ def run_history(seed, mail):
         patch.setenv(DEPLOYMENT_VARIABLE, "production")
         world = World(Project(Path(folder), patch), mail, rng)
         try:
-            for _ in range(rng.randint(6, 12)):
+            for _ in range(rng.randint(4, 8)):
                 world.wait(rng.choice([HOUR, DAY, 4 * DAY, 12 * DAY]))
                 [step] = rng.choices(list(choices), list(choices.values()))
                 world.note(step.__name__)

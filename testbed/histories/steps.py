@@ -177,18 +177,15 @@ def back_up(world):
 
 
 def put_back_the_ledger(world):
-    if world.backups:
-        world.close()
-        shutil.copy2(world.rng.choice(world.backups) / "ledger.db", _state(world))
-        _maybe_resume(world)
+    shutil.copy2(_some_backup(world) / "ledger.db", _state(world))
+    _maybe_resume(world)
 
 
 def put_back_the_state_folder(world):
-    if world.backups:
-        world.close()
-        shutil.rmtree(_state(world))
-        shutil.copytree(world.rng.choice(world.backups), _state(world))
-        _maybe_resume(world)
+    backup = _some_backup(world)
+    shutil.rmtree(_state(world))
+    shutil.copytree(backup, _state(world))
+    _maybe_resume(world)
 
 
 def delete_the_state(world):
@@ -208,6 +205,7 @@ def run_a_copy(world):
     with mock.patch.dict(os.environ, {DEPLOYMENT_VARIABLE: "laptop", HOME_VARIABLE: str(laptop)}):
         world.set_clock(start + 40 * DAY)
         world.run_pass()
+        world.seal()
         world.close()
     world.set_clock(start)
 
@@ -249,6 +247,17 @@ def approve_carefully(world):
             return
 
 
+def _some_backup(world):
+    """With none at hand, it is one from before a claim, which is the kind that does harm."""
+    if not world.backups:
+        outage(world)
+        world.run_pass()
+        back_up(world)
+        world.wait(45 * DAY)
+    world.close()
+    return world.rng.choice(world.backups)
+
+
 def _state(world):
     return world.project.folder / ".vendorwatch"
 
@@ -260,8 +269,8 @@ def _maybe_resume(world):
 
 # Each step with its weight. Under the first kind, every earned claim must still leave by itself.
 HARMLESS = {
-    outage: 6,
-    outage_and_its_claim: 4,
+    outage: 4,
+    outage_and_its_claim: 3,
     network_down_with_controls: 1,
     mail_server_refuses_for_a_while: 1,
     rename: 2,
@@ -270,17 +279,17 @@ HARMLESS = {
     run_a_copy: 1,
 }
 INTERFERING = {
-    network_down_without_controls: 0.5,
-    typo_in_the_expected_text: 0.5,
-    typo_in_the_address: 0.5,
-    address_goes_out_of_date: 0.5,
-    import_with_a_mistyped_day: 0.5,
-    import_with_the_states_swapped: 0.5,
-    mistaken_annotation: 0.5,
+    network_down_without_controls: 0.7,
+    typo_in_the_expected_text: 0.7,
+    typo_in_the_address: 0.7,
+    address_goes_out_of_date: 0.7,
+    import_with_a_mistyped_day: 0.7,
+    import_with_the_states_swapped: 0.7,
+    mistaken_annotation: 0.7,
     edit_the_contract: 3,
     edit_something_else: 2,
     rename_without_was: 2,
-    put_back_the_ledger: 3,
+    put_back_the_ledger: 2,
     put_back_the_state_folder: 2,
     delete_the_state: 1.5,
     upgrade: 2,

@@ -63,7 +63,7 @@ class World:
         if rng.random() < 0.5:
             project.config["storage"] = {"archive": "archive"}
         self.set_clock(self.now)
-        self.run_pass()
+        self.wait(0)  # vendorwatch first sees the contract
 
     @property
     def settings(self):
@@ -133,18 +133,22 @@ class World:
             self.set_clock(due or until)
             if due is None:
                 return
-            self.run_pass()
+            self.run_pass(with_statements=False)
 
-    def run_pass(self):
+    def run_pass(self, with_statements=True):
         deployment = self.deployment
-        for contract in deployment.contracts():
+        for contract in deployment.contracts() if with_statements else ():
             for claim in prepare_contract(contract):
                 self.reasons.update(each["code"] for each in claim.proof if not each["shown"])
         deliver_alerts(deployment)
         file_due_claims(deployment)
-        with suppress(Unavailable):  # until someone runs `archive resume`
-            seal(deployment.ledger, store_of(deployment), self.now)
         self._read_mail()
+        if self.rng.random() < 0.25:  # so that many a filing is not yet sealed
+            self.seal()
+
+    def seal(self):
+        with suppress(Unavailable):  # until someone runs `archive resume`
+            seal(self.deployment.ledger, store_of(self.deployment), self.now)
 
     def summary(self):
         unattended = sum(each.is_unattended for each in self.letters)

@@ -22,7 +22,7 @@ from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.windows import month_start
 from vendorwatch.util.errors import Unavailable
 from vendorwatch.util.hashing import canonical_json
-from vendorwatch.util.instants import date_of, iso, midnight
+from vendorwatch.util.instants import Instant, date_of, midnight
 
 
 class Asking(NamedTuple):
@@ -34,6 +34,7 @@ class Asking(NamedTuple):
     addressee: Addressee
     is_notice: bool
     covers: list[list[int]]
+    at: Instant = 0  # of the attempt, in the register
 
     @classmethod
     def of(cls, claim: Claim, addressee: Addressee) -> Self:
@@ -42,12 +43,12 @@ class Asking(NamedTuple):
         return cls(claim.id, claim.vendor, claim.contract, addressee, is_notice, covers)
 
 
-def repeats_among(contract: BoundContract, askings: Iterable[Asking], claim: Claim) -> list[str]:
-    """The ids of those that asked the same vendor about some of the claim's minutes."""
+def repeats_among(contract: BoundContract, askings: Iterable[Asking], claim: Claim) -> list[Asking]:
+    """Those that asked the same vendor about some of the claim's minutes."""
     own = Asking.of(claim, contract.addressee)
     minutes = Spans(own.covers)
     return [
-        each.id
+        each
         for each in askings
         if each.is_notice == own.is_notice
         and (shared := minutes & Spans(each.covers))
@@ -55,19 +56,19 @@ def repeats_among(contract: BoundContract, askings: Iterable[Asking], claim: Cla
     ]
 
 
-def unknown_repeats(contract: BoundContract, store: Store, claim: Claim) -> list[str]:
+def unknown_repeats(contract: BoundContract, store: Store, claim: Claim) -> list[Asking]:
     """As `repeats_among`, of the filings that only the register knows."""
     ledger = contract.deployment.ledger
     foreign = (each for month in _months(claim) for _, each in _entries(ledger, store, month))
     unknown = (each for each in foreign if each and not _is_known(ledger, each))
-    return list(dict.fromkeys(repeats_among(contract, unknown, claim)))
+    return repeats_among(contract, unknown, claim)
 
 
 def enter(contract: BoundContract, store: Store, claim: Claim) -> None:
     """Raises `Unavailable` unless the archive has the entry."""
     deployment = contract.deployment
     ledger, asking = deployment.ledger, Asking.of(claim, contract.addressee)
-    body = canonical_json(asking._asdict() | {"at": iso(deployment.now())})
+    body = canonical_json(asking._replace(at=deployment.now())._asdict())
     for month in _months(claim):
         _mend(ledger, store, month)
         *_, (key, _) = _entries(ledger, store, month)

@@ -1,6 +1,7 @@
 """The words of a claim, a notice and their follow-ups."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -102,7 +103,17 @@ def follow_up_letter(
 
 
 def load_template(path: Path) -> "Template":
-    from jinja2 import FileSystemLoader, StrictUndefined, TemplateSyntaxError
+    from jinja2 import TemplateSyntaxError
+
+    try:
+        return _compiled(read_text(path, MEGABYTE))
+    except TemplateSyntaxError as error:
+        raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
+
+
+@lru_cache(16)
+def _compiled(source: str) -> "Template":
+    from jinja2 import FileSystemLoader, StrictUndefined
     from jinja2.sandbox import SandboxedEnvironment
 
     environment = SandboxedEnvironment(
@@ -129,10 +140,7 @@ def load_template(path: Path) -> "Template":
         shortfall=wording.shortfall,
         step_rule=wording.step_rule,
     )
-    try:
-        return environment.from_string(read_text(path, MEGABYTE))
-    except TemplateSyntaxError as error:
-        raise InputError(f"{path}, line {error.lineno}: {error.message}") from None
+    return environment.from_string(source)
 
 
 def _render(deployment: Deployment, path: Path, claim: Claim, **values: Any) -> tuple[str, str]:

@@ -54,8 +54,10 @@ def _unwitnessed(case: Case) -> Iterator[Gap]:
 
 def _in_the_archive(case: Case) -> Iterator[Gap]:
     store = store_of(case.deployment)
-    for id in unknown_repeats(case.contract, store, case.claim):
-        reason = f"the archive shows a filing of {id} for these outages that the ledger lacks"
+    for each in {e.id: e for e in unknown_repeats(case.contract, store, case.claim)}.values():
+        reason = (
+            f"the archive shows a filing of {each.id} at {moment(each.at)} that the ledger lacks"
+        )
         yield Gap(reason, _by_hand(case), is_a_repeat=True)
     if is_behind(case.ledger, store):
         reason = "the ledger is behind its archive, so it may have missed a filing"
@@ -71,7 +73,7 @@ def _in_the_ledger(case: Case) -> Iterator[Gap]:
         for each in claims_and_notices(case.ledger)
         if each.state in (*ASKED_FOR, State.DENIED) and each.id not in accounted_for
     ]
-    if ids := " and ".join(repeats_among(case.contract, asked, case.claim)):
+    if ids := " and ".join(each.id for each in repeats_among(case.contract, asked, case.claim)):
         remedy = "If that is the same contract under another name, give it `was`."
         yield Gap(f"{ids} already asked for some of these outages", remedy, is_a_repeat=True)
 

@@ -65,15 +65,17 @@ def _filed_on(contract: BoundContract, name: str, made: Sequence[Any]) -> list[A
 
 
 def _rested_on(contract: BoundContract, claim: Claim, name: str) -> bool:
-    ledger = contract.deployment.ledger
-    query = select(statements).filter_by(window_label=claim.window_label, revision=claim.revision)
-    return any(
-        ledger.present_names(row.vendor, row.contract) == (claim.vendor, claim.contract)
-        and not set(contract.series_names.all_of(name)).isdisjoint(
-            row.body.get("series_coverage_percent", ())
-        )
-        for row in ledger.rows(query.where(ledger.of_vendor(statements, contract.vendor)))
+    """By its statement. A ledger restored from the archive has only the last revision."""
+    ledger, names = contract.deployment.ledger, contract.series_names.all_of(name)
+    query = select(statements).where(
+        ledger.of_vendor(statements, contract.vendor),
+        statements.c.window_label == claim.window_label,
+        statements.c.revision >= claim.revision,
     )
+    for row in ledger.rows(query.order_by(statements.c.revision)):
+        if ledger.present_names(row.vendor, row.contract) == (claim.vendor, claim.contract):
+            return any(each in row.body.get("series_coverage_percent", ()) for each in names)
+    return False
 
 
 def _imports_of(contract: BoundContract, name: str) -> Sequence[Any]:
