@@ -34,9 +34,7 @@ def all_that_was_earned_left_in_time(world):
     earned = Counter()
     for first in {month_start(date_of(edge)) for span in world.outages for edge in span}:
         month = Span(midnight(first), midnight(month_start(first, 1)))
-        down = world.outages.within(month)
-        lost = 1000 * down.length / month.length
-        earned[f"{first:%Y-%m}"] = 100 if lost > 50 else 25 if lost > 10 else 10 if lost > 1 else 0
+        earned[f"{first:%Y-%m}"] = _percent_earned(world.outages, month)
     assert +earned == +asked, f"earned {+earned}, but asked for {+asked}"
     for letter in world.letters:
         assert date_of(letter.arrived) <= _deadline(world, letter), f"{letter.id} was late"
@@ -49,5 +47,14 @@ def _deadline(world, letter):
         return month_start(first, count + 1) - timedelta(days=1)
     if rule == "days_after_window":
         return month_start(first, 1) + timedelta(days=count - 1)
-    filed = Spans.union(each.outages for each in world.letters if each.id in letter.adds_to)
-    return date_of((letter.outages - filed)[0].start) + timedelta(days=count)
+    # From the outage that earned it. An earlier one that earned nothing more gave nothing to file.
+    month = Span(midnight(first), midnight(month_start(first, 1)))
+    earned = _percent_earned(letter.outages, month)
+    so_far = ((each, letter.outages.within(Span(0, each.end))) for each in letter.outages)
+    deciding = next(each for each, down in so_far if _percent_earned(down, month) == earned)
+    return date_of(deciding.start) + timedelta(days=count)
+
+
+def _percent_earned(outages, month):
+    thousandths = 1000 * outages.within(month).length / month.length
+    return 100 if thousandths > 50 else 25 if thousandths > 10 else 10 if thousandths > 1 else 0

@@ -37,6 +37,7 @@ def show(vendor: Optional = None, contract: Optional = None, json: Json = False)
         _print_list("Conditions", list(map(_condition, each["conditions"])))
         _print_list("Record", [right["summary"] for right in each["termination"]])
         _print_list("Review", ["{topic}: {message}".format(**remark) for remark in each["review"]])
+        _print_list("Filing", [each["unattended"]["message"]] if each["unattended"] else [])
         print()
     if not shown:
         print("No contracts.")
@@ -53,6 +54,7 @@ def _described(bound: "BoundContract") -> dict[str, Any]:
     from vendorwatch.compliance.termination import recent_windows, standings_of
     from vendorwatch.contracts.restatement import downtime_allowed, restated
     from vendorwatch.contracts.review import remarks_on
+    from vendorwatch.contracts.unattended import outlook_of
     from vendorwatch.sla.wording import termination_rule
 
     contract = bound.settings
@@ -88,6 +90,7 @@ def _described(bound: "BoundContract") -> dict[str, Any]:
         "termination": termination,
         "renewal_notice_by": contract.renewal_day and str(contract.renewal_day),
         "review": [asdict(remark) for remark in remarks_on(bound)],
+        "unattended": (outlook := outlook_of(bound)) and outlook._asdict(),
     }
 
 

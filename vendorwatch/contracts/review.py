@@ -13,13 +13,9 @@ from vendorwatch.config.catalogue import entry_names
 from vendorwatch.config.contract import Contract, Priced
 from vendorwatch.config.filing import EmailFiling
 from vendorwatch.contracts.evidence_gaps import covered_layers, evidence_gaps
-from vendorwatch.contracts.unattended import obstacle_to_filing
 from vendorwatch.deployment import BoundContract
 from vendorwatch.sla.values import ratio, written
 from vendorwatch.util.errors import InputError
-
-# The codes of remarks under which a claim may not file itself.
-HOLDING = {"never_unattended", "partly_unattended", "not_filed_here", "bad_letter"}
 
 
 class Topic(StrEnum):
@@ -141,7 +137,6 @@ def _setup(bound: BoundContract, terms: Priced) -> Iterator[tuple[str, str]]:
         and contract.sends_claims,
     }
     yield from (remark for remark, applies in remarks.items() if applies)
-    yield from filter(None, [obstacle_to_filing(bound)])
 
 
 def _letter(contract: Contract) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from vendorwatch.archive.sealing import BEHIND, is_behind
 from vendorwatch.claims.channels import channel_for
-from vendorwatch.contracts.review import HOLDING, Topic, remarks_on
+from vendorwatch.contracts.review import Topic, remarks_on
+from vendorwatch.contracts.unattended import outlook_of
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.archive_stores import store_of
 from vendorwatch.pipeline.vanished_vendors import vanished_vendors
@@ -33,17 +34,16 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
     yield from vendor_findings(deployment)
     for bound in deployment.contracts():
         subject, contract = str(bound), bound.settings
-        remarks = remarks_on(bound)
-        for remark in remarks:
+        for remark in remarks_on(bound):
             if remark.topic is not Topic.TERMS:
                 level = Level.PROBLEM if remark.code == "bad_letter" else Level.WARNING
                 yield Finding(level, subject, remark.message)
         if contract.filing and contract.sends_claims:
             problems = channel_for(deployment, contract.filing).problems()
             yield from _all_clear_or(problems, subject, f"can file by {contract.filing.channel}")
-            is_held = problems or any(each.code in HOLDING for each in remarks)
-            if contract.pays_credits and not is_held:
-                yield Finding(Level.OK, subject, "a claim with proof files unattended")
+        if outlook := outlook_of(bound):
+            level = Level.OK if outlook.code == "always" else Level.WARNING
+            yield Finding(level, subject, outlook.message)
 
 
 def _all_clear_or(problems: list[str], subject: str, all_clear: str) -> list[Finding]:

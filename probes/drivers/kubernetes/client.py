@@ -83,8 +83,10 @@ class KubernetesClient(Client[KubernetesDriver]):
         self._ask(deadline, "delete_namespaced_pod", (404,), name=sandbox_id)
         self._places.pop(sandbox_id, None)
         for _ in polls(deadline, least_pause=0.1):
-            if not self._pod(deadline, sandbox_id):
+            if not (pod := self._pod(deadline, sandbox_id)):
                 return
+            if not pod["metadata"].get("deletionTimestamp"):  # a late create overtook the delete
+                self._ask(deadline, "delete_namespaced_pod", (404,), name=sandbox_id)
             if deadline.overdue_by() > -_DIAGNOSIS_SECONDS:
                 raise VendorFault("the node did not stop the pod in time", layer=Layer.COMPUTE)
 

@@ -112,6 +112,20 @@ def test_an_api_server_in_trouble_is_asked_once_and_blamed(tmp_path):
         released.set()
 
 
+def test_a_pod_whose_create_overtakes_the_delete_is_deleted_again(tmp_path):
+    def respond(handler):
+        deletes = [request.command for request in server.requests].count("DELETE")
+        exists = handler.command == "GET" and deletes == 1
+        handler.reply(*((200, b'{"metadata": {}}') if exists else (404, b"{}")))
+
+    with WebServer(respond) as server:
+        (tmp_path / "kubeconfig").write_text(json.dumps(kubeconfig({"server": server.url}, "t")))
+        with configured(tmp_path, {"kind": "kubernetes", "kubeconfig": "kubeconfig"}) as driver:
+            driver.prepare()
+            driver.destroy("vw-late", Deadline(20))
+    assert [request.command for request in server.requests].count("DELETE") == 2
+
+
 def pod_whose_container_is(state, reason, message=""):
     container = {"state": {state: {"reason": reason, "message": message}}}
     phase = "Pending" if state == "waiting" else "Failed"

@@ -212,7 +212,6 @@ def test_the_review(project):
         "cannot_prove",
         "cannot_prove",
         "no_filing",
-        "never_unattended",
     ]
     assert "That allows 2 h 12 min 28 s down in 2026-Q3." in project.call("contracts", "show").out
 
