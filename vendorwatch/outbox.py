@@ -76,6 +76,25 @@ class Sender(Protocol):
         """The receipt of an earlier send, or None if that surely did not arrive."""
 
 
+@dataclass
+class Preceded:
+    """A sender that does one more thing at the last moment. That may raise `NotSent`."""
+
+    sender: Sender
+    before: Callable[[], None]
+    may_repeat = False
+
+    def send(self, message: Message, committing: Callable[[], None]) -> str:
+        def both() -> None:
+            self.before()
+            committing()
+
+        return self.sender.send(message, both)
+
+    def look(self, message: Message) -> str | None:
+        return self.sender.look(message)
+
+
 def queue(connection: Connection, message: Message) -> None:
     """Stores the intent, in the caller's transaction. It replaces one with the same key."""
     row = vars(message)
@@ -112,17 +131,13 @@ def advance(
     message: Message,
     sender: Sender,
     settle: Callable[[Connection, Message], None] = lambda connection, message: None,
-    before_sending: Callable[[], None] | None = None,
 ) -> Message:
     """Takes one step: looks for a message in doubt, or sends a pending one.
 
     `settle` records what follows from the step, in the same transaction as the step itself.
-    `before_sending` is called at the last moment, and may raise `NotSent`.
     """
-    if message.state is State.SENDING:
-        message = _look(deployment, message, sender)
-    else:
-        message = _send(deployment, message, sender, before_sending)
+    in_doubt = message.state is State.SENDING
+    message = _look(deployment, message, sender) if in_doubt else _send(deployment, message, sender)
     with deployment.ledger.transaction() as connection:
         _save(connection, message)
         settle(connection, message)
@@ -144,16 +159,12 @@ def _look(deployment: Deployment, message: Message, sender: Sender) -> Message:
     return _sent(deployment, message, receipt)
 
 
-def _send(
-    deployment: Deployment, message: Message, sender: Sender, before: Callable[[], None] | None
-) -> Message:
+def _send(deployment: Deployment, message: Message, sender: Sender) -> Message:
     # Whoever looks for it must know from when, by a clock that the receiver shares.
     payload = {"first_tried": trusted_now(deployment)} | message.payload
     message = replace(message, attempts=message.attempts + 1, payload=payload)
 
     def committing() -> None:
-        if before:
-            before()
         in_transit = deployment.now() + _LOOK_AFTER
         with deployment.ledger.transaction() as connection:
             _save(connection, replace(message, state=State.SENDING, not_before=in_transit))

@@ -19,7 +19,7 @@ from vendorwatch.evidence.observations import Record, store
 from vendorwatch.pipeline.passes import prepare_contract
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.util.errors import Unavailable
-from vendorwatch.util.instants import MINUTE, from_iso, iso
+from vendorwatch.util.instants import DAY, MINUTE, from_iso, iso
 
 TICK = 5 * MINUTE
 DEADLINES = [{"months_after_window": 2}, {"days_after_window": 30}, {"days_after_incident": 10}]
@@ -63,7 +63,9 @@ class World:
         if rng.random() < 0.5:
             project.config["storage"] = {"archive": "archive"}
         self.set_clock(self.now)
-        self.wait(0)  # vendorwatch first sees the contract
+        self.probed(1)
+        self.wait(DAY)
+        self.seal()
 
     @property
     def settings(self):

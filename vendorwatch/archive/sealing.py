@@ -127,6 +127,12 @@ def is_behind(ledger: Ledger, store: Store) -> bool:
     return False
 
 
+def is_lost(ledger: Ledger, store: Store) -> bool:
+    """Whether the archive lacks the last manifest that this ledger put in it."""
+    last = ledger.value(select(func.max(manifests.c.number)).where(manifests.c.stored))
+    return bool(last) and store.get(layout.manifest_key(last)) is None
+
+
 def last_sealed(ledger: Ledger) -> str | None:
     last = ledger.first(_LAST_MANIFEST)
     return json.loads(last.body)["sealed_at"] if last else None

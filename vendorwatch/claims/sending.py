@@ -124,10 +124,11 @@ def _advance(deployment: Deployment, message: Message) -> Message:
     claim = get_claim(deployment.ledger, message.payload["claim"])
     settle = _settle_claim if message.channel == CLAIMS else _settle_follow_up
     is_same_channel = message.payload["channel"] == _channel_name(deployment, claim)
-    sender = _channel(deployment, claim) if is_same_channel else NoChannel()
-    entry = partial(register, deployment, claim, is_unattended=claim.state is State.DRAFT)
-    before = entry if message.channel == CLAIMS else None
-    return outbox.advance(deployment, message, sender, partial(settle, deployment, claim), before)
+    sender: outbox.Sender = _channel(deployment, claim) if is_same_channel else NoChannel()
+    if message.channel == CLAIMS:
+        entry = partial(register, deployment, claim, is_unattended=claim.state is State.DRAFT)
+        sender = outbox.Preceded(sender, entry)
+    return outbox.advance(deployment, message, sender, partial(settle, deployment, claim))
 
 
 def _settle_claim(

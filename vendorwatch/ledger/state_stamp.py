@@ -6,12 +6,14 @@ program can set a file's change time, so a copy of a file that is never written 
 
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
 from probes.guest.checkpoints import sync_folder
 from vendorwatch.ledger.database import Ledger, upsert
 from vendorwatch.ledger.schema import state_stamps
 from vendorwatch.util.instants import Instant
+
+_ARCHIVE = ""  # in place of a folder
 
 
 def check_stamp(ledger: Ledger, folder: Path, now: Instant) -> None:
@@ -28,5 +30,19 @@ def check_stamp(ledger: Ledger, folder: Path, now: Instant) -> None:
 
 def put_back_at(ledger: Ledger) -> Instant | None:
     """When the ledger was last found in a folder that had been put back."""
-    latest: Instant | None = ledger.value(select(func.max(state_stamps.c.put_back_at)))
+    return _latest(ledger, state_stamps.c.folder != _ARCHIVE)
+
+
+def note_lost_archive(ledger: Ledger, now: Instant) -> None:
+    """Its record of filings went with it, so nothing shows any more that the ledger missed none."""
+    with ledger.transaction() as connection:
+        upsert(connection, state_stamps, folder=_ARCHIVE, stamp="", put_back_at=now)
+
+
+def archive_lost_at(ledger: Ledger) -> Instant | None:
+    return _latest(ledger, state_stamps.c.folder == _ARCHIVE)
+
+
+def _latest(ledger: Ledger, which: ColumnElement[bool]) -> Instant | None:
+    latest: Instant | None = ledger.value(select(func.max(state_stamps.c.put_back_at)).where(which))
     return latest

@@ -13,6 +13,7 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.archive_stores import store_of
 from vendorwatch.importers.register import withdraw
 from vendorwatch.ledger.schema import claim_events, claims
+from vendorwatch.ledger.state_stamp import note_lost_archive
 from vendorwatch.util.errors import InputError
 
 _WAS_ASKED = (*ASKED_FOR, State.DENIED)
@@ -32,6 +33,8 @@ def resume(deployment: Deployment) -> Resumption:
     if elsewhere := deployment.why_not_from_here:
         raise InputError(f"a copy may not write to the archive: {elsewhere}")
     ledger, store, done = deployment.ledger, store_of(deployment), Resumption()
+    if sealing.is_lost(ledger, store):
+        note_lost_archive(ledger, deployment.now())
     sealing.resume_archive(ledger, store)
     if not sealing.is_behind(ledger, store):
         return done

@@ -38,12 +38,12 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
             if remark.topic is not Topic.TERMS:
                 level = Level.PROBLEM if remark.code == "bad_letter" else Level.WARNING
                 yield Finding(level, subject, remark.message)
-        if contract.filing and contract.sends_claims:
-            problems = channel_for(deployment, contract.filing).problems()
-            yield from _all_clear_or(problems, subject, f"can file by {contract.filing.channel}")
         if outlook := outlook_of(bound):
             level = Level.OK if outlook.code == "always" else Level.WARNING
             yield Finding(level, subject, outlook.message)
+        if contract.filing and contract.sends_claims:
+            problems = channel_for(deployment, contract.filing).problems()
+            yield from _all_clear_or(problems, subject, f"can file by {contract.filing.channel}")
 
 
 def _all_clear_or(problems: list[str], subject: str, all_clear: str) -> list[Finding]:

@@ -5,10 +5,11 @@ import shutil
 import pytest
 
 from vendorwatch.alerts.delivery import deliver_alerts
+from vendorwatch.archive.sealing import seal
 from vendorwatch.claims import sending
 from vendorwatch.claims.filing import file_due_claims
 from vendorwatch.claims.store import get_claim
-from vendorwatch.evidence.archive_stores import FolderStore
+from vendorwatch.evidence.archive_stores import FolderStore, store_of
 from vendorwatch.outbox import NotSent
 from vendorwatch.util.errors import Unavailable
 
@@ -73,6 +74,19 @@ def test_a_backup_that_is_put_back_sends_nothing_again(project, mail, what, why,
     project.set_clock("2026-09-20T00:00Z")
     project.import_outages(("2026-09-10T08:00Z", "2026-09-10T09:00Z"))
     assert run(project, "2026-11-29T00:00Z")["acme-uptime-2026-09"]["state"] == "filed"
+
+
+def test_an_empty_archive_does_not_clear_a_ledger_that_was_put_back(project, mail):
+    deployment = project.open()
+    seal(deployment.ledger, store_of(deployment), deployment.now())
+    put_back = back_up(project, "ledger")
+    run(project, DUE)
+    put_back()
+    project.config["storage"] = {"archive": "empty"}
+    assert "lacks what was sealed" in run(project, LATER)[ID]["waits_because"][0]
+    assert project.call("archive", "resume").code == 0
+    assert "begun anew" in run(project, LATER)[ID]["waits_because"][0]
+    assert len(mail.messages) == 1
 
 
 def test_a_person_is_told_of_a_repeat_before_sending(project, mail):

@@ -92,6 +92,7 @@ def test_of_claims_that_exclude_each_other_only_the_larger_is_filed(project, mai
         "fee": "99000 USD",
         "excludes": "uptime",
     }
+    project.open()
     outage(project, "2026-06-10", "01:00")
     assert states_at("2026-08-30T00:00Z") == {"": "draft", "acme-zone-2026-06": "filed"}
     [totals] = project.json("claims", "money")

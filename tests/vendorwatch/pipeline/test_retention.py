@@ -252,7 +252,8 @@ def test_a_claim_holds_its_rows_until_it_is_settled(project, contract_is_removed
 def test_a_new_outage_is_claimed_though_the_probe_last_worked_on_a_pruned_day(project):
     project.observe("2026-03-10T08:00Z", "." * 9, settings_hash="s1")
     assert settle_and_prune(project) == 7
-    project.observe("2026-06-10T08:00Z", "x" * 60, settings_hash="s1", corroborated=True)
+    project.set_clock("2026-06-14T00:00Z")
+    project.observe("2026-06-13T08:00Z", "x" * 60, settings_hash="s1")
     [claim] = project.json("claims", "prepare")
     assert claim["waits_because"] == []
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from vendorwatch.archive.sealing import is_behind
+from vendorwatch.archive.sealing import is_behind, is_lost
 from vendorwatch.claims.claim import ASKED_FOR, SYSTEM, State
 from vendorwatch.claims.proof.case import Case, Gap, Obligation
 from vendorwatch.claims.register import Asking, repeats_among, unknown_repeats
 from vendorwatch.claims.store import claims_and_notices, history_of
 from vendorwatch.evidence.archive_stores import store_of
 from vendorwatch.ledger.known_contracts import last_addressees
-from vendorwatch.ledger.state_stamp import put_back_at
+from vendorwatch.ledger.state_stamp import archive_lost_at, put_back_at
 from vendorwatch.util.errors import Unavailable
 from vendorwatch.util.formatting import moment
 
@@ -50,6 +50,11 @@ def _unwitnessed(case: Case) -> Iterator[Gap]:
             _by_hand(case),
             is_a_repeat=True,
         )
+    if (when := archive_lost_at(case.ledger)) and case.began < when:
+        reason = (
+            f"the archive was begun anew at {moment(when)}, and has no record of earlier filings"
+        )
+        yield Gap(reason, _by_hand(case))
 
 
 def _in_the_archive(case: Case) -> Iterator[Gap]:
@@ -59,6 +64,9 @@ def _in_the_archive(case: Case) -> Iterator[Gap]:
             f"the archive shows a filing of {each.id} at {moment(each.at)} that the ledger lacks"
         )
         yield Gap(reason, _by_hand(case), is_a_repeat=True)
+    if is_lost(case.ledger, store):
+        reason = "the archive lacks what was sealed in it, so its record of filings is missing"
+        yield Gap(reason, "Mount it, or copy its files to `storage.archive`.")
     if is_behind(case.ledger, store):
         reason = "the ledger is behind its archive, so it may have missed a filing"
         yield Gap(reason, "Run `vendorwatch archive resume`.", is_a_repeat=True)
