@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-import requests
-
 from vendorwatch.config.alerts import AlertKind, Paging
 from vendorwatch.outbox import Message, NotSent, Refused
+from vendorwatch.util.downloads import NoAnswer, request
+from vendorwatch.util.files import MEGABYTE
 from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import iso
 
@@ -26,13 +26,13 @@ class PagingSender:
         if self._settings is None:
             raise Refused("the config no longer has `alerts.paging`")
         event = _event(message) | {"routing_key": self._settings.routing_key.get_secret_value()}
+        url, options = self._settings.url.get_secret_value(), {"allow_redirects": False}
         try:
-            url = self._settings.url.get_secret_value()
-            reply = requests.post(url, json=event, timeout=_TIMEOUT_SECONDS, allow_redirects=False)
-        except requests.RequestException as error:
-            raise NotSent(f"could not reach the pager ({type(error).__name__})") from None
-        if reply.status_code >= 300:
-            raise NotSent(f"the pager answered {reply.status_code}")
+            reply = request("POST", url, MEGABYTE, _TIMEOUT_SECONDS, json=event, **options)
+        except NoAnswer as error:
+            raise NotSent(f"could not reach the pager ({error})") from None
+        if reply.status >= 300:
+            raise NotSent(f"the pager answered {reply.status}")
         return str(event["dedup_key"])
 
     def look(self, message: Message) -> str | None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from functools import partial
 from http.client import HTTPException
 from itertools import chain
 from typing import Any
@@ -18,9 +18,11 @@ from vendorwatch.config.model import Slack
 from vendorwatch.ledger.database import Ledger
 from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import CLOCK_SKEW, SECOND
+from vendorwatch.util.time_limits import Line, within
 
 EVENT_TYPE = "vendorwatch_alert"
 _TIMEOUT_SECONDS = 10
+_LOOK_SECONDS = 20  # for all the pages of a history
 _MAYBE_POSTED = {"internal_error", "fatal_error", "request_timeout", "service_unavailable"}
 _BAD_MESSAGE = {"invalid_blocks", "msg_too_long", "msg_blocks_too_long", "metadata_too_large"}
 _MAX_HISTORY_PAGES = 50
@@ -43,7 +45,8 @@ def slack_problems(settings: Slack, channel: str) -> list[str]:
         "missing_scope": "create the app from the manifest, which asks to read history",
     }
     try:
-        _web_client(settings).conversations_history(channel=channel, limit=1)
+        read = _web_client(settings).conversations_history
+        within(_TIMEOUT_SECONDS, lambda: read(channel=channel, limit=1))
     except SlackApiError as error:
         status, code, _ = _details(error)
         return [f"Slack answered {code or status}; {hints.get(code, 'check the token')}"]
@@ -78,8 +81,9 @@ class ApiSender:
             return self._post(message, None)  # the thread may be locked or deleted
 
     def _post(self, message: outbox.Message, thread: str | None) -> str:
-        with _outcome_of_post():
-            reply = self._client.chat_postMessage(
+        reply = _posted(
+            partial(
+                self._client.chat_postMessage,
                 channel=self._channel_of(message),
                 thread_ts=thread,
                 # A relapse is news to people who have stopped following the thread.
@@ -87,15 +91,13 @@ class ApiSender:
                 metadata={"event_type": EVENT_TYPE, "event_payload": {"key": _mark(message)}},
                 **slack_message(message.payload),
             )
+        )
         return f"{self._channel_of(message)} {reply['ts']}"
 
     def look(self, message: outbox.Message) -> str | None:
+        thread = self._thread_of(message)
         try:
-            places = dict.fromkeys([None, self._thread_of(message)])
-            for post in chain.from_iterable(self._history(message, each) for each in places):
-                metadata = post.get("metadata") or {}
-                if metadata.get("event_payload", {}).get("key") == _mark(message):
-                    return f"{self._channel_of(message)} {post['ts']}"
+            return within(_LOOK_SECONDS, lambda: self._find(message, thread))
         except SlackApiError as error:
             status, code, headers = _details(error)
             if status == 429:
@@ -106,6 +108,14 @@ class ApiSender:
                 raise outbox.CannotLook from None
         except _TRANSPORT_ERRORS as error:
             raise outbox.NotSent(f"could not read Slack's history: {error}") from None
+        return None
+
+    def _find(self, message: outbox.Message, thread: str | None) -> str | None:
+        places = dict.fromkeys([None, thread])
+        for post in chain.from_iterable(self._history(message, each) for each in places):
+            metadata = post.get("metadata") or {}
+            if metadata.get("event_payload", {}).get("key") == _mark(message):
+                return f"{self._channel_of(message)} {post['ts']}"
         return None
 
     def _history(self, message: outbox.Message, thread: str | None) -> Iterator[dict[str, Any]]:
@@ -149,8 +159,7 @@ class WebhookSender:
 
     def send(self, message: outbox.Message, committing: Callable[[], None]) -> str:
         committing()
-        with _outcome_of_post():
-            reply = self._client.send_dict(slack_message(message.payload))
+        reply = _posted(partial(self._client.send_dict, slack_message(message.payload)))
         if reply.status_code != 200:
             raise _rejection(reply.status_code, reply.body[:100], reply.headers)
         return "webhook"
@@ -164,16 +173,18 @@ def _mark(message: outbox.Message) -> str:
     return digest([message.key, message.queued_at])[:32]
 
 
-@contextmanager
-def _outcome_of_post() -> Iterator[None]:
+def _posted(post: Callable[[], Any]) -> Any:
+    line = Line()
     try:
-        yield
+        return line.call(_TIMEOUT_SECONDS, post)
     except SlackApiError as error:
         raise _rejection(*_details(error)) from None
     except URLError as error:  # urllib wraps only what goes wrong before the request is written
         raise outbox.NotSent(f"could not reach Slack: {error.reason}") from None
     except _TRANSPORT_ERRORS as error:
-        raise outbox.ReplyLost(f"no reply from Slack: {error}") from None
+        if line.has_sent:
+            raise outbox.ReplyLost(f"no reply from Slack: {error}") from None
+        raise outbox.NotSent(f"could not reach Slack: {error}") from None
 
 
 def _details(error: SlackApiError) -> tuple[int, str, dict[str, Any]]:

@@ -4,12 +4,17 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from probes.guest.checkpoints import sync_folder
 from vendorwatch.deployment import Deployment
 from vendorwatch.util.errors import Unavailable
+from vendorwatch.util.time_limits import Line, Overdue, time_to_move
+
+_SECONDS = 30
+_REST_SECONDS = 60  # or a pass over many days would wait for each in turn
 
 
 class Store(Protocol):
@@ -48,33 +53,41 @@ class ReadOnlyStore:
 class FolderStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._line = Line(_REST_SECONDS)  # the folder may be a network mount
 
     def put_new(self, key: str, content: bytes) -> bool:
-        path = self._folder / key
+        path, seconds = self._folder / key, _SECONDS + time_to_move(len(content))
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".") as draft:
-                draft.write(content)
-                draft.flush()
-                os.fchmod(draft.fileno(), 0o444)
-                os.fsync(draft.fileno())
-                try:
-                    os.link(draft.name, path)  # unlike a rename, this refuses to replace
-                except FileExistsError:
-                    return False
-            sync_folder(path.parent)
+            return self._line.call(seconds, lambda: _write_new(path, content))
         except OSError as error:
-            raise Unavailable(f"cannot write to the archive at {path}: {error.strerror}") from None
-        return True
+            cause = error.strerror or error
+            raise Unavailable(f"cannot write to the archive at {path}: {cause}") from None
 
     def get(self, key: str) -> bytes | None:
         path = self._folder / key
         try:
-            return path.read_bytes()
+            size = self._line.call(_SECONDS, path.stat).st_size
+            return self._line.call(_SECONDS + time_to_move(size), path.read_bytes)
         except FileNotFoundError:
             return None
         except OSError as error:
-            raise Unavailable(f"cannot read the archive at {path}: {error.strerror}") from None
+            cause = error.strerror or error
+            raise Unavailable(f"cannot read the archive at {path}: {cause}") from None
+
+
+def _write_new(path: Path, content: bytes) -> bool:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".") as draft:
+        draft.write(content)
+        draft.flush()
+        os.fchmod(draft.fileno(), 0o444)
+        os.fsync(draft.fileno())
+        try:
+            os.link(draft.name, path)  # unlike a rename, this refuses to replace
+        except FileExistsError:
+            return False
+    sync_folder(path.parent)
+    return True
 
 
 class S3Store:
@@ -89,25 +102,31 @@ class S3Store:
         self._prefix = f"{prefix.strip('/')}/" if prefix.strip("/") else ""
         # A conditional put is safe to repeat, so boto3 may retry here.
         config = Config(connect_timeout=10, read_timeout=60, retries={"total_max_attempts": 3})
-        with self._failures():
-            self._client = boto3.session.Session().client("s3", config=config)
+        self._line = Line(_REST_SECONDS)
+        with self._failures():  # making a client looks for credentials, perhaps over the network
+            session = boto3.session.Session()
+            self._client = self._line.call(_SECONDS, lambda: session.client("s3", config=config))
 
     def put_new(self, key: str, content: bytes) -> bool:
         with self._failures(expected="PreconditionFailed"):
-            self._client.put_object(
+            put = partial(
+                self._client.put_object,
                 Bucket=self._bucket,
                 Key=self._prefix + key,
                 Body=content,
                 IfNoneMatch="*",
                 ChecksumAlgorithm="SHA256",  # a bucket with Object Lock demands a checksum
             )
+            self._line.call(_SECONDS + time_to_move(len(content)), put)
             return True
         return False
 
     def get(self, key: str) -> bytes | None:
         with self._failures(expected="NoSuchKey"):
-            reply = self._client.get_object(Bucket=self._bucket, Key=self._prefix + key)
-            return bytes(reply["Body"].read())
+            get = partial(self._client.get_object, Bucket=self._bucket, Key=self._prefix + key)
+            reply = self._line.call(_SECONDS, get)
+            seconds = _SECONDS + time_to_move(reply.get("ContentLength", 0))
+            return bytes(self._line.call(seconds, reply["Body"].read))
         return None
 
     @contextmanager
@@ -116,6 +135,6 @@ class S3Store:
 
         try:
             yield
-        except (BotoCoreError, ClientError) as error:
+        except (BotoCoreError, ClientError, Overdue) as error:
             if not isinstance(error, ClientError) or error.response["Error"]["Code"] != expected:
                 raise Unavailable(f"cannot use the archive at {self._url}: {error}") from None

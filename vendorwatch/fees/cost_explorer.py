@@ -1,8 +1,10 @@
 """The fee from AWS Cost Explorer. Each request is billed, so an answer is kept."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import timedelta
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from vendorwatch.config.fee import FeeSource
@@ -11,8 +13,11 @@ from vendorwatch.fees.base import Days, FoundFee, remembered, total_of
 from vendorwatch.util.aws import aws_client
 from vendorwatch.util.errors import Unavailable
 from vendorwatch.util.instants import HOUR
+from vendorwatch.util.time_limits import Line, Overdue
 
 _ASK_EVERY = 6 * HOUR
+_SECONDS = 30
+_REST_SECONDS = 300  # one pass asks the same question several times
 _DIMENSIONS = {
     "service": "SERVICE",
     "region": "REGION",
@@ -36,6 +41,11 @@ def fee_from_cost_explorer(deployment: Deployment, source: FeeSource, days: Days
     return total_of(sums, days, "AWS Cost Explorer")
 
 
+@cache
+def _line_for(*question: object) -> Line:
+    return Line(_REST_SECONDS)
+
+
 def _ask(source: FeeSource, days: Days) -> dict[str, Any]:
     from botocore.exceptions import BotoCoreError, ClientError
 
@@ -50,16 +60,10 @@ def _ask(source: FeeSource, days: Days) -> dict[str, Any]:
         "Metrics": ["UnblendedCost"],
         "Filter": {"And": conditions} if len(conditions) > 1 else conditions[0],
     }
-    results = []
+    line = _line_for(source.profile, source.endpoint_url, str(source.scope))
     try:
-        client = aws_client("ce", source.profile, "us-east-1", source.endpoint_url)
-        while True:
-            page = client.get_cost_and_usage(**question)
-            results += page["ResultsByTime"]
-            if not page.get("NextPageToken"):
-                break
-            question["NextPageToken"] = page["NextPageToken"]
-    except (BotoCoreError, ClientError) as error:
+        results = line.call(_SECONDS, lambda: list(_results(source, question)))
+    except (BotoCoreError, ClientError, Overdue) as error:
         raise Unavailable(f"AWS Cost Explorer did not answer: {error}") from None
     sums: dict[str, Fraction] = defaultdict(Fraction)
     for result in results:
@@ -69,3 +73,13 @@ def _ask(source: FeeSource, days: Days) -> dict[str, Any]:
         "estimated": not results or any(result.get("Estimated") for result in results),
         "sums": {currency: str(amount) for currency, amount in sums.items()},
     }
+
+
+def _results(source: FeeSource, question: dict[str, Any]) -> Iterator[Any]:
+    client = aws_client("ce", source.profile, "us-east-1", source.endpoint_url)
+    while True:
+        page = client.get_cost_and_usage(**question)
+        yield from page["ResultsByTime"]
+        if not page.get("NextPageToken"):
+            return
+        question = question | {"NextPageToken": page["NextPageToken"]}

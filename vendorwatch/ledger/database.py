@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -20,7 +21,7 @@ REVISION = "0003"
 _SQLITE_SETTINGS = {"timeout": 60, "cached_statements": 32}
 # Without these, a query to a server that has vanished waits for a quarter of an hour.
 _POSTGRES_TIMEOUTS = {
-    "connect_timeout": 10,
+    "connect_timeout": 20,  # longer than `postgres.py` waits, so that it can tell silence
     "tcp_user_timeout": 20_000,
     "keepalives_idle": 10,
     "keepalives_interval": 5,
@@ -29,6 +30,7 @@ _POSTGRES_TIMEOUTS = {
 _NOTICE_A_VANISHED_HOLDER = sa.text(
     "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 6"
 )
+_TRY_A_LOCK_EVERY_SECONDS = 0.1
 _LOCK_NAMESPACE = 0x76770000  # keeps our advisory locks apart from other programs'
 
 
@@ -60,6 +62,8 @@ class Ledger:
         )
         if self._sqlite:
             sa.event.listen(self.engine, "connect", _configure_sqlite)
+        elif self.engine.driver == "psycopg2":
+            sa.event.listen(self.engine, "do_connect", _connect_to_postgres)
         if read_only:
             if (self._sqlite and not Path(str(self.url.database)).exists()) or not self._revision():
                 self.engine.dispose()
@@ -128,6 +132,21 @@ class Ledger:
         if not self._sqlite:
             return self._advisory_lock(name, wait)
         return exclusively(Path(f"{self.url.database}.locks", name), wait=wait)
+
+    @contextmanager
+    def lock_within(self, name: str, seconds: float) -> Iterator[bool]:
+        """As `lock`, for one whose holder may be waiting on the outside."""
+        gives_up = time.monotonic() + seconds
+        while True:
+            with self.lock(name, wait=False) as held:
+                if held or time.monotonic() >= gives_up:
+                    yield held
+                    return
+            time.sleep(_TRY_A_LOCK_EVERY_SECONDS)
+
+    def lock_name(self, purpose: str, vendor: str) -> str:
+        """Of a lock for one vendor. Processes from before and after a rename agree on it."""
+        return f"{purpose}-{self.names_of(vendor)[0]}"
 
     @contextmanager
     def _advisory_lock(self, name: str, wait: bool) -> Iterator[bool]:
@@ -209,6 +228,12 @@ def _normalized(address: str, folder: Path) -> sa.URL:
             raise InputError("storage.database must name a file, as in sqlite:///ledger.db")
         return url.set(database=str(folder / str(url.database)))
     return url
+
+
+def _connect_to_postgres(_: object, __: object, ___: object, parameters: dict[str, Any]) -> Any:
+    from vendorwatch.ledger import postgres
+
+    return postgres.connect(**parameters)
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from vendorwatch.deployment import Deployment
 from vendorwatch.util.errors import InputError, Unavailable
+from vendorwatch.util.time_limits import Overdue, time_to_move, within
 
 REPORT_VARIABLE = "VENDORWATCH_REPORT_URL"
+_UPLOAD_SECONDS = 30
 
 
 def latest_report(deployment: Deployment) -> Path:
@@ -45,9 +47,13 @@ def _upload(page: str, url: str) -> None:
     from botocore.exceptions import BotoCoreError, ClientError
 
     bucket, _, key = url.removeprefix("s3://").partition("/")
-    try:
+
+    def put() -> None:
         boto3.session.Session().client("s3").put_object(
             Bucket=bucket, Key=key, Body=page.encode(), ContentType="text/html; charset=utf-8"
         )
-    except (BotoCoreError, ClientError) as error:
+
+    try:
+        within(_UPLOAD_SECONDS + time_to_move(len(page)), put)
+    except (BotoCoreError, ClientError, Overdue) as error:
         raise Unavailable(f"cannot publish the report at {url}: {error}") from None

@@ -1,5 +1,6 @@
 """Polling a status page politely: seldom, conditionally, and not while it asks us to wait."""
 
+import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from email.utils import parsedate_to_datetime
@@ -19,6 +20,8 @@ from vendorwatch.util.formatting import moment
 from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import DAY, HOUR, MINUTE, SECOND, Instant, instant_of, millis
 
+_REQUEST_SECONDS = 30
+_VISIT_SECONDS = 60  # finding the feeds can take a dozen requests
 _LONGEST_BACKOFF = 6 * HOUR
 _FIND_AGAIN_AFTER = 3  # failures in a row
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
@@ -91,6 +94,7 @@ class _Visit:
         self._url = url
         self._poll = poll
         self._replies: dict[str, Reply] = {}
+        self._seconds_left = float(_VISIT_SECONDS)
 
     def read_all(self) -> None:
         poll = self._poll
@@ -132,7 +136,9 @@ class _Visit:
 
     def _fetch(self, address: str, headers: dict[str, str] | None = None) -> Reply:
         if address not in self._replies:
-            reply = download(self._with_login(address), MAX_FEED_BYTES, headers)
+            began, seconds = time.monotonic(), max(0.1, min(self._seconds_left, _REQUEST_SECONDS))
+            reply = download(self._with_login(address), MAX_FEED_BYTES, headers, seconds=seconds)
+            self._seconds_left -= time.monotonic() - began
             if reply.status == 429 or reply.status >= 500:
                 self._poll.wait_until = _retry_time(reply, self._poll.tried_at)
                 raise Unavailable(f"{address}: answered with HTTP {reply.status}")

@@ -4,6 +4,7 @@ from probes.attempt import Attempt
 from probes.deadline import Deadline
 from probes.kinds.http import HttpProbe
 from vendorwatch.deployment import Deployment
+from vendorwatch.util.time_limits import within
 from vendorwatch.watch.own_health import own_health
 
 EVERY_SECONDS = 60
@@ -14,4 +15,6 @@ def beat(deployment: Deployment) -> None:
     """Stays silent unless vendorwatch is well: a watcher that cannot record or alert is dead."""
     url = deployment.config.monitoring.heartbeat_url
     if url and not own_health(deployment).troubles:
-        HttpProbe(url=url).run(Attempt(Deadline(_TIMEOUT_SECONDS)))
+        attempt = Attempt(Deadline(_TIMEOUT_SECONDS))
+        # The probe keeps its own deadline, but for the name lookup.
+        within(2 * _TIMEOUT_SECONDS, lambda: HttpProbe(url=url).run(attempt))

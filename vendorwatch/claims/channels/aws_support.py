@@ -1,7 +1,6 @@
 """Filing as a case in AWS Support."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -16,16 +15,17 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.outbox import CannotLook, Message, NotSent, ReplyLost, Throttled
 from vendorwatch.util.aws import aws_client
 from vendorwatch.util.instants import DAY, iso
+from vendorwatch.util.time_limits import Line, Overdue, time_to_move
 
 _LIMITS = Limits(subject=250, text=8000, file_bytes=5_000_000)
 _REQUIRED_WORDS = "SLA Credit Request"
+_SECONDS = 60
 _NEVER_SENT = (
     aws.EndpointConnectionError,
     aws.ConnectTimeoutError,
     aws.NoCredentialsError,
     aws.PartialCredentialsError,
     aws.ParamValidationError,
-    aws.ProfileNotFound,
 )
 _NO_PLAN = (
     "the AWS Support API needs a Business or Enterprise plan. Open a billing case in the console "
@@ -37,6 +37,7 @@ class AwsSupportChannel(Channel):
     def __init__(self, deployment: Deployment, filing: AwsSupportFiling) -> None:
         self._deployment = deployment
         self._filing = filing
+        self._line = Line()
 
     def address(self, letter: Letter, bundle: Bundle | None) -> dict[str, Any]:
         if _REQUIRED_WORDS not in letter.subject:
@@ -48,8 +49,7 @@ class AwsSupportChannel(Channel):
 
     def problems(self) -> list[str]:
         try:
-            with _faults(committed=False):
-                self._client.describe_cases(maxResults=10, includeCommunications=False)
+            self._ask("describe_cases", {"maxResults": 10, "includeCommunications": False})
         except NotSent as error:
             return [self._deployment.scrubber.clean(error)]
         return []
@@ -57,43 +57,67 @@ class AwsSupportChannel(Channel):
     def send(self, message: Message, committing: Callable[[], None]) -> str:
         letter, filing = message.payload, self._filing
         request = {"communicationBody": letter["text"], "ccEmailAddresses": list(filing.cc)}
-        files = attachments_of(self._deployment, message)
-        with _faults(committed=False):
-            client = self._client
-            if files:
-                attachments = [{"fileName": name, "data": content} for name, _, content in files]
-                uploaded = client.add_attachments_to_set(attachments=attachments)
-                request["attachmentSetId"] = uploaded["attachmentSetId"]
+        if files := attachments_of(self._deployment, message):
+            upload = {"attachments": [{"fileName": f.name, "data": f.content} for f in files]}
+            size = sum(len(each.content) for each in files)
+            uploaded = self._ask("add_attachments_to_set", upload, "attachmentSetId", size=size)
+            request["attachmentSetId"] = uploaded
         committing()
-        with _faults(committed=True):
-            if letter["case"]:
-                client.add_communication_to_case(caseId=letter["case"], **request)
-                return str(letter["case"])
-            codes = {"serviceCode": filing.service_code, "categoryCode": filing.category_code}
-            created = client.create_case(
-                subject=letter["subject"],
-                issueType="customer-service",
-                severityCode=filing.severity,
-                **{name: code for name, code in codes.items() if code},
-                **request,
-            )
-            return str(created["caseId"])
+        if letter["case"]:
+            request["caseId"] = letter["case"]
+            self._ask("add_communication_to_case", request, committed=True)
+            return str(letter["case"])
+        codes = {"serviceCode": filing.service_code, "categoryCode": filing.category_code}
+        request |= {name: code for name, code in codes.items() if code} | {
+            "subject": letter["subject"],
+            "issueType": "customer-service",
+            "severityCode": filing.severity,
+        }
+        return str(self._ask("create_case", request, "caseId", committed=True))
 
     def look(self, message: Message) -> str | None:
-        mark, case = message.payload["mark"], message.payload["case"]
-        since = iso(message.queued_at - DAY)  # our clock may be ahead of theirs
         try:
-            if case:
-                said = self._listed("communications", caseId=case, afterTime=since)
-                found = next((case for each in said if mark in each["body"]), None)
-            else:
-                cases = self._listed("cases", afterTime=since, includeResolvedCases=True)
-                found = next((each["caseId"] for each in cases if mark in each["subject"]), None)
-        except (aws.BotoCoreError, aws.ClientError, KeyError) as error:
+            found = self._line.call(_SECONDS, lambda: self._find(message))
+        except (aws.BotoCoreError, aws.ClientError, KeyError, Overdue) as error:
             if "AccessDenied" in str(error):
                 raise CannotLook from None
             raise Throttled(LOOK_EVERY, f"looking for it failed: {error}") from None
         return found_or_missing(self._deployment, message, found)
+
+    def _ask(
+        self,
+        operation: str,
+        request: dict[str, Any],
+        answer: str = "ResponseMetadata",
+        *,
+        size: int = 0,
+        committed: bool = False,
+    ) -> Any:
+        """Returns that key of the reply."""
+        in_doubt = ReplyLost if committed else NotSent
+        seconds = _SECONDS + time_to_move(size)
+        try:
+            reply = self._line.call(seconds, lambda: getattr(self._client, operation)(**request))
+            return reply[answer]
+        except aws.ClientError as error:
+            if error.response["Error"].get("Code") == "SubscriptionRequiredException":
+                raise NotSent(_NO_PLAN) from None
+            is_refusal = 400 <= error.response["ResponseMetadata"]["HTTPStatusCode"] < 500
+            raise (NotSent if is_refusal else in_doubt)(f"AWS Support answered: {error}") from None
+        except (aws.BotoCoreError, KeyError, Overdue) as error:
+            # The search for credentials can make requests of its own.
+            if not self._line.has_sent or isinstance(error, _NEVER_SENT):
+                raise NotSent(f"AWS Support could not be asked: {error}") from None
+            raise in_doubt(f"AWS Support did not confirm: {error}") from None
+
+    def _find(self, message: Message) -> str | None:
+        mark, case = message.payload["mark"], message.payload["case"]
+        since = iso(message.queued_at - DAY)  # our clock may be ahead of theirs
+        if case:
+            said = self._listed("communications", caseId=case, afterTime=since)
+            return next((case for each in said if mark in each["body"]), None)
+        cases = self._listed("cases", afterTime=since, includeResolvedCases=True)
+        return next((each["caseId"] for each in cases if mark in each["subject"]), None)
 
     def _listed(self, what: str, **question: Any) -> Iterator[Any]:
         for page in self._client.get_paginator(f"describe_{what}").paginate(**question):
@@ -103,19 +127,3 @@ class AwsSupportChannel(Channel):
     def _client(self) -> Any:
         filing = self._filing
         return aws_client("support", filing.profile, filing.region, filing.endpoint_url)
-
-
-@contextmanager
-def _faults(*, committed: bool) -> Iterator[None]:
-    in_doubt = ReplyLost if committed else NotSent
-    try:
-        yield
-    except _NEVER_SENT as error:
-        raise NotSent(f"AWS Support could not be asked: {error}") from None
-    except aws.ClientError as error:
-        if error.response["Error"].get("Code") == "SubscriptionRequiredException":
-            raise NotSent(_NO_PLAN) from None
-        is_refusal = 400 <= error.response["ResponseMetadata"]["HTTPStatusCode"] < 500
-        raise (NotSent if is_refusal else in_doubt)(f"AWS Support answered: {error}") from None
-    except (aws.BotoCoreError, KeyError) as error:
-        raise in_doubt(f"AWS Support did not confirm: {error}") from None

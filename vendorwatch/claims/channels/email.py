@@ -24,17 +24,20 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.outbox import Message, NotSent, ReplyLost
 from vendorwatch.util.files import MEGABYTE
 from vendorwatch.util.instants import datetime_of
+from vendorwatch.util.time_limits import Line, time_to_move
 
 # Under the common limit of 10 MB once it is encoded. The letter is the mail's own text.
 _LIMITS = Limits(subject=200, text=200_000, file_bytes=7 * MEGABYTE, letter_beside_bundle=False)
-_COMMAND_SECONDS = 60
-_ACCEPTANCE_SECONDS = 600  # RFC 5321: giving up sooner tends to deliver twice
+_COMMAND_SECONDS = 60  # to connect and sign in, and again to name the recipients
+_ACCEPTANCE_SECONDS = 120  # servers scan a mail before they answer
+_GOODBYE_SECONDS = 5
 
 
 class EmailChannel(Channel):
     def __init__(self, deployment: Deployment, filing: EmailFiling) -> None:
         self._deployment = deployment
         self._filing = filing
+        self._line = Line()
         self._server = urlsplit(filing.smtp.get_secret_value())
         contact = deployment.config.customer.contact
         self._sender = filing.sender or contact or "vendorwatch@localhost"
@@ -58,18 +61,13 @@ class EmailChannel(Channel):
         mail = message.payload
         content = self._compose(message).as_bytes()
         with self._session() as smtp:
-            _expect(smtp.mail(mail["from"]), "the sender")
-            _expect(smtp.rcpt(mail["to"]), mail["to"])
-            for copy in mail["cc"]:
-                try:
-                    _expect(smtp.rcpt(copy), copy)
-                except NotSent as refusal:  # a bad copy address must not stop the claim
-                    self._report_lost_copy(message, copy, refusal)
-            if smtp.sock:
-                smtp.sock.settimeout(_ACCEPTANCE_SECONDS)
+            refusals = self._line.call(_COMMAND_SECONDS, lambda: _envelope(smtp, mail))
+            for copy, refusal in refusals.items():
+                self._report_lost_copy(message, copy, refusal)
+            seconds = _ACCEPTANCE_SECONDS + time_to_move(len(content))
             committing()
             try:
-                code, reply = smtp.data(content)
+                code, reply = self._line.call(seconds, lambda: smtp.data(content))
             except smtplib.SMTPDataError:
                 raise  # refused before any of the message was sent
             except OSError as error:
@@ -113,15 +111,23 @@ class EmailChannel(Channel):
     @contextmanager
     def _session(self) -> Iterator[smtplib.SMTP]:
         try:
-            with closing(self._connect()) as smtp:
-                self._sign_in(smtp)
+            with closing(self._line.call(_COMMAND_SECONDS, self._signed_in)) as smtp:
                 yield smtp
                 with suppress(OSError):  # whatever happens now, the message has been accepted
-                    if smtp.sock:
-                        smtp.sock.settimeout(5)
-                    smtp.quit()
+                    self._line.call(_GOODBYE_SECONDS, smtp.quit)
         except (OSError, UnicodeError) as error:
             raise NotSent(f"the mail server at {self._server.hostname} failed: {error}") from None
+
+    def _signed_in(self) -> smtplib.SMTP:
+        smtp = self._connect()
+        try:
+            self._sign_in(smtp)
+        except BaseException:
+            smtp.close()
+            raise
+        if smtp.sock:
+            smtp.sock.settimeout(None)  # each call has its limit
+        return smtp
 
     def _connect(self) -> smtplib.SMTP:
         host, port = self._server.hostname or "", self._server.port
@@ -146,6 +152,19 @@ class EmailChannel(Channel):
             if not is_local and not isinstance(smtp.sock, ssl.SSLSocket):
                 raise NotSent("the mail server offers no TLS, so the password was not sent")
             smtp.login(unquote(user), unquote(self._server.password or ""))
+
+
+def _envelope(smtp: smtplib.SMTP, mail: dict[str, Any]) -> dict[str, NotSent]:
+    """Returns the copies that were refused, which must not stop the claim."""
+    _expect(smtp.mail(mail["from"]), "the sender")
+    _expect(smtp.rcpt(mail["to"]), mail["to"])
+    refusals = {}
+    for copy in mail["cc"]:
+        try:
+            _expect(smtp.rcpt(copy), copy)
+        except NotSent as refusal:
+            refusals[copy] = refusal
+    return refusals
 
 
 def _expect(reply: tuple[int, bytes], what: str) -> None:

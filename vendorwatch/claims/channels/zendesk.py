@@ -1,5 +1,6 @@
 """Filing as a customer's request in a vendor's Zendesk."""
 
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,6 +18,7 @@ from vendorwatch.util.files import MEGABYTE
 _LIMITS = Limits(subject=255, text=16_000, file_bytes=20 * MEGABYTE)
 _MOST_PAGES = 100
 _UNREADABLE = (ValueError, LookupError, TypeError, RecursionError)
+_LOOK_SECONDS = 120  # after which no further page is asked for
 
 
 class ZendeskChannel(Channel):
@@ -93,12 +95,15 @@ class ZendeskChannel(Channel):
                 raise NotSent(f"{name} could not be uploaded: {error}") from None
 
     def _listed(self, path: str, key: str) -> Iterator[Any]:
+        gives_up = time.monotonic() + _LOOK_SECONDS
         for page in range(1, _MOST_PAGES + 1):
             order = {"sort_by": "created_at", "sort_order": "desc", "page": page}
             listing = self._call("GET", path, params=order).json()
             yield from listing[key]
             if not listing.get("next_page"):
                 return
+            if time.monotonic() > gives_up:
+                break
         raise CannotLook
 
     def _call(self, method: str, path: str, **options: Any) -> Any:
