@@ -21,6 +21,7 @@ from vendorwatch.util.text_files import read_text
 MAX_BYTES = 2 * MEGABYTE
 _MAX_VALUES = 200_000
 _MAX_DEPTH = 30
+_MAX_CHARACTERS = 4 * MAX_BYTES  # of keys and values, with aliases and variables spelled out
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)\}")
 _CURLY_QUOTED = re.compile("^[\u201c\u201e\u2018]([^\u201c\u201d]*)[\u201c\u201d\u2019]$")
 
@@ -33,6 +34,7 @@ class Document:
         self.from_environment: set[str] = set()
         self._lines: dict[Place, int] = {(): 1}
         self._values = 0
+        self._characters = 0
         root = self._parse(_as_meant(read_text(path, MAX_BYTES)))
         if not isinstance(root, MappingNode):
             raise self.error((), "expected keys and values, such as `version: 1`")
@@ -70,6 +72,7 @@ class Document:
             return [self._plain(item, (*place, index)) for index, item in enumerate(node.value)]
         if str(node.tag).endswith(":null"):
             return None
+        self._count(node.value, place)
         is_quoted = isinstance(node, ScalarNode) and node.style
         text = node.value if is_quoted else _CURLY_QUOTED.sub(r"\1", node.value)
         return _VARIABLE.sub(lambda match: self._variable(match, place), text)
@@ -81,6 +84,7 @@ class Document:
             if not isinstance(key_node, ScalarNode):
                 raise self.error(place, "a key must be a plain name")
             key = key_node.value
+            self._count(key, place)
             first_line = self._lines.get((*place, key))
             self._lines[(*place, key)] = key_node.start_mark.line + 1
             if key in own:
@@ -98,12 +102,19 @@ class Document:
             raise self.error(place, "can only merge keys and values")
         return {key: item for source in reversed(sources) for key, item in source.items()}
 
+    def _count(self, text: str, place: Place) -> None:
+        self._characters += len(text)
+        if self._characters > _MAX_CHARACTERS:
+            limit = f"{_MAX_CHARACTERS // MEGABYTE} MB"
+            raise self.error(place[:1], f"its aliases and variables spell out to over {limit}")
+
     def _variable(self, match: re.Match[str], place: Place) -> str:
         escaped, name = match.groups()
         if escaped:
             return match[0][1:]
         if name not in os.environ:
             raise self.error(place, f"the environment variable {name} is not set")
+        self._count(os.environ[name], place)
         self.from_environment.add(os.environ[name])
         return os.environ[name]
 

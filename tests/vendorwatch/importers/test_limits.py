@@ -2,18 +2,16 @@
 
 import io
 import json
-import subprocess
 import zipfile
 
 import pytest
 from openpyxl import Workbook
 
-from testbed.project import COMMAND
+from testbed.memory import run_capped
 from vendorwatch.archive.format import manifest_key
 
 pytestmark = pytest.mark.slow
 
-CAP_KIB = 500 * 1024
 DEEP = 100_000
 LISTS, OBJECTS = "[" * DEEP + "]" * DEEP, '{"a":' * DEEP + "1" + "}" * DEEP
 ROW = '{"time": "2026-06-13T08:00Z", "status": "up"}'
@@ -22,10 +20,7 @@ IMPORT = "import", "--vendor", "acme", "--series", "api"
 
 def capped(project, content, *command):
     project.save()
-    # The numerical library would reserve memory for each of the machine's cores.
-    shell = ["sh", "-c", f'ulimit -d {CAP_KIB} && OPENBLAS_NUM_THREADS=1 exec "$@"', "sh"]
-    arguments = [*shell, *COMMAND, *command, project.write("file", content)]
-    return subprocess.run(arguments, capture_output=True, text=True, check=False)
+    return run_capped(*command, project.write("file", content))
 
 
 def refusal(project, content, *command):
