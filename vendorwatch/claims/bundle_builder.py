@@ -39,7 +39,8 @@ def build_bundle(
 
     outages, earlier = list(statement.outages), []
     if claim.kind is Purpose.NOTICE:
-        outages = [each for each in outages if Spans(claim.covers).touches(each.span)]
+        covers = Spans(claim.covers)
+        outages = [each for each in outages if covers.touches(each.span)]
         fresh = claim if outages else None
     elif claim.kind is Purpose.SUPPLEMENT:
         fresh = supplement_of(deployment, assessment, claim.id)

@@ -1,6 +1,8 @@
 """The support tickets by which a person reported outages to the vendor."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from sqlalchemy import insert, select
@@ -15,6 +17,8 @@ from vendorwatch.util.errors import InputError
 from vendorwatch.util.formatting import moment
 from vendorwatch.util.instants import Instant, date_of
 
+_MOMENT = attrgetter("at")
+
 
 class OutageTicket(NamedTuple):
     """It names its outage by a moment within it, as the edges move with new evidence."""
@@ -24,15 +28,17 @@ class OutageTicket(NamedTuple):
 
 
 def tickets_on_record(ledger: Ledger, vendor: str) -> list[OutageTicket]:
+    """In order of the moments that they name."""
     query = select(outage_tickets).where(ledger.of_vendor(outage_tickets, vendor))
     rows = ledger.rows(query.order_by(outage_tickets.c.id))
     stands = {OutageTicket(row.number, row.at): row.stands for row in rows}
-    return [ticket for ticket in stands if stands[ticket]]
+    return sorted((ticket for ticket in stands if stands[ticket]), key=_MOMENT)
 
 
 def tickets_for(outage: Outage, tickets: Sequence[OutageTicket]) -> list[str]:
-    own = (each.number for each in tickets if outage.began <= each.at < outage.span.end)
-    return list(dict.fromkeys(own))
+    """Of tickets in order, as `tickets_on_record` gives them."""
+    first, last = (bisect_left(tickets, at, key=_MOMENT) for at in (outage.began, outage.span.end))
+    return list(dict.fromkeys(each.number for each in tickets[first:last]))
 
 
 def record_ticket(

@@ -103,9 +103,9 @@ class Spans:
     def __sub__(self, other: "Spans") -> "Spans":
         if not (self._edges and other._edges):
             return self
-        before = min(self._edges[0], other._edges[0]) - 1
-        after = max(self._edges[-1], other._edges[-1]) + 1
-        return self & self._of([before, *other._edges, after])
+        # Only what lies between its ends matters, so a small set costs little against a large one.
+        first, last = self._edges[0], self._edges[-1]
+        return self & self._of([first - 1, *other._clipped(first, last), last + 1])
 
     def __contains__(self, instant: Instant) -> bool:
         return bisect_right(self._edges, instant) % 2 == 1

@@ -3,7 +3,11 @@ import shutil
 import pytest
 
 from vendorwatch.claims.bundle import SUMS, Bundle, sums_of
+from vendorwatch.claims.filing import bundle_of
+from vendorwatch.claims.store import claims_and_notices
 from vendorwatch.claims.verification import read_bundle, verify
+from vendorwatch.sla.spans import Spans
+from vendorwatch.util.instants import MINUTE, from_iso, iso
 
 ID = "acme-uptime-2026-06"
 
@@ -70,3 +74,25 @@ def test_a_forgery_with_fresh_hashes_fails_too(exported, name, old, new):
 
 def test_export_overwrites_nothing(project, exported):
     assert "not empty" in project.refusal("claims", "export", ID, exported)
+
+
+@pytest.mark.slow
+def test_the_work_on_a_notice_grows_no_faster_than_its_outages(project, monkeypatch):
+    """It counts the intervals that sets of time are built from, which no load can change."""
+    project.contract["deadline"] = {"notice": {"days_after_incident": 40}, "days_after_window": 60}
+    project.set_clock("2026-07-01T01:00Z")
+    starts = [from_iso("2026-06-01T00:00Z") + n * 5 * MINUTE for n in range(1000)]
+    project.import_outages(*((iso(each), iso(each + MINUTE)) for each in starts), series="many")
+    project.contract["evidence"] = ["many"]
+    project.json("claims", "prepare")
+    deployment = project.open()
+    [notice] = claims_and_notices(deployment.ledger, kind="notice")
+    sizes, build = [], Spans.__init__
+
+    def counted(spans, intervals=()):
+        build(spans, intervals)
+        sizes.append(len(spans))
+
+    monkeypatch.setattr(Spans, "__init__", counted)
+    assert "940 " in bundle_of(deployment, notice).letter
+    assert sum(sizes) < 100 * len(starts)

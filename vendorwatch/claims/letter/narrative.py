@@ -15,7 +15,7 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.observations import IMPORT_VANTAGE, Record
 from vendorwatch.evidence.tickets import Ticket
 from vendorwatch.sla.reading import Outage
-from vendorwatch.sla.spans import Span
+from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.wording import bad_events
 from vendorwatch.status.history import latest_incidents
 from vendorwatch.status.incidents import IMPACTS, Incident
@@ -54,12 +54,13 @@ def agreeing_incidents(
         for each in latest_incidents(deployment.ledger, assessment.vendor)
         if each.bears_on(window) and each.counts_under(page)
     )
-    return [each for each in posted if any(_agrees(each, outage) for outage in outages)]
+    down = Spans.union(each.counted for each in outages)
+    return [each for each in posted if _agrees(each, down)]
 
 
-def _agrees(incident: Incident, outage: Outage) -> bool:
+def _agrees(incident: Incident, down: Spans) -> bool:
     spans = incident.down if incident.phases else [incident.admitted]
-    return any(map(outage.counted.touches, spans))
+    return any(map(down.touches, spans))
 
 
 def accounts_of(
@@ -108,7 +109,7 @@ def _account(
             for each, late in tickets_judged(tickets, terms)
             if late and each.opened in outage.counted
         ],
-        [each for each in incidents if _agrees(each, outage)],
+        [each for each in incidents if _agrees(each, outage.counted)],
     )
 
 
