@@ -13,7 +13,7 @@ from vendorwatch.claims.claim import UNFILED, Claim, Purpose
 from vendorwatch.claims.filing import bundle_of
 from vendorwatch.claims.filing_policy import contract_of
 from vendorwatch.claims.next_step import next_step
-from vendorwatch.claims.store import history_of, of_the_same_window
+from vendorwatch.claims.store import history_of, is_busy, of_the_same_window
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.config.contract import Contract
 from vendorwatch.config.names import identifier
@@ -28,6 +28,7 @@ from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import MINUTE
 
 _LISTED_OUTAGES = 100
+_BUSY_SECONDS = 5
 
 
 def compliance_asset(
@@ -43,6 +44,8 @@ def compliance_asset(
         group_name=identifier(vendor),
         partitions_def=partitions.months,
         description=f"{name}: {promise(contract)} in each {period_name(contract)}.",
+        # A bill may be slow to come, so the contracts that need none go first.
+        op_tags={"dagster/priority": -1 if contract.reads_a_bill else 0},
         check_specs=[dg.AssetCheckSpec("sla_holds", asset=key, description="Not breached.")],
     )
     def compliance(
@@ -80,11 +83,15 @@ def claim_asset(
         group_name=identifier(vendor),
         partitions_def=partitions.months,
         description="The credit claim, if one is earned. Approve or hold it under Jobs.",
+        output_required=False,
     )
     def claim(context: dg.AssetExecutionContext, vendorwatch: DeploymentResource) -> Iterator[Any]:
         own_month = _month_of(contract, context.partition_key)
         with vendorwatch.opened() as deployment:
             asked = month_asked_for(context, deployment)
+            if asked is None and is_busy(deployment.ledger, vendor, _BUSY_SECONDS):
+                context.log.info("A claim of this vendor is being filed. The next run follows it.")
+                return
             if asked is None and _was_measured_in_this_run(context, vendor, name):
                 found = passes.prepare_changed(deployment.contract(vendor, name))
             else:

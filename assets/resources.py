@@ -1,5 +1,6 @@
 """The resource through which every asset, job and sensor reaches the core."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,10 @@ from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.config.loading import load_and_keep_config
 from vendorwatch.deployment import Deployment
 
+_SLOW_SECONDS = 5
+_REST_SECONDS = 60
+_rests_until: dict[Path, float] = {}
+
 
 class DeploymentResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     """Holds only the config's path, since the UI shows a resource's fields."""
@@ -18,10 +23,19 @@ class DeploymentResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     config_path: str
 
     @contextmanager
-    def opened(self, slack_patience: float = 0) -> Iterator[Deployment]:
+    def opened(self, slack_patience: float = 0, *, delivering: bool = True) -> Iterator[Deployment]:
         """Reads the config afresh. Alerts that were raised meanwhile are delivered at the end."""
         loaded = load_and_keep_config(Path(self.config_path))
         require_lasting_storage(loaded)
         with loaded.scrubber.scrubbing_errors(), Deployment(loaded) as deployment:
             yield deployment
-            deliver_alerts(deployment, slack_patience)
+            if delivering:
+                _deliver(deployment, slack_patience)
+
+
+def _deliver(deployment: Deployment, patience: float) -> None:
+    """A Slack that hangs costs one step of a run its time limit, and not every step."""
+    began = time.monotonic()
+    if patience or began >= _rests_until.get(deployment.config_path, 0):
+        is_stuck = deliver_alerts(deployment, patience) and time.monotonic() > began + _SLOW_SECONDS
+        _rests_until[deployment.config_path] = time.monotonic() + _REST_SECONDS if is_stuck else 0

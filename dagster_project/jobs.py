@@ -4,10 +4,10 @@ import dagster as dg
 
 from assets import names
 from assets.resources import DeploymentResource
-from vendorwatch.alerts.delivery import PATIENCE, deliver_alerts
+from vendorwatch.alerts.delivery import PATIENCE
 from vendorwatch.claims.actions import ClaimActions
-from vendorwatch.claims.filing import file_due_claims
 from vendorwatch.pipeline.digest import raise_digest
+from vendorwatch.pipeline.filing_pass import file_and_announce
 
 
 class Decision(dg.Config):
@@ -17,11 +17,18 @@ class Decision(dg.Config):
     note: str = ""
 
 
+class Filing(dg.Config):
+    vendors: list[str] | None = None
+    """Whose claims to file. By default, everyone's."""
+
+
 @dg.op
-def file_claims(context: dg.OpExecutionContext, vendorwatch: DeploymentResource) -> None:
+def file_claims(
+    context: dg.OpExecutionContext, config: Filing, vendorwatch: DeploymentResource
+) -> None:
     with vendorwatch.opened(PATIENCE) as deployment:
-        deliver_alerts(deployment, PATIENCE)  # a claim's review period starts with its alert
-        context.add_output_metadata({c.id: str(c.state) for c in file_due_claims(deployment)})
+        filed = file_and_announce(deployment, config.vendors)
+        context.add_output_metadata({each.id: str(each.state) for each in filed})
 
 
 @dg.op

@@ -1,6 +1,7 @@
-"""What `vendorwatch run` starts: each job once, in order, in this process."""
+"""What `vendorwatch run` starts: the jobs in order, in this process."""
 
 import sys
+from typing import Any
 
 import dagster as dg
 
@@ -8,36 +9,61 @@ from assets import names
 from assets.partitions import day_key, month_key
 from dagster_project.build import build_definitions
 from sensors.alerts import failure_cause
+from sensors.claims import filing_config
 from vendorwatch.alerts.delivery import PATIENCE, deliver_alerts
 from vendorwatch.alerts.monitoring import alert_on_failed_run
 from vendorwatch.deployment import Deployment
+from vendorwatch.pipeline.errands import Errands
 from vendorwatch.pipeline.vanished_vendors import alert_on_vanished_vendors
+from vendorwatch.util import asset_keys
 
-_IN_ORDER = (names.WATCH, names.STATUS, names.HEALTH, names.STATEMENTS, names.FILING)
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def one_pass(deployment: Deployment, instance: dg.DagsterInstance) -> bool:
     """A job that fails is reported and stops no other: a full archive must not cost a deadline."""
-    partition_keys = {names.HEALTH: day_key(deployment), names.STATEMENTS: month_key(deployment)}
-    definitions = build_definitions(deployment)
-    present = {job.name for job in definitions.jobs or ()}
+    errands, jobs = Errands(deployment), _Jobs(deployment, instance)
     alert_on_vanished_vendors(deployment)
-    deliver_alerts(deployment)
-    succeeded = True
-    for name in (name for name in _IN_ORDER if name in present):
-        result = definitions.resolve_job_def(name).execute_in_process(
-            _QUIET, instance, partition_key=partition_keys.get(name), raise_on_error=False
+    jobs.run(names.WATCH)
+    jobs.run(names.HEALTH, partition_key=day_key(deployment))
+    for vendors in errands.rounds():
+        if keys := _statements_of(deployment, vendors):
+            jobs.run(names.STATEMENTS, partition_key=month_key(deployment), asset_selection=keys)
+        jobs.run(names.FILING, filing_config(vendors))
+    jobs.run(names.STATUS)
+    deliver_alerts(deployment, 0 if jobs.succeeded else PATIENCE)
+    return jobs.succeeded
+
+
+def _statements_of(deployment: Deployment, vendors: list[str]) -> list[dg.AssetKey]:
+    keys = []
+    for vendor, name, contract in deployment.config.contracts():
+        if vendor in vendors:
+            keys.append(asset_keys.compliance(vendor, name))
+            keys += [asset_keys.claim(vendor, name)] if contract.pays_credits else []
+    return list(map(dg.AssetKey, keys))
+
+
+class _Jobs:
+    def __init__(self, deployment: Deployment, instance: dg.DagsterInstance) -> None:
+        self.succeeded = True
+        self._deployment = deployment
+        self._instance = instance
+        self._definitions = build_definitions(deployment)
+
+    def run(self, name: str, config: dict[str, Any] | None = None, **options: Any) -> None:
+        if name not in {job.name for job in self._definitions.jobs or ()}:
+            return
+        result = self._definitions.resolve_job_def(name).execute_in_process(
+            _QUIET | (config or {}), self._instance, raise_on_error=False, **options
         )
         if not result.success:
-            succeeded = False
+            self.succeeded, deployment = False, self._deployment
             cause = failure_cause([event for event in result.all_events if event.is_failure])
             print(
                 f"vendorwatch: {name} failed: {deployment.scrubber.clean(cause)}", file=sys.stderr
             )
             alert_on_failed_run(deployment, name, result.run_id, cause)
-            deliver_alerts(deployment, PATIENCE)
-    return succeeded
 
 
 if __name__ == "__main__":

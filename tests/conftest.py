@@ -7,6 +7,7 @@ from testbed.mail import MailServer
 from testbed.postgres import running_postgres
 from testbed.project import Project
 from testbed.slack import Slack
+from testbed.stalling import HTTP_STALLS, stalling
 from testbed.tls import TrustStore
 from testbed.web import WebServer
 
@@ -80,3 +81,17 @@ def api(project):
         probe = {"kind": "http", "url": server.url, "every": "1s", "timeout": "5s"}
         project.vendor["probes"] = {"api": probe}
         yield server
+
+
+@pytest.fixture(params=HTTP_STALLS)
+def stall(request):
+    """A server that never finishes its reply, in each of the ways."""
+    with stalling(*HTTP_STALLS[request.param]) as server:
+        yield server
+
+
+@pytest.fixture
+def aws_keys(monkeypatch):
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+        monkeypatch.setenv(name, "testing")
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")

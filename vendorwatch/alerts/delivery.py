@@ -33,7 +33,7 @@ def deliver_alerts(deployment: Deployment, patience: float = 0) -> int:
     waiting = 0
     for lane, sender_for in ((PAGES, _pager), (POSTS, _poster)):
         if unsettled(deployment.ledger, lane):
-            with deployment.ledger.lock(lane, wait=patience > 0) as held:
+            with deployment.ledger.lock_within(lane, patience) as held:
                 if held:
                     _deliver_lane(deployment, lane, sender_for(deployment), gives_up)
             waiting += len(unsettled(deployment.ledger, lane))

@@ -24,7 +24,7 @@ from vendorwatch.claims.claim import (
 from vendorwatch.claims.filing import refreshed
 from vendorwatch.claims.filing_policy import has_channel, why_not_from_here
 from vendorwatch.claims.letter.text import follow_up_letter
-from vendorwatch.claims.store import LOCK, get_claim, hold_unfiled, of_the_same_window, save
+from vendorwatch.claims.store import claims_lock, get_claim, hold_unfiled, of_the_same_window, save
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.deployment import Deployment
 from vendorwatch.util.errors import InputError
@@ -109,7 +109,7 @@ class ClaimActions:
                     sending.queue_follow_up(
                         self.deployment, connection, claim, letter, "retraction"
                     )
-            sending.send_follow_ups(self.deployment)
+            sending.send_follow_ups(self.deployment, claim.vendor)
             return withdrawn
 
     def file(
@@ -189,8 +189,9 @@ class ClaimActions:
 
     @contextmanager
     def _claim(self, id: str, done: str, *allowed: State) -> Iterator[Claim]:
-        with self.deployment.ledger.lock(LOCK):
-            sending.resolve_interrupted(self.deployment)
+        vendor = get_claim(self.deployment.ledger, id).vendor
+        with claims_lock(self.deployment.ledger, vendor):
+            sending.resolve_interrupted(self.deployment, vendor)
             claim = get_claim(self.deployment.ledger, id)
             if claim.state not in allowed:
                 raise InputError(f"claim {id} is {claim.state}, so it cannot be {done}")

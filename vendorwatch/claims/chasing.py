@@ -47,7 +47,7 @@ def chase(deployment: Deployment, claim: Claim, author: str, note: str = "") -> 
         save(connection, claim, Event(deployment.now(), "chased", author, note))
         if letter:
             queue_follow_up(deployment, connection, claim, letter, "reminder")
-    send_follow_ups(deployment)
+    send_follow_ups(deployment, claim.vendor)
     return claim
 
 

@@ -1,5 +1,11 @@
 """The pass that files, expires, chases and reminds. It works from the ledger, so misses nothing."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Self
+
 from vendorwatch import outbox
 from vendorwatch.alerts.alert import raise_alert
 from vendorwatch.claims import sending
@@ -10,12 +16,13 @@ from vendorwatch.claims.claim import SYSTEM, UNFILED, UNFILED_OR_EXPIRED, Claim,
 from vendorwatch.claims.filing_policy import contract_of, files_at, why_not_from_here
 from vendorwatch.claims.preparing import assess_validated, follow
 from vendorwatch.claims.reminders import expiry_alert, reminder_for
-from vendorwatch.claims.store import LOCK, claims_and_notices, get_claim
+from vendorwatch.claims.store import claims_and_notices, claims_lock, get_claim
 from vendorwatch.clock import needs_a_trusted_clock
 from vendorwatch.compliance.assessment import Assessment
 from vendorwatch.compliance.termination_alerts import alert_on_renewals
 from vendorwatch.deployment import Deployment
 from vendorwatch.util.errors import InputError
+from vendorwatch.util.lanes import in_lanes
 
 
 @needs_a_trusted_clock(lambda claim: False)
@@ -24,52 +31,59 @@ def is_due(deployment: Deployment, claim: Claim) -> bool:
     return due is not None and due <= deployment.now()
 
 
-@needs_a_trusted_clock(list)
 def work_due(deployment: Deployment) -> list[str]:
     """Names what `file_due_claims` would act on. Cheap enough for a sensor."""
-    ledger, now = deployment.ledger, deployment.now()
+    return [name for names in work_by_vendor(deployment).values() for name in names]
+
+
+@needs_a_trusted_clock(dict)
+def work_by_vendor(deployment: Deployment) -> dict[str, list[str]]:
+    ledger, work = deployment.ledger, defaultdict(list)
     messages = [
         m for m in outbox.unsettled(ledger, sending.CLAIMS) if m.state is outbox.State.SENDING
     ]
     messages += (
         [] if why_not_from_here(deployment) else outbox.unsettled(ledger, sending.FOLLOW_UPS)
     )
-    claims = (each for each in claims_and_notices(ledger) if contract_of(deployment, each))
-    return [each.key for each in messages] + [
-        claim.id
-        for claim in claims
-        if (claim.state in UNFILED and (is_due(deployment, claim) or claim.is_late(now)))
-        or is_due_a_chaser(deployment, claim)
-    ]
+    for message in messages:
+        work[sending.vendor_of(ledger, message)].append(message.key)
+    for claim in claims_and_notices(ledger):
+        if _needs_work(deployment, claim):
+            work[claim.vendor].append(claim.id)
+    return dict(work)
 
 
-def file_due_claims(deployment: Deployment) -> list[Claim]:
+def file_due_claims(deployment: Deployment, vendors: Iterable[str] | None = None) -> list[Claim]:
     """Returns the claims that it acted on, as they now stand."""
-    handled, failures = [], []
-    with deployment.ledger.lock(LOCK):
-        sending.send_follow_ups(deployment)
-        due = work_due(deployment)
-        everything = claims_and_notices(deployment.ledger)
-        for claim in sorted(everything, key=lambda each: each.kind is not Purpose.NOTICE):
-            try:
-                handled += [_act_on(deployment, claim)] if claim.id in due else []
-            except Exception as failure:  # one claim's trouble must not cost another its deadline
-                failures.append(failure)
-    remind(deployment)
-    if failures:
-        raise failures[0]
+    vendors = work_by_vendor(deployment) if vendors is None else vendors
+    try:
+        handled = in_lanes(vendors, partial(file_for_vendor, deployment))
+    finally:
+        remind(deployment)
+    return [claim for own in handled for claim in own]
+
+
+def file_for_vendor(deployment: Deployment, vendor: str) -> list[Claim]:
+    handled = []
+    with claims_lock(deployment.ledger, vendor), _Failures() as failures:
+        sending.resolve_interrupted(deployment, vendor, look_again=False)
+        with failures.kept():
+            sending.send_follow_ups(deployment, vendor)
+        own = claims_and_notices(deployment.ledger, vendor=vendor)
+        due = [each for each in own if each.vendor == vendor and _needs_work(deployment, each)]
+        for claim in sorted(due, key=lambda each: each.kind is not Purpose.NOTICE):
+            with failures.kept():
+                handled.append(_act_on(deployment, claim))
     return handled
 
 
 @needs_a_trusted_clock()
 def remind(deployment: Deployment) -> None:
-    for claim in claims_and_notices(deployment.ledger):
-        is_orphan = claim.state in UNFILED and contract_of(deployment, claim) is None
-        if is_orphan and claim.is_late(deployment.now()):
-            raise_alert(deployment, expiry_alert(claim))
-        elif alert := reminder_for(deployment, claim) or unanswered_alert(deployment, claim):
-            raise_alert(deployment, alert)
-    alert_on_renewals(deployment)
+    with _Failures() as failures:
+        for claim in claims_and_notices(deployment.ledger):
+            with failures.kept():
+                _remind_of(deployment, claim)
+        alert_on_renewals(deployment)
 
 
 def refreshed(deployment: Deployment, claim: Claim) -> tuple[Claim, Assessment]:
@@ -85,8 +99,8 @@ def refreshed(deployment: Deployment, claim: Claim) -> tuple[Claim, Assessment]:
 
 def bundle_of(deployment: Deployment, claim: Claim) -> Bundle:
     """What was filed; for a claim that has not been, what would be filed now."""
-    with deployment.ledger.lock(LOCK):
-        sending.resolve_interrupted(deployment)
+    with claims_lock(deployment.ledger, claim.vendor):
+        sending.resolve_interrupted(deployment, claim.vendor, look_again=False)
         claim = get_claim(deployment.ledger, claim.id)
         filed = sending.stored_bundle(deployment.ledger, claim)
         if filed and claim.state not in UNFILED_OR_EXPIRED:
@@ -98,9 +112,50 @@ def bundle_of(deployment: Deployment, claim: Claim) -> Bundle:
     return bundle
 
 
+@needs_a_trusted_clock(lambda claim: False)
+def _needs_work(deployment: Deployment, claim: Claim) -> bool:
+    try:
+        if contract_of(deployment, claim) is None:
+            return False
+        if claim.state in UNFILED:
+            return is_due(deployment, claim) or claim.is_late(deployment.now())
+        return is_due_a_chaser(deployment, claim)
+    except Exception:  # it is raised again where it is acted on, and then stops no other
+        return True
+
+
+def _remind_of(deployment: Deployment, claim: Claim) -> None:
+    is_orphan = claim.state in UNFILED and contract_of(deployment, claim) is None
+    if is_orphan and claim.is_late(deployment.now()):
+        raise_alert(deployment, expiry_alert(claim))
+    elif alert := reminder_for(deployment, claim) or unanswered_alert(deployment, claim):
+        raise_alert(deployment, alert)
+
+
 def _act_on(deployment: Deployment, claim: Claim) -> Claim:
     if is_due_a_chaser(deployment, claim):
         return chase(deployment, claim, SYSTEM)
     claim, assessment = refreshed(deployment, claim)
     bundle = build_bundle(deployment, claim, assessment) if is_due(deployment, claim) else None
     return sending.send_claim(deployment, claim, bundle, SYSTEM) if bundle else claim
+
+
+class _Failures:
+    """One claim's trouble must not cost another its deadline. The first is raised at the end."""
+
+    def __init__(self) -> None:
+        self._kept: list[Exception] = []
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as failure:
+            self._kept.append(failure)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if self._kept and kind is None:
+            raise self._kept[0]

@@ -9,7 +9,7 @@ from vendorwatch.claims.notices import follow_notices
 from vendorwatch.claims.reminders import claim_alert
 from vendorwatch.claims.revising import bring_up_to_date, follows_statement, has_outgrown, withdraw
 from vendorwatch.claims.sending import resolve_interrupted
-from vendorwatch.claims.store import LOCK, free_id, of_the_same_window, root_of
+from vendorwatch.claims.store import claims_lock, free_id, of_the_same_window, root_of
 from vendorwatch.compliance.assessment import Assessment, assess
 from vendorwatch.compliance.budget_alerts import alert_on_statement
 from vendorwatch.config.alerts import AlertKind
@@ -25,8 +25,8 @@ from vendorwatch.util.instants import DAY
 def prepare_window(contract: BoundContract, window: Window) -> Claim | None:
     """Measures the window, and drafts, revises or withdraws its claim to match."""
     deployment = contract.deployment
-    with deployment.ledger.lock(LOCK):
-        resolve_interrupted(deployment)
+    with claims_lock(deployment.ledger, contract.vendor):
+        resolve_interrupted(deployment, contract.vendor, look_again=False)
         return follow(deployment, assess_validated(contract, window))
 
 
@@ -48,6 +48,12 @@ def assess_validated(contract: BoundContract, window: Window) -> Assessment:
 
 def follow(deployment: Deployment, assessment: Assessment) -> Claim | None:
     """Returns the window's own claim. Call with the claims lock held."""
+    # Names may hold hyphens, so another vendor's contract can want the same ids.
+    with deployment.ledger.lock(f"ids-{assessment.vendor}-{assessment.contract}"):
+        return _follow(deployment, assessment)
+
+
+def _follow(deployment: Deployment, assessment: Assessment) -> Claim | None:
     whole = whole_claim(assessment)
     claim = root_of(deployment.ledger, whole)
     if claim is None and assessment.statement.only_repeats_an_old_outage:

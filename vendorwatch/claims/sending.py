@@ -1,4 +1,4 @@
-"""Claims and their follow-ups on the way through the outbox. Call with the claims lock held."""
+"""Claims and their follow-ups on the way through the outbox. Hold the vendor's claims lock."""
 
 from dataclasses import replace
 from functools import partial
@@ -39,7 +39,7 @@ def send_claim(deployment: Deployment, claim: Claim, bundle: Bundle, author: str
         keep_bundle(connection, claim, bundle.zipped)
         outbox.queue(connection, message)
     if _advance(deployment, message).state is outbox.State.SENDING:
-        resolve_interrupted(deployment)
+        resolve_interrupted(deployment, claim.vendor)
     return get_claim(deployment.ledger, claim.id)
 
 
@@ -50,9 +50,10 @@ def register(deployment: Deployment, claim: Claim, *, is_unattended: bool) -> No
     contract = deployment.contract(claim.vendor, claim.contract)
     try:
         store = store_of(deployment)
-        if is_unattended and unknown_repeats(contract, store, claim):
-            raise outbox.NotSent("another deployment has just filed for the same outages")
-        enter(contract, store, claim)
+        with deployment.ledger.lock("register"):  # all vendors draw on one run of numbers
+            if is_unattended and unknown_repeats(contract, store, claim):
+                raise outbox.NotSent("another deployment has just filed for the same outages")
+            enter(contract, store, claim)
     except Unavailable as error:
         if is_unattended:
             raise outbox.NotSent(f"the filing could not be put on record: {error}") from None
@@ -91,23 +92,39 @@ def queue_follow_up(
     outbox.queue(connection, Message(key, FOLLOW_UPS, payload, deployment.now()))
 
 
-def send_follow_ups(deployment: Deployment) -> None:
-    resolve_interrupted(deployment)
-    for message in outbox.unsettled(deployment.ledger, FOLLOW_UPS):
+def send_follow_ups(deployment: Deployment, vendor: str | None = None) -> None:
+    resolve_interrupted(deployment, vendor)
+    for message in _unsettled(deployment.ledger, FOLLOW_UPS, vendor):
         if message.state is outbox.State.PENDING and not why_not_from_here(deployment):
             # A channel that looks for a lost message counts from `queued_at`.
             payload = message.payload | {"looked": False}
             _advance(deployment, replace(message, payload=payload, queued_at=deployment.now()))
-    resolve_interrupted(deployment)
+    resolve_interrupted(deployment, vendor)
 
 
-def resolve_interrupted(deployment: Deployment) -> None:
-    """Settles sends that lost their reply, before anything else may touch their claims."""
+def resolve_interrupted(
+    deployment: Deployment, vendor: str | None = None, *, look_again: bool = True
+) -> None:
+    """Settles sends that lost their reply, before anything else may touch their claims.
+
+    After the first look, the claim is safely `uncertain`, and a later one can be left to filing.
+    """
     for channel in (CLAIMS, FOLLOW_UPS):
-        for message in outbox.unsettled(deployment.ledger, channel):
-            is_resting = message.payload.get("looked") and outbox.rest_left(deployment, message)
-            if message.state is outbox.State.SENDING and not is_resting:
+        for message in _unsettled(deployment.ledger, channel, vendor):
+            can_wait = message.payload.get("looked") and (
+                not look_again or outbox.rest_left(deployment, message)
+            )
+            if message.state is outbox.State.SENDING and not can_wait:
                 _advance(deployment, replace(message, payload=message.payload | {"looked": True}))
+
+
+def vendor_of(ledger: Ledger, message: Message) -> str:
+    return get_claim(ledger, message.payload["claim"]).vendor
+
+
+def _unsettled(ledger: Ledger, channel: str, vendor: str | None) -> list[Message]:
+    waiting = outbox.unsettled(ledger, channel)
+    return [each for each in waiting if vendor in (None, vendor_of(ledger, each))]
 
 
 def _channel_name(deployment: Deployment, claim: Claim) -> str | None:

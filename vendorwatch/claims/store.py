@@ -1,6 +1,7 @@
 """Claims and their histories in the ledger."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from itertools import chain, count
 from typing import Any
@@ -15,6 +16,17 @@ from vendorwatch.util.errors import InputError
 from vendorwatch.util.instants import Instant
 
 LOCK = "claims"
+
+
+def claims_lock(ledger: Ledger, vendor: str) -> AbstractContextManager[bool]:
+    """Each vendor has its own, since it is held for as long as a channel takes to answer."""
+    return ledger.lock(ledger.lock_name(LOCK, vendor))
+
+
+def is_busy(ledger: Ledger, vendor: str, for_seconds: float = 0) -> bool:
+    """Whether someone else holds the vendor's claims lock, and goes on for that long."""
+    with ledger.lock_within(ledger.lock_name(LOCK, vendor), for_seconds) as held:
+        return not held
 
 
 def all_claims(ledger: Ledger) -> list[Claim]:

@@ -97,7 +97,7 @@ def assess_all(subjects: Sequence[WindowTerms]) -> list[Assessment]:
         alike[same].append((position, each))
     found: dict[int, Assessment] = {}
     for (deployment, vendor, label, reach, _), group in alike.items():
-        with deployment.ledger.lock("statements"):
+        with deployment.ledger.lock(deployment.ledger.lock_name("statements", vendor)):
             evidence = {name for _, each in group for name in each.contract.settings.evidence}
             page = group[0][1].contract.status_page
             at_hand = sources_over(deployment, vendor, evidence, reach, page)

@@ -172,6 +172,11 @@ class Contract(Priced):
         given = {name.casefold() for name, values in self.details.items() if any(values)}
         return [name for name in self.requires if name.casefold() not in given]
 
+    @property
+    def reads_a_bill(self) -> bool:
+        fees = (each.fee for each in (self, *self.changes))
+        return any(isinstance(fee, FeeSource) and (fee.focus or fee.cost_explorer) for fee in fees)
+
     def version_in(self, window: Window) -> Priced:
         """A window is judged by the terms of its first day in force."""
         first_day = max(window.first_day, self.starts or window.first_day)

@@ -53,7 +53,7 @@ class ReadOnlyStore:
 class FolderStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._line = Line(_REST_SECONDS)  # the folder may be a network mount
+        self._line = Line(_REST_SECONDS, folder)  # the folder may be a network mount
 
     def put_new(self, key: str, content: bytes) -> bool:
         path, seconds = self._folder / key, _SECONDS + time_to_move(len(content))
@@ -102,7 +102,7 @@ class S3Store:
         self._prefix = f"{prefix.strip('/')}/" if prefix.strip("/") else ""
         # A conditional put is safe to repeat, so boto3 may retry here.
         config = Config(connect_timeout=10, read_timeout=60, retries={"total_max_attempts": 3})
-        self._line = Line(_REST_SECONDS)
+        self._line = Line(_REST_SECONDS, url)
         with self._failures():  # making a client looks for credentials, perhaps over the network
             session = boto3.session.Session()
             self._client = self._line.call(_SECONDS, lambda: session.client("s3", config=config))

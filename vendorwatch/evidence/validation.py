@@ -1,5 +1,6 @@
 """Putting new evidence through the suites, and quarantining what fails them."""
 
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 ROW_SUITES = ("shape", "ranges", "duplicates", "clock_order")
 # A run of the suites has a fixed cost, so many streams go through together.
 _BATCH_ROWS = 100_000
+_one_at_a_time = threading.Lock()  # the suites' context holds one batch
 
 
 @cache
@@ -125,7 +127,9 @@ def _batches(ledger: Ledger, vendor: str, due: Sequence[Any]) -> Iterator[_Batch
 def _validate(ledger: Ledger, batch: _Batch) -> None:
     rows = sorted([*batch.new, *batch.witnesses.values()], key=lambda row: row.id)
     records = [Record._make(row[:-2]) for row in rows]
-    found = validator().unsound(records, [row.recorded_at for row in rows]) if batch.new else ()
+    recorded = [row.recorded_at for row in rows]
+    with _one_at_a_time:
+        found = list(validator().unsound(records, recorded)) if batch.new else []
     bad = {
         position: reason
         for position, reason in found

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 from vendorwatch.config.fee import FeeSource
@@ -41,11 +40,6 @@ def fee_from_cost_explorer(deployment: Deployment, source: FeeSource, days: Days
     return total_of(sums, days, "AWS Cost Explorer")
 
 
-@cache
-def _line_for(*question: object) -> Line:
-    return Line(_REST_SECONDS)
-
-
 def _ask(source: FeeSource, days: Days) -> dict[str, Any]:
     from botocore.exceptions import BotoCoreError, ClientError
 
@@ -60,7 +54,7 @@ def _ask(source: FeeSource, days: Days) -> dict[str, Any]:
         "Metrics": ["UnblendedCost"],
         "Filter": {"And": conditions} if len(conditions) > 1 else conditions[0],
     }
-    line = _line_for(source.profile, source.endpoint_url, str(source.scope))
+    line = Line(_REST_SECONDS, (source.profile, source.endpoint_url))
     try:
         results = line.call(_SECONDS, lambda: list(_results(source, question)))
     except (BotoCoreError, ClientError, Overdue) as error:

@@ -2,6 +2,7 @@
 
 import glob
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import timedelta
 from fractions import Fraction
 from pathlib import Path
@@ -10,21 +11,29 @@ from typing import Any
 from vendorwatch.config.fee import FeeSource
 from vendorwatch.deployment import Deployment
 from vendorwatch.fees.base import Days, FoundFee, remembered, total_of
-from vendorwatch.util.errors import InputError
+from vendorwatch.util.errors import InputError, Unavailable
+from vendorwatch.util.files import MEGABYTE
 from vendorwatch.util.hashing import digest
 from vendorwatch.util.instants import midnight
+from vendorwatch.util.time_limits import Line, Result
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl")
+_SECONDS = 60
+_SECONDS_A_MEGABYTE = 30  # enough for a workbook, which is packed
+_REST_SECONDS = 300  # one pass asks the same question several times
 
 
 def fee_from_focus(deployment: Deployment, source: FeeSource, days: Days) -> FoundFee:
-    paths = _files(Path(source.focus or ""))
-    stats = [path.stat() for path in paths]
+    place = Path(source.focus or "")
+    files = _in_time(place, _SECONDS, lambda: {path: path.stat() for path in _files(place)})
+    paths, stats = list(files), list(files.values())
 
     def read() -> Any:
         from vendorwatch.fees.focus_rows import daily_charges
 
-        return daily_charges(paths, source.scope)
+        megabytes = sum(stat.st_size for stat in stats) // MEGABYTE
+        seconds = _SECONDS + megabytes * _SECONDS_A_MEGABYTE
+        return _in_time(place, seconds, lambda: daily_charges(paths, source.scope))
 
     version = digest(
         [(str(p), s.st_size, s.st_mtime_ns) for p, s in zip(paths, stats, strict=True)]
@@ -42,6 +51,15 @@ def fee_from_focus(deployment: Deployment, source: FeeSource, days: Days) -> Fou
     if lacking := sorted(set(needed) - set(export["months"])):
         return FoundFee(None, f"{origin} lacks {' and '.join(lacking)}")
     return total_of(sums, days, origin)
+
+
+def _in_time(place: Path, seconds: float, work: Callable[[], Result]) -> Result:
+    """An export is often on a mounted bucket, which can hang."""
+    try:
+        return Line(_REST_SECONDS, place).call(seconds, work)
+    except OSError as error:
+        cause = error.strerror or error
+        raise Unavailable(f"{place}: the billing export cannot be read: {cause}") from None
 
 
 def _holds(days: Days, day: str) -> bool:

@@ -154,7 +154,7 @@ def _awaited(connection: Any, exchange: Callable[[], Any]) -> Any:
             wait.is_over.set()
 
 
-class _Connection(extensions.connection):
+class _Connection(extensions.connection):  # type: ignore[misc]
     server: _Server
 
     def commit(self) -> None:
@@ -164,7 +164,7 @@ class _Connection(extensions.connection):
         _awaited(self, super().rollback)
 
 
-class _Cursor(extensions.cursor):
+class _Cursor(extensions.cursor):  # type: ignore[misc]
     def execute(self, *arguments: Any) -> None:
         _awaited(self.connection, partial(super().execute, *arguments))
 

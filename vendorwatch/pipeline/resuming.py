@@ -8,7 +8,7 @@ from vendorwatch.archive.branches import Branch, Row
 from vendorwatch.archive.chain import read_chain, standing
 from vendorwatch.claims.claim import ASKED_FOR, WITH_VENDOR, Claim, Event, Purpose, State
 from vendorwatch.claims.sending import keep_bundle, stop_looking
-from vendorwatch.claims.store import LOCK, find_claim, history_of, save
+from vendorwatch.claims.store import claims_lock, find_claim, history_of, save
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.archive_stores import store_of
 from vendorwatch.importers.register import withdraw
@@ -41,8 +41,7 @@ def resume(deployment: Deployment) -> Resumption:
     if foreign := list(read_chain(store, sealing.last_stored(ledger))):
         done.set_aside = [manifest["number"] for _, manifest in foreign]
         # The claims come first: until the chain is mended, none leaves unattended.
-        with ledger.lock(LOCK):
-            _adopt_claims(deployment, Branch(store, standing(m for _, m in foreign)), done)
+        _adopt_claims(deployment, Branch(store, standing(m for _, m in foreign)), done)
         sealing.seal_past(ledger, store, [body for body, _ in foreign], deployment.now())
     return done
 
@@ -67,25 +66,33 @@ def _adopt_claims(deployment: Deployment, branch: Branch, done: Resumption) -> N
         events[row["claim_id"]].append(Event(row["at"], row["action"], row["author"], row["note"]))
     for row in branch.state_of(claims):
         row.update(state=State(row["state"]), kind=Purpose(row["kind"]))
-        id, theirs = row["id"], Claim(**row)
-        ours, known = find_claim(ledger, id), history_of(ledger, id)
-        news = [each for each in events[id] if each not in known]
-        if _is_further(theirs, news, ours, known):
-            bundles = list(branch.contents(f"claims/{id}"))
-            noted = Event(deployment.now(), "adopted", note="from the archive")
-            with ledger.transaction() as connection:
-                stop_looking(connection, theirs)
-                for event in (*news, noted):
-                    save(connection, theirs, event)
-                if bundles:
-                    keep_bundle(connection, theirs, bundles[-1])
-            done.adopted.append(id)
-        elif ours and _was_stopped(theirs, news, ours):
-            why = f"the archive shows it as {theirs.state}"
-            with ledger.transaction() as connection:
-                held = replace(ours, state=State.HELD)
-                save(connection, held, Event(deployment.now(), State.HELD, note=why))
-            done.held.append(id)
+        theirs = Claim(**row)
+        with claims_lock(ledger, deployment.vendor_names.current(theirs.vendor)):
+            _adopt(deployment, branch, theirs, events[theirs.id], done)
+
+
+def _adopt(
+    deployment: Deployment, branch: Branch, theirs: Claim, events: list[Event], done: Resumption
+) -> None:
+    ledger, id = deployment.ledger, theirs.id
+    ours, known = find_claim(ledger, id), history_of(ledger, id)
+    news = [each for each in events if each not in known]
+    if _is_further(theirs, news, ours, known):
+        bundles = list(branch.contents(f"claims/{id}"))
+        noted = Event(deployment.now(), "adopted", note="from the archive")
+        with ledger.transaction() as connection:
+            stop_looking(connection, theirs)
+            for event in (*news, noted):
+                save(connection, theirs, event)
+            if bundles:
+                keep_bundle(connection, theirs, bundles[-1])
+        done.adopted.append(id)
+    elif ours and _was_stopped(theirs, news, ours):
+        why = f"the archive shows it as {theirs.state}"
+        with ledger.transaction() as connection:
+            held = replace(ours, state=State.HELD)
+            save(connection, held, Event(deployment.now(), State.HELD, note=why))
+        done.held.append(id)
 
 
 def _is_further(theirs: Claim, news: list[Event], ours: Claim | None, known: list[Event]) -> bool:

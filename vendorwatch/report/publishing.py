@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from vendorwatch.deployment import Deployment
@@ -9,7 +10,7 @@ from vendorwatch.util.errors import InputError, Unavailable
 from vendorwatch.util.time_limits import Overdue, time_to_move, within
 
 REPORT_VARIABLE = "VENDORWATCH_REPORT_URL"
-_UPLOAD_SECONDS = 30
+_SECONDS = 30
 
 
 def latest_report(deployment: Deployment) -> Path:
@@ -36,10 +37,16 @@ def save(page: str, path: Path) -> None:
 def publish(deployment: Deployment, page: str) -> None:
     save(page, latest_report(deployment))
     place = deployment.config.report.publish_to
-    if place and place.startswith("s3://"):
-        _upload(page, place)
-    elif place:
-        save(page, deployment.folders.config / Path(place).expanduser())
+    if not place:
+        return
+    if place.startswith("s3://"):
+        put = partial(_upload, page, place)
+    else:  # perhaps a network mount
+        put = partial(save, page, deployment.folders.config / Path(place).expanduser())
+    try:
+        within(_SECONDS + time_to_move(len(page)), put)
+    except Overdue as error:
+        raise Unavailable(f"cannot publish the report at {place}: {error}") from None
 
 
 def _upload(page: str, url: str) -> None:
@@ -47,13 +54,9 @@ def _upload(page: str, url: str) -> None:
     from botocore.exceptions import BotoCoreError, ClientError
 
     bucket, _, key = url.removeprefix("s3://").partition("/")
-
-    def put() -> None:
+    try:
         boto3.session.Session().client("s3").put_object(
             Bucket=bucket, Key=key, Body=page.encode(), ContentType="text/html; charset=utf-8"
         )
-
-    try:
-        within(_UPLOAD_SECONDS + time_to_move(len(page)), put)
-    except (BotoCoreError, ClientError, Overdue) as error:
+    except (BotoCoreError, ClientError) as error:
         raise Unavailable(f"cannot publish the report at {url}: {error}") from None

@@ -22,6 +22,7 @@ class Reply:
     status: int
     headers: Mapping[str, str]
     content: bytes
+    reason: str = ""
 
     def json(self) -> Any:
         try:
@@ -70,7 +71,7 @@ def download(
 def request(method: str, url: str, limit: int, seconds: float, **options: Any) -> Reply:
     """Never retries, and raises only `NoAnswer`. The options are those of `requests`."""
     import requests
-    from urllib3.exceptions import HTTPError
+    from urllib3.exceptions import HTTPError, ProtocolError
 
     def exchange() -> Reply:
         with requests.Session() as session:
@@ -79,8 +80,14 @@ def request(method: str, url: str, limit: int, seconds: float, **options: Any) -
             session.hooks["response"] = [lambda r, **_: r.close() if r.is_redirect else None]
             timeout = (min(seconds, _CONNECT_SECONDS), None)
             with session.request(method, url, timeout=timeout, stream=True, **options) as response:
-                content = b"" if response.is_redirect else _body(response, limit)
-                return Reply(response.url, response.status_code, response.headers, content)
+                try:
+                    content = b"" if response.is_redirect else _body(response, limit)
+                except ProtocolError:
+                    if response.ok:
+                        raise
+                    content = b""  # one who refuses a request unread resets the connection
+                status, headers = response.status_code, response.headers
+                return Reply(response.url, status, headers, content, response.reason)
 
     line = Line()
     try:

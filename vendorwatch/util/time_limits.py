@@ -10,7 +10,7 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 
 _SECONDS_A_MEGABYTE = 10
 _MOST_EXTRA_SECONDS = 600
+
+_rests_until: dict[Hashable, float] = {}
 
 
 class Overdue(TimeoutError):
@@ -57,19 +59,19 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
 class Line:
     """For the calls of one client, which may keep a connection open from each to the next."""
 
-    def __init__(self, rest: float = 0) -> None:
-        """For `rest` seconds after a call was overdue, others fail at once."""
+    def __init__(self, rest: float = 0, to: Hashable = None) -> None:
+        """For `rest` seconds after a call was overdue, others `to` that place fail at once."""
         # Whether the last call began to write an HTTP request. Asking a proxy for a tunnel is none.
         self.has_sent = False
         self._rest = rest
-        self._rests_until = 0.0
+        self._place = to
         self._guard = threading.Lock()
         self._inodes: dict[int, int] = {}  # by descriptor, which outlasts the object under TLS
 
     def call(self, seconds: float, work: Callable[[], Result]) -> Result:
         """As `within`. Once it has raised `Overdue`, `work` can send nothing more."""
         self.has_sent = False
-        if time.monotonic() < self._rests_until:
+        if self._rest and time.monotonic() < _rests_until.get(self._place, 0):
             raise Overdue(seconds)
         _follow_sockets()
         call = _Call(self)
@@ -85,7 +87,7 @@ class Line:
             if not is_done:  # the caller may also have been interrupted
                 self._cut(call)
         if not is_done:
-            self._rests_until = time.monotonic() + self._rest
+            _rests_until[self._place] = time.monotonic() + self._rest
             raise Overdue(seconds)
         return outcome.result()
 

@@ -130,11 +130,11 @@ def die_at(monkeypatch, moment):
                 self.sender.send(message, then_die if moment == "committed" else committing)
             raise Died
 
-    def send_once(deployment, message, sender):
+    def send_once(deployment, message, sender, before):
         if message.channel != "claims":
-            return send(deployment, message, sender)
+            return send(deployment, message, sender, before)
         monkeypatch.setattr(outbox, "_send", send)
-        return send(deployment, message, Dying(sender))
+        return send(deployment, message, Dying(sender), before)
 
     monkeypatch.setattr(outbox, "_send", send_once)
 

@@ -1,6 +1,7 @@
 """One HTTP request, and whether a failure leaves it in doubt."""
 
 import json
+import re
 from typing import Any
 
 from vendorwatch.outbox import NotSent, ReplyLost
@@ -12,6 +13,11 @@ from vendorwatch.util.time_limits import time_to_move
 _SECONDS = 60
 _MAX_REPLY_BYTES = 16 * MEGABYTE
 _MAY_HAVE_BEEN_TAKEN = (302, 303, 408, 409)
+# As Squid, and a proxy that speaks RFC 9209, name it.
+_NO_CONNECTION = re.compile(
+    r"^ERR_(CONNECT_FAIL|DNS_FAIL|ACCESS_DENIED)\b"
+    r"|\berror=(dns_|destination_|connection_refused|connection_timeout|http_request_denied)"
+)
 
 
 def call(method: str, url: str, whom: str, **options: Any) -> Reply:
@@ -25,12 +31,24 @@ def call(method: str, url: str, whom: str, **options: Any) -> Reply:
             raise ReplyLost(f"{whom} did not confirm ({error})") from None
         raise NotSent(f"{whom} could not be reached ({error})") from None
     status = reply.status
+    if _was_never_passed_on(reply):
+        raise NotSent(f"{whom} could not be reached (a proxy answered {status})")
     if status >= 500 or status in _MAY_HAVE_BEEN_TAKEN:
         raise ReplyLost(f"{whom} answered {status}")
     if status >= 300:
         said = one_line(reply.content.decode(errors="replace"), 200)
         raise Rejected(status, f"{whom} answered {status}: {said}")
     return reply
+
+
+def _was_never_passed_on(reply: Reply) -> bool:
+    """For plain HTTP: whether a proxy says that it made no connection to the server."""
+    if reply.status < 400:
+        return False
+    if reply.headers.get("Server", "").startswith("tinyproxy"):
+        return reply.reason == "Unable to connect"
+    named = (reply.headers.get(name, "") for name in ("X-Squid-Error", "Proxy-Status"))
+    return any(map(_NO_CONNECTION.search, named))
 
 
 class Rejected(NotSent):
