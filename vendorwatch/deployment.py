@@ -161,7 +161,7 @@ class BoundContract:
     @property
     def first_names(self) -> str:
         """For the keys of its alerts, so that a rename repeats none."""
-        vendor = self.deployment.vendor_names.all_of(self.vendor)[0]
+        vendor = self.deployment.first_name(self.vendor)
         return f"{vendor}/{self.deployment.contract_names[self.vendor].all_of(self.name)[0]}"
 
     @property

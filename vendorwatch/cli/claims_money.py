@@ -1,7 +1,7 @@
 """Commands about all claims together: the money, and the deadlines."""
 
 import sys
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -23,9 +23,7 @@ def money(json: Json = False) -> None:
     from vendorwatch.claims.totals import totals_of
 
     with opened() as deployment:
-        stored, current = all_claims(deployment.ledger), deployment.vendor_names.current
-        claims = (replace(each, vendor=current(each.vendor)) for each in stored)
-        totals = totals_of(claims, deployment.now())
+        totals = totals_of(all_claims(deployment.ledger), deployment.now())
     if json:
         print_json([each.to_json() for each in totals])
         return

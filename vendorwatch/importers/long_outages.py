@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from vendorwatch.importers.shapes.checks import Checks
 from vendorwatch.importers.shapes.context import Evidence
 from vendorwatch.importers.shapes.outages import Outages
+from vendorwatch.sla.checks import LONGEST_LIKELY_OUTAGE
 from vendorwatch.util.formatting import moment, plural
 from vendorwatch.util.instants import DAY
 
-_LONGEST_LIKELY = 3 * DAY
 _MOST_NAMED = 10
 
 
@@ -16,7 +16,7 @@ def long_outages(evidence: Evidence, unit: str) -> Iterator[str]:
     """Warnings. `unit` is what the file's rows are called, such as "line"."""
     if not isinstance(evidence, Checks | Outages):
         return
-    long = [each for each in evidence.timeline().down if each.length > _LONGEST_LIKELY]
+    long = [each for each in evidence.timeline().down if each.length > LONGEST_LIKELY_OUTAGE]
     for each in long[:_MOST_NAMED]:
         line = evidence.line_of(each)
         yield (

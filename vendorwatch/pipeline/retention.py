@@ -97,15 +97,14 @@ def _holds(
             held = _days_behind(_reach(contract, window))
             for series in set(contract.stored_series):
                 holds[series].append((f"{contract} {window.label}", held))
-    for claim in claims_and_notices(deployment.ledger):
-        owner, name = deployment.present_names(claim.vendor, claim.contract)
+    for claim in claims_and_notices(deployment.ledger, vendor=vendor):
         # A notice is never settled: once it has arrived, its claim holds the evidence.
         is_notice = claim.kind is Purpose.NOTICE
         holding = (*UNFILED, State.UNCERTAIN) if is_notice else UNSETTLED
-        if owner == vendor and claim.state in holding:
+        if claim.state in holding:
             # Its contract may have been edited or removed since, so it holds every series.
             reaches = [Span(claim.window_start - 1, claim.window_end + 1)]
-            if present := contracts.get(name):
+            if present := contracts.get(claim.contract):
                 window = present.settings.window_of_month(claim.first_day)
                 reaches.append(_reach(present, window))
             holds[None] += ((claim.id, _days_behind(each)) for each in Spans(reaches))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vendorwatch.archive.sealing import BEHIND, is_behind
+from vendorwatch.archive.sealing import BEHIND, is_behind, is_lost
 from vendorwatch.claims.channels import channel_for
 from vendorwatch.contracts.review import Topic, remarks_on
 from vendorwatch.contracts.unattended import outlook_of
@@ -53,11 +53,15 @@ def _all_clear_or(problems: list[str], subject: str, all_clear: str) -> list[Fin
 
 def _archive(deployment: Deployment) -> Finding:
     try:
-        behind = is_behind(deployment.ledger, store_of(deployment))
+        ledger, store = deployment.ledger, store_of(deployment)
+        behind, lost = is_behind(ledger, store), is_lost(ledger, store)
     except Unavailable as error:
         return Finding(Level.PROBLEM, "archive", str(error))
     if elsewhere := deployment.why_not_from_here:
         return Finding(Level.WARNING, "archive", f"nothing is sealed from here: {elsewhere}")
+    if lost:
+        message = "lacks what was sealed in it, so claims wait; mount it, or see `archive resume`"
+        return Finding(Level.PROBLEM, "archive", message)
     if behind:
         return Finding(Level.PROBLEM, "archive", BEHIND)
     return Finding(Level.OK, "archive", "can be read")

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from probes.observation import Outcome
 from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.timeline import Timeline
-from vendorwatch.util.instants import HOUR, MINUTE, Instant
+from vendorwatch.util.instants import DAY, HOUR, MINUTE, Instant
 
 SPARSEST_INTERVAL = 5 * MINUTE
 LONE_FAILURE = MINUTE
 LONGEST_BRIDGE = HOUR
+LONGEST_LIKELY_OUTAGE = 3 * DAY  # a longer one is more often a mistyped date
 _LONGEST_DURATION = 15 * MINUTE
 
 # No check affects time further from it than this, which lets each day be rolled up alone.

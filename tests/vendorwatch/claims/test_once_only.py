@@ -84,6 +84,7 @@ def test_an_empty_archive_does_not_clear_a_ledger_that_was_put_back(project, mai
     put_back()
     project.config["storage"] = {"archive": "empty"}
     assert "lacks what was sealed" in run(project, LATER)[ID]["waits_because"][0]
+    assert "lacks what was sealed" in project.call("check").out
     assert project.call("archive", "resume").code == 0
     assert "begun anew" in run(project, LATER)[ID]["waits_because"][0]
     assert len(mail.messages) == 1

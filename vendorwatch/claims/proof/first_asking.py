@@ -58,6 +58,8 @@ def _unwitnessed(case: Case) -> Iterator[Gap]:
 
 
 def _in_the_archive(case: Case) -> Iterator[Gap]:
+    if case.deployment.why_not_from_here:
+        return  # a copy sends nothing, and its view of the archive must not sway a shared ledger
     store = store_of(case.deployment)
     for each in {e.id: e for e in unknown_repeats(case.contract, store, case.claim)}.values():
         reason = (

@@ -6,12 +6,10 @@ from fractions import Fraction
 
 from vendorwatch.claims.proof.case import Case, Gap, Obligation
 from vendorwatch.compliance.sources import Source, sources_over
+from vendorwatch.sla.checks import LONGEST_LIKELY_OUTAGE
 from vendorwatch.sla.reading import Outage
 from vendorwatch.sla.spans import Span, Spans
 from vendorwatch.sla.timeline import down_if_all, down_if_any
-from vendorwatch.util.instants import DAY
-
-LONGEST_OUTAGE = 3 * DAY
 
 
 def _gaps(case: Case) -> Iterator[Gap]:
@@ -32,12 +30,12 @@ def _has_a_long_stretch(case: Case) -> bool:
     troubled = _troubled(case, sources.values())
     end = max(each.reach.end for each in sources.values())
     if end - 1 in troubled:
-        beyond = Span(end, end + LONGEST_OUTAGE)
+        beyond = Span(end, end + LONGEST_LIKELY_OUTAGE)
         later = sources_over(
             case.deployment, contract.vendor, sources, beyond, contract.status_page
         )
         troubled |= _troubled(case, later.values())
-    return any(each.length > LONGEST_OUTAGE and case.down.touches(each) for each in troubled)
+    return any(each.length > LONGEST_LIKELY_OUTAGE and case.down.touches(each) for each in troubled)
 
 
 def _troubled(case: Case, sources: Iterable[Source]) -> Spans:
@@ -49,7 +47,7 @@ def _troubled(case: Case, sources: Iterable[Source]) -> Spans:
 def _is_long(outage: Outage) -> bool:
     """For counts of requests. A low error rate that lasts for days is not that."""
     share = Fraction(outage.lost) / outage.counted.length
-    return share * (outage.span.end - outage.began) > LONGEST_OUTAGE
+    return share * (outage.span.end - outage.began) > LONGEST_LIKELY_OUTAGE
 
 
 def _on_a_persons_word(case: Case) -> Spans:
