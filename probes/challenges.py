@@ -14,7 +14,7 @@ _MARKS = {
     b"cf-browser-verification": "Cloudflare",
     b"sec-if-cpt-container": "Akamai",
     b"/_sec/cp_challenge/": "Akamai",
-    b"/_fs-ch-": "Fastly",
+    b"<title>Client Challenge</title>": "Fastly",
     b"/.azwaf/": "Azure WAF",
     b"Incapsula incident ID": "Imperva",
     b"geo.captcha-delivery.com": "DataDome",

@@ -88,6 +88,7 @@ class HttpProbe(Probe):
             request = request.redirected(location or "")
             # This is how a site sends a stranger to its login page.
             detoured |= reply.status not in _MOVED_FOR_GOOD
+            detoured |= request.parts.path.rstrip("/") != self._request.parts.path.rstrip("/")
             detoured |= request.headers != self._request.headers
         raise OurFault(f"still redirected after {_MOST_REDIRECTS} redirects")
 

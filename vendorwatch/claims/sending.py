@@ -19,6 +19,7 @@ from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.archive_stores import store_of
 from vendorwatch.ledger.database import Ledger, upsert
 from vendorwatch.ledger.schema import bundles
+from vendorwatch.ledger.state_stamp import renew_stamp
 from vendorwatch.outbox import Message
 from vendorwatch.util.errors import Unavailable
 from vendorwatch.util.instants import DAY
@@ -49,12 +50,13 @@ def register(deployment: Deployment, claim: Claim, *, is_unattended: bool) -> No
         return
     contract = deployment.contract(claim.vendor, claim.contract)
     try:
+        renew_stamp(deployment.ledger, deployment.folders.state, deployment.now())
         store = store_of(deployment)
         with deployment.ledger.lock("register"):  # all vendors draw on one run of numbers
             if is_unattended and unknown_repeats(contract, store, claim):
                 raise outbox.NotSent("another deployment has just filed for the same outages")
             enter(contract, store, claim)
-    except Unavailable as error:
+    except (Unavailable, OSError) as error:
         if is_unattended:
             raise outbox.NotSent(f"the filing could not be put on record: {error}") from None
 

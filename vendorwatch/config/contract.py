@@ -199,6 +199,8 @@ class Contract(Priced):
         billed, covered = ({*map(str.casefold, each)} for each in (fee.region, self.regions))
         if covered and not (billed and billed <= covered):
             return "is not narrowed to the contract's `regions`"
+        if "component" in self.per and len(fee.service) > 1:
+            return "is not narrowed to one `service`"
         if ("component" in self.per or self.components) and not (fee.service or fee.usage_type):
             return "is not narrowed to a `service`"
         return None

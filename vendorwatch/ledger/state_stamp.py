@@ -1,9 +1,10 @@
 """Telling a state folder from a backup of it that was put back in its place.
 
 A folder that holds both the ledger and the archive agrees with itself, however old it is. But no
-program can set a file's change time, so a copy of a file that is never written to has a new one.
+program can set a file's change time, so a file that was put back has one that is new to the ledger.
 """
 
+import os
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, func, select
@@ -13,19 +14,29 @@ from vendorwatch.ledger.database import Ledger, upsert
 from vendorwatch.ledger.schema import state_stamps
 from vendorwatch.util.instants import Instant
 
+_FILE = "stamp"
 _ARCHIVE = ""  # in place of a folder
 
 
 def check_stamp(ledger: Ledger, folder: Path, now: Instant) -> None:
-    path, name = folder / "stamp", str(folder.resolve())
-    if not path.exists():
-        path.open("a").close()
-        sync_folder(folder)
-    stamp = str(path.stat().st_ctime_ns)
-    known = ledger.value(select(state_stamps.c.stamp).filter_by(folder=name))
-    if known != stamp:
-        with ledger.transaction() as connection:
-            upsert(connection, state_stamps, folder=name, stamp=stamp, put_back_at=known and now)
+    if not (folder / _FILE).exists():
+        _append(folder, "")
+    if _known(ledger, folder) == _stamp(folder):
+        return
+    with ledger.lock(_FILE):
+        known, stamp = _known(ledger, folder), _stamp(folder)
+        _note(ledger, folder, stamp, **({"put_back_at": now} if known and known != stamp else {}))
+
+
+def renew_stamp(ledger: Ledger, folder: Path, now: Instant) -> None:
+    """At each filing, since a restore by rsync leaves alone a file that is as in the backup."""
+    if _known(ledger, folder) is None:
+        return
+    check_stamp(ledger, folder, now)
+    with ledger.lock(_FILE):
+        _note(ledger, folder, "")  # so that a crash here does not pass for a restore
+        _append(folder, ".")
+        _note(ledger, folder, _stamp(folder))
 
 
 def put_back_at(ledger: Ledger) -> Instant | None:
@@ -41,6 +52,29 @@ def note_lost_archive(ledger: Ledger, now: Instant) -> None:
 
 def archive_lost_at(ledger: Ledger) -> Instant | None:
     return _latest(ledger, state_stamps.c.folder == _ARCHIVE)
+
+
+def _append(folder: Path, text: str) -> None:
+    with (folder / _FILE).open("a") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    sync_folder(folder)
+
+
+def _stamp(folder: Path) -> str:
+    return str((folder / _FILE).stat().st_ctime_ns)
+
+
+def _known(ledger: Ledger, folder: Path) -> str | None:
+    query = select(state_stamps.c.stamp).filter_by(folder=str(folder.resolve()))
+    known: str | None = ledger.value(query)
+    return known
+
+
+def _note(ledger: Ledger, folder: Path, stamp: str, **more: Instant) -> None:
+    with ledger.transaction() as connection:
+        upsert(connection, state_stamps, folder=str(folder.resolve()), stamp=stamp, **more)
 
 
 def _latest(ledger: Ledger, which: ColumnElement[bool]) -> Instant | None:

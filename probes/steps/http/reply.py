@@ -38,6 +38,8 @@ class Reply(HTTPResponse):
             while 101 < self.status < 200:  # `begin` skips only 100, and 101 is final
                 self.headers = None  # type: ignore[assignment]
                 self.begin()
+        if self.getheader("Transfer-Encoding", "").strip().lower() == "chunked":
+            self.chunked, self.chunk_left, self.length = True, None, None  # even with a stray space
 
     @property
     def location(self) -> str | None:

@@ -1,9 +1,11 @@
 """No minute is asked for twice, and none is lost, whatever is renamed, deleted or put back."""
 
 import shutil
+import subprocess
 
 import pytest
 
+from testbed.programs import require
 from vendorwatch.alerts.delivery import deliver_alerts
 from vendorwatch.archive.sealing import seal
 from vendorwatch.claims import sending
@@ -38,6 +40,8 @@ def back_up(project, what):
         project.close()
         if what == "ledger":
             shutil.copy2(backup / "ledger.db", state)
+        elif what == "rsync":
+            subprocess.run([require("rsync"), "-a", "--delete", f"{backup}/", state], check=True)
         else:
             shutil.rmtree(state)
             shutil.copytree(backup, state)
@@ -58,7 +62,9 @@ def import_for(project, vendor, *outages):
 
 
 @pytest.mark.parametrize("taken", ["before the draft", "of a draft", "of an approved claim"])
-@pytest.mark.parametrize(("what", "why"), [("ledger", "archive shows"), ("folder", "put back")])
+@pytest.mark.parametrize(
+    ("what", "why"), [("ledger", "archive shows"), ("folder", "put back"), ("rsync", "put back")]
+)
 def test_a_backup_that_is_put_back_sends_nothing_again(project, mail, what, why, taken):
     if taken != "before the draft":
         run(project, "2026-06-20T00:00Z")
@@ -69,7 +75,7 @@ def test_a_backup_that_is_put_back_sends_nothing_again(project, mail, what, why,
     put_back()
     claim = run(project, LATER)[ID]
     assert (claim["state"], len(mail.messages)) == ("draft", 1)
-    assert why in claim["waits_because"][0]
+    assert why in " ".join(claim["waits_because"])
     assert project.json("claims", "file", ID, "--by-hand")["state"] == "filed"
     project.set_clock("2026-09-20T00:00Z")
     project.import_outages(("2026-09-10T08:00Z", "2026-09-10T09:00Z"))
@@ -83,10 +89,10 @@ def test_an_empty_archive_does_not_clear_a_ledger_that_was_put_back(project, mai
     run(project, DUE)
     put_back()
     project.config["storage"] = {"archive": "empty"}
-    assert "lacks what was sealed" in run(project, LATER)[ID]["waits_because"][0]
+    assert "lacks what was sealed" in run(project, LATER)[ID]["waits_because"][-1]
     assert "lacks what was sealed" in project.call("check").out
     assert project.call("archive", "resume").code == 0
-    assert "begun anew" in run(project, LATER)[ID]["waits_because"][0]
+    assert "begun anew" in run(project, LATER)[ID]["waits_because"][-1]
     assert len(mail.messages) == 1
 
 

@@ -259,6 +259,7 @@ def test_the_series_of_two_instances_are_not_pooled(project):
         ({"extends": "aws-ec2-instance"}, {"region": "r", "service": "s"}, "one `resource`"),
         ({"extends": "aws-lambda"}, {"service": "s"}, "one `region`"),
         ({"extends": "aws-lambda"}, {"region": "r"}, "a `service`"),
+        ({"extends": "aws-lambda"}, {"region": "r", "service": ["s", "t"]}, "one `service`"),
         ({"regions": "us-east-1"}, {"region": "eu-west-1"}, "the contract's `regions`"),
     ],
 )

@@ -45,7 +45,7 @@ def _unwitnessed(case: Case) -> Iterator[Gap]:
         )
     if (when := put_back_at(case.ledger)) and case.began < when:
         yield Gap(
-            f"the state folder was put back from a copy by {moment(when)}, so it may have been "
+            f"the ledger was put back from a copy by {moment(when)}, so it may have been "
             "filed since that copy was made",
             _by_hand(case),
             is_a_repeat=True,

@@ -6,6 +6,7 @@ fee_base: the product's monthly fee
 claim_via: the form at support.atlassian.com, after a technical ticket
 terms:
   measure: error_rate
+  per: component
   commitment: 99.9
   bucket: 1m
   down_above: 5
@@ -19,7 +20,7 @@ terms:
     days_after_window: 15
   measured_by: vendor
   conditions:
-    - The outages were of the listed browser experiences, and not only of API calls.
+    - The outages were of the experiences that the agreement lists, and not only of API calls.
     - The account is paid up.
 unverified:
   maintenance: From a third party's summary.

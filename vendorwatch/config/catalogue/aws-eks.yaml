@@ -17,6 +17,8 @@ terms:
     - {below: 99, percent: 25}
     - {below: 95, percent: 100}
   requires: [Region, Resources]
+  conditions:
+    - Every cluster in the fee was affected.
   minimum_credit: 1 USD
   deadline: {months_after_window: 2}
   sole_remedy: true

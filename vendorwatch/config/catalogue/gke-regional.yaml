@@ -19,6 +19,7 @@ terms:
   sole_remedy: true
   conditions:
     - No replacement cluster could be launched.
+    - Every cluster in the fee was affected.
 unverified:
   timezone: The text names no zone. Google bills in America/Los_Angeles; UTC is assumed.
   credits: The table was not read.

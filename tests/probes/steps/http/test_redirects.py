@@ -40,11 +40,9 @@ def test_a_redirect_that_is_expected_is_not_followed():
 
 @pytest.mark.parametrize(
     ("first", "status", "outcome"),
-    [(302, 503, "failed"), (301, 200, "failed"), (302, 200, "unknown")],
+    [(302, 503, "failed"), (301, 200, "unknown"), (302, 200, "unknown")],
 )
-def test_a_page_without_the_text_may_be_a_login_page_unless_it_moved_for_good(
-    first, status, outcome
-):
+def test_a_page_without_the_text_may_be_a_login_page(first, status, outcome):
     with site(first, status=status, body=b"Sign in") as server:
         seen = try_url(server.url, expect_text="healthy", follow_redirects=True)
     assert (seen.outcome, seen["status"]) == (outcome, status)
@@ -97,3 +95,8 @@ def test_all_redirects_share_one_deadline():
     with WebServer(dawdle) as server:
         seen = try_url(server.url, follow_redirects=True, timeout="0.5s")
     assert seen.cause == "timed out after 0.5 s"
+
+
+def test_the_same_page_moved_for_good_must_have_the_text():
+    with replying(200, b"Sorry") as new, replying(301, b"", {"Location": new.url}) as old:
+        assert try_url(old.url, expect_text="healthy", follow_redirects=True).outcome == "failed"

@@ -30,6 +30,12 @@ def test_the_final_reply_decides(interim, status, outcome, text):
     assert (seen.outcome, seen["status"]) == (outcome, status)
 
 
+def test_chunks_are_joined_despite_a_stray_space_in_the_header():
+    head = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked \r\n\r\n"
+    reply = sending(head + b"4\r\nheal\r\n3\r\nthy\r\n0\r\n\r\n")
+    assert ending(reply, expect_text="healthy").outcome == "ok"
+
+
 def test_an_interim_reply_alone_is_no_answer():
     seen = ending(sending(HINTS))
     assert (seen.outcome, "status" in seen.measurements) == ("failed", False)
@@ -120,7 +126,7 @@ def test_the_text_is_sought_in_the_replys_charset(text, kind, body, outcome):
         (202, {"x-amzn-waf-action": "challenge"}, b"", "AWS WAF"),
         (429, {"X-Vercel-Mitigated": "challenge"}, b"", "Vercel"),
         (200, HTML, b'<div id="sec-if-cpt-container">', "Akamai"),
-        (200, HTML, b'<script src="/_fs-ch-abc/script.js">', "Fastly"),
+        (200, HTML, b"<title>Client Challenge</title>", "Fastly"),
         (200, HTML, b"Request unsuccessful. Incapsula incident ID: 1-2", "Imperva"),
         (307, HTML, b"<script>var sucuri_cloudproxy_js=''</script>", "Sucuri"),
     ],
@@ -135,7 +141,7 @@ def test_a_bot_challenge_says_nothing_of_the_vendor(status, headers, body, sende
 def test_a_cdns_other_pages_are_no_challenge():
     down = b'Web server is down<script src="/cdn-cgi/challenge-platform/scripts/jsd/main.js">'
     assert ending(replying(521, down, {"cf-ray": "1-AMS"})).outcome == "failed"
-    assert ending(replying(200, b"healthy /_fs-ch-a/b.js"), expect_text="healthy").outcome == "ok"
+    assert ending(replying(200, b"healthy _cf_chl_opt"), expect_text="healthy").outcome == "ok"
 
 
 @pytest.mark.parametrize(
