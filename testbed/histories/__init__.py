@@ -1,10 +1,16 @@
 """Seeded histories of one deployment on a faked clock, judged by what the vendor was mailed."""
 
+import os
 import random
+import shutil
 import tempfile
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
+import sqlalchemy
+import typer.main
 
 from testbed.histories import judging, steps
 from testbed.histories.world import World
@@ -13,21 +19,18 @@ from vendorwatch.deployment import DEPLOYMENT_VARIABLE
 from vendorwatch.evidence import validation
 from vendorwatch.util.instants import DAY, HOUR
 
+_built_once = cache(typer.main.get_command)
+_create_engine, _engines = sqlalchemy.create_engine, {}
+
 
 def run_history(seed, mail):
     """Raises AssertionError, with the steps taken, if a promise is broken. Gives what happened."""
     rng = random.Random(seed)
     is_honest = seed % 3 == 0
     choices = steps.HARMLESS if is_honest else steps.HARMLESS | steps.INTERFERING
-    in_memory = "/dev/shm" if Path("/dev/shm").is_dir() else None
-    with (
-        tempfile.TemporaryDirectory(dir=in_memory) as folder,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        # The suites would take nine tenths of the time, and every row here is well formed.
-        patch.setattr(validation, "_batches", lambda *arguments: ())
+    with _sped_up() as (folder, patch):
         patch.setenv(DEPLOYMENT_VARIABLE, "production")
-        world = World(Project(Path(folder), patch), mail, rng)
+        world = World(Project(folder, patch), mail, rng)
         try:
             for _ in range(rng.randint(4, 8)):
                 world.wait(rng.choice([HOUR, DAY, 4 * DAY, 12 * DAY]))
@@ -45,3 +48,25 @@ def run_history(seed, mail):
         finally:
             world.close()
     return world.summary()
+
+
+@contextmanager
+def _sped_up():
+    """Gives an empty folder, with what a history would otherwise spend most of its time on cut."""
+    in_memory = Path("/dev/shm") if Path("/dev/shm").is_dir() else Path(tempfile.gettempdir())
+    (folder := in_memory / f"vendorwatch-history-{os.getpid()}").mkdir()
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(validation, "_batches", lambda *arguments: ())  # every row is sound
+            patch.setattr(typer.main, "get_command", _built_once)
+            patch.setattr(sqlalchemy, "create_engine", _engine_for)
+            yield folder, patch
+    finally:
+        shutil.rmtree(folder)
+
+
+def _engine_for(url, **options):
+    """It keeps its compiled statements. Closing a ledger still closes every connection."""
+    if url not in _engines:
+        _engines[url] = _create_engine(url, **options)
+    return _engines[url]

@@ -6,7 +6,7 @@ from testbed.histories import run_history
 from testbed.mail import MailServer
 from vendorwatch.claims import proof
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 
 @pytest.fixture(scope="module")
