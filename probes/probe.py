@@ -113,6 +113,11 @@ class Probe(Settings, ABC):
         return hashlib.sha256(dumped.encode()).hexdigest()[:12]
 
     @property
+    def sends_unhashed_settings(self) -> bool:
+        """Whether a secret, which `settings_hash` leaves out, can change what the reply says."""
+        return False
+
+    @property
     def subject(self) -> str:
         """What is probed, in words fit for a claim. Holds no secret."""
         return f"{self.kind} canary"

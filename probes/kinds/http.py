@@ -63,6 +63,10 @@ class HttpProbe(Probe):
     def subject(self) -> str:
         return f"{self.method} {public_url(self.url)}"
 
+    @property
+    def sends_unhashed_settings(self) -> bool:
+        return bool(self._request.headers or self._request.parts.query)
+
     def contradictions(self) -> Iterator[tuple[str, str]]:
         if self.method == "HEAD" and self.expect_text:
             yield "expect_text", "a reply to HEAD has no text; use `method: GET`, or drop this key"

@@ -123,7 +123,7 @@ def calls_in_the_source():
     calls = set()
     for service, path in sources.items():
         text = (ROOT / "vendorwatch" / path).read_text()
-        methods = re.findall(r"client\.(\w+)\(", text)
+        methods = re.findall(r'(?:client\.|_ask\(")(\w+)', text)
         methods += [f"describe_{what}" for what in re.findall(r'self\._\w+\(\s*"(\w+)"', text)]
         operations = client(service).meta.method_to_api_mapping
         calls |= {f"{service}:{operations[name]}" for name in methods if name in operations}

@@ -34,7 +34,7 @@ _MANIFESTS = select(manifests).order_by(manifests.c.number)
 _LAST_MANIFEST = select(manifests).order_by(manifests.c.number.desc()).limit(1)
 
 
-class _Behind(Unavailable):
+class LedgerBehind(Unavailable):
     """The number of the ledger's next manifest is taken."""
 
 
@@ -149,7 +149,7 @@ def resume_archive(ledger: Ledger, store: Store) -> None:
             raise _taken(key)
         for key in (key for key in bodies if found[key] is None):
             _put_exactly(store, key, bodies[key])
-        with suppress(_Behind):  # which only a mending can settle
+        with suppress(LedgerBehind):  # which only a mending can settle
             _store_manifests(ledger, store)
 
 
@@ -243,7 +243,7 @@ def _taken(key: str) -> Unavailable:
 def _store_manifests(ledger: Ledger, store: Store) -> None:
     for row in ledger.rows(_MANIFESTS.where(~manifests.c.stored)):
         if not _holds_after_put(store, layout.manifest_key(row.number), row.body.encode()):
-            raise _Behind(BEHIND)
+            raise LedgerBehind(BEHIND)
         ledger.execute(update(manifests).filter_by(number=row.number).values(stored=True))
 
 

@@ -39,6 +39,11 @@ def _step(deployment: Deployment, contract: Contract, claim: Claim) -> str:
         return f"It is not filed from here: {elsewhere}."
     if claim.state is State.APPROVED:
         return f"It is approved, and the next pass files it. {command('hold')} stops that."
+    if any(entry["repeats"] for entry in claim.proof):
+        return (
+            f"It waits because {why}. If the vendor has it, record that with "
+            f"{command('file', '--by-hand')}. Only if not, approve it with {command('approve')}."
+        )
     if why:
         return f"It waits for approval because {why}. Approve it with {command('approve')}."
     due = files_at(deployment, claim)

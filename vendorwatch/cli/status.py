@@ -51,21 +51,13 @@ def import_(file: Path, vendor: Vendor, json: Json = False, encoding: Encoding =
 
 
 def _warnings(deployment: "Deployment", vendor: str) -> Iterator[str]:
-    from probes.settings import unknown_name
+    from vendorwatch.status.components import unknown_components
     from vendorwatch.status.history import history_of
     from vendorwatch.status.incidents import UNRATED
 
     settings = deployment.config.vendor(vendor)
     page, history = settings.status_page, history_of(deployment.ledger, vendor)
-    listed = (each for incident in history.incidents for each in incident.components)
-    known = {*history.components, *(name for c in listed for name in (c.id, *c.other_names))}
-    chosen = [("status_page", name) for name in page.components]
-    for key, contract in settings.contracts.items():
-        chosen += [(f"contracts.{key}", name) for name in contract.components]
-    for place, name in chosen:
-        if name.casefold() not in map(str.casefold, known):
-            hint = unknown_name("component", name, history.components[:200])
-            yield f"{place}.components: {hint if known else 'this feed names none'}"
+    yield from unknown_components(settings, history)
     unrated = [
         each for each in history.incidents if each.impact == UNRATED and not each.maintenance
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from vendorwatch.archive.sealing import BEHIND, is_behind, is_lost
 from vendorwatch.claims.channels import channel_for
 from vendorwatch.contracts.review import Topic, remarks_on
+from vendorwatch.contracts.twins import twins_of
 from vendorwatch.contracts.unattended import outlook_of
 from vendorwatch.deployment import Deployment
 from vendorwatch.evidence.archive_stores import store_of
@@ -12,6 +13,8 @@ from vendorwatch.pipeline.vanished_vendors import vanished_vendors
 from vendorwatch.preflight.finding import Finding, Level
 from vendorwatch.preflight.probe_checks import control_findings, probe_findings
 from vendorwatch.preflight.vendor_checks import vendor_findings
+from vendorwatch.status.components import unknown_components
+from vendorwatch.status.history import history_of
 from vendorwatch.util.errors import Unavailable
 from vendorwatch.util.formatting import plural
 from vendorwatch.watch.own_health import hosts_of_vendorwatch, own_health, shared_fate_warning
@@ -32,12 +35,20 @@ def findings(deployment: Deployment) -> Iterator[Finding]:
         yield Finding(Level.WARNING, gone.vendor, f"{gone.account} {gone.advice}")
     yield from probe_findings(deployment)
     yield from vendor_findings(deployment)
+    for name, vendor in deployment.config.vendors.items():
+        if (history := history_of(deployment.ledger, name)).incidents or history.components:
+            yield from (
+                Finding(Level.WARNING, name, m) for m in unknown_components(vendor, history)
+            )
     for bound in deployment.contracts():
         subject, contract = str(bound), bound.settings
         for remark in remarks_on(bound):
             if remark.topic is not Topic.TERMS:
                 level = Level.PROBLEM if remark.code == "bad_letter" else Level.WARNING
                 yield Finding(level, subject, remark.message)
+        if twins := " and ".join(map(str, twins_of(bound))):
+            message = f"is just like {twins}, so each outage would be claimed again; keep one"
+            yield Finding(Level.WARNING, subject, message)
         if outlook := outlook_of(bound):
             level = Level.OK if outlook.code == "always" else Level.WARNING
             yield Finding(level, subject, outlook.message)

@@ -130,11 +130,11 @@ def die_at(monkeypatch, moment):
                 self.sender.send(message, then_die if moment == "committed" else committing)
             raise Died
 
-    def send_once(deployment, message, sender, before):
+    def send_once(deployment, message, sender):
         if message.channel != "claims":
-            return send(deployment, message, sender, before)
+            return send(deployment, message, sender)
         monkeypatch.setattr(outbox, "_send", send)
-        return send(deployment, message, Dying(sender), before)
+        return send(deployment, message, Dying(sender))
 
     monkeypatch.setattr(outbox, "_send", send_once)
 

@@ -170,6 +170,60 @@ def test_a_typo_in_the_expected_text_is_never_claimed(project, mail, pass_at, te
     assert pass_at(DUE) == ("filed" if text == "welcome" else "draft")
 
 
+@pytest.mark.parametrize(("status", "is_held"), [(200, True), (503, False)])
+def test_a_wrong_page_is_no_proof_where_a_header_could_have_caused_it(project, status, is_held):
+    probe = {"kind": "http", "url": "http://127.0.0.1:9/", "headers": {"Accept": "text/plain"}}
+    project.vendor["probes"] = {"api": probe}
+    project.observe("2026-06-10T07:59Z", "." + "x" * 60 + ".", **answered(status))
+    assert ("instrument" in missing(project)) == is_held
+
+
+@pytest.mark.parametrize(
+    ("cause", "is_held"),
+    [("HTTP 401 Unauthorized", True), ("429", True), ("HTTP 503", False), ("took 401 ms", False)],
+)
+def test_another_monitors_own_refusal_is_no_proof(project, cause, is_held):
+    project.import_text(f"start,end,cause\n{HOUR[0]},{HOUR[1]},{cause}\n")
+    assert ("instrument" in missing(project)) == is_held
+
+
+def test_two_systems_imported_into_one_series_are_no_proof(project):
+    for host, day in (("acme-api", 10), ("printer", 12)):
+        assert day == 10 or missing(project) == {}
+        project.import_text(f"start,end,host\n2026-06-{day}T08:00Z,2026-06-{day}T09:00Z,{host}\n")
+    assert "'printer' were added to a series that has those of" in missing(project)["instrument"]
+
+
+def test_a_file_imported_again_in_another_zone_is_no_proof(project):
+    for zone in ("UTC", "Europe/Berlin"):
+        project.import_outages(
+            ("2026-06-10 08:00", "2026-06-10 09:00"), options=["--timezone", zone]
+        )
+    assert "read the same file in two ways" in missing(project)["instrument"]
+    project.json("imports", "withdraw", 1, "--reason", "wrong zone")
+    assert missing(project) == {}
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "is_held"),
+    [("region", "eu-west-1", True), ("Region", "US-East-1", False), ("component", "Pages", True)],
+)
+def test_an_import_of_another_region_or_component_is_out_of_scope(project, column, value, is_held):
+    project.contract |= {"regions": "us-east-1", "components": "Actions"}
+    project.import_text(f"start,end,{column}\n{HOUR[0]},{HOUR[1]},{value}\n")
+    assert list(missing(project)) == ["scope"] * is_held
+
+
+def test_check_warns_of_a_mistyped_component_and_of_a_contract_written_twice(project):
+    post(project, "Sandboxes")
+    project.contract["components"] = "Sandbox"
+    project.vendor["contracts"]["copy"] = dict(project.contract)
+    project.vendor["contracts"]["other"] = project.contract | {"components": "Sandboxes"}
+    said = project.call("check").out
+    assert "did you mean 'Sandboxes'" in said
+    assert (said.count("is just like"), "is just like acme copy," in said) == (2, True)
+
+
 def test_a_guess_holds_claims_until_one_is_filed_on_that_reading(project):
     project.import_text(GUESSED.format("06"))
     assert "evidence.csv, and in reading it" in missing(project)["instrument"]

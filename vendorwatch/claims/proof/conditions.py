@@ -47,7 +47,7 @@ def _foreseen(contract: BoundContract) -> Iterator[Gap]:
             yield Gap(_unconfirmed(condition.text), remedy)
     rule = contract.settings.deadline
     if contract.settings.requires_ticket and not (rule and rule.notice):
-        remedy = "Record each with `vendorwatch ticket`, and the claim then files itself."
+        remedy = "Record each report with `vendorwatch ticket`."
         yield Gap("a person must report each outage to the vendor's support", remedy)
 
 

@@ -49,7 +49,8 @@ def _of_probe(case: Case, name: str, source: Source) -> Iterator[Gap]:
         if not was_ok(case, first, at < first.at):
             reason = f"{name} had not worked with the same settings before the outage"
             if not was_ok(case, first, at > first.at):
-                reason = f"{name} has never once had an answer, so its settings may be wrong"
+                never = "had an answer" if first.corroborated is not None else "been ok"
+                reason = f"{name} has never once {never}, so its settings may be wrong"
             yield Gap(reason, f"Check the causes in the letter. {_OR_ANNOTATE}")
         elif not (has_recovered or vendor_erred_since(case, last)):
             yield Gap(
@@ -57,15 +58,21 @@ def _of_probe(case: Case, name: str, source: Source) -> Iterator[Gap]:
                 "answered it with an error",
                 f"One more check that is ok shows it. {_OR_ANNOTATE}",
             )
-        if any(map(_was_not_the_final_reply, failures)):
-            reason = f"{name} took a redirect or an interim reply for a failure"
-            yield Gap(reason, _OR_ANNOTATE)
+        yield from _of_replies(case, name, failures)
 
 
-def _was_not_the_final_reply(failure: Record) -> bool:
-    """Older ledgers hold such failures."""
-    status = failure.measured.get("status")
-    return isinstance(status, int) and status // 100 in (1, 3)
+def _of_replies(case: Case, name: str, failures: list[Record]) -> Iterator[Gap]:
+    statuses = (each.measured.get("status") for each in failures)
+    classes = {status // 100 for status in statuses if isinstance(status, int)}
+    if classes & {1, 3}:  # which only older ledgers hold as failures
+        yield Gap(f"{name} took a redirect or an interim reply for a failure", _OR_ANNOTATE)
+    probe = case.contract.probe_for(name)
+    if 2 in classes and probe and probe.sends_unhashed_settings:
+        yield Gap(
+            f"{name} got a reply without its text, as a wrong header or query would cause, and "
+            "their values are not on record",
+            f"See that nobody changed them, or their variables, at that time. {_OR_ANNOTATE}",
+        )
 
 
 INSTRUMENT = Obligation(

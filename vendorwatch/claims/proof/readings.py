@@ -1,6 +1,7 @@
 """Whether the imports behind a claim were read with no guess, or in a way that a person accepts."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import select
@@ -9,15 +10,47 @@ from vendorwatch.claims.claim import ASKED_FOR, Claim, Purpose
 from vendorwatch.claims.proof.case import Case, Gap
 from vendorwatch.claims.store import claims_and_notices, filed_at
 from vendorwatch.deployment import BoundContract
+from vendorwatch.importers.shapes.provenance import systems_in
 from vendorwatch.ledger.schema import imports, statements, withdrawals
 from vendorwatch.sla.spans import Span, Spans
 
 
 def guesses_behind(case: Case, name: str) -> Iterator[Gap]:
-    counts_time = case.statement.terms.counts_time
-    used = case.down if counts_time else Spans([case.statement.window.span])
     made = _imports_of(case.contract, name)
-    yield from _gaps(case.contract, name, [each for each in made if _bears_on(each, used)], made)
+    used = imports_behind(case, name)
+    yield from _gaps(case.contract, name, used, made)
+    for each in used:
+        if other := next((o for o in made if _is_read_otherwise(each, o)), None):
+            ids = sorted([each.id, other.id])
+            yield Gap(
+                f"imports {ids[0]} and {ids[1]} read the same file in two ways, and both count",
+                "Take the wrong one out with `vendorwatch imports withdraw`.",
+            )
+
+
+def imports_behind(case: Case, name: str) -> list[Any]:
+    used = case.down if case.statement.terms.counts_time else Spans([case.statement.window.span])
+    return [each for each in _imports_of(case.contract, name) if _bears_on(each, used)]
+
+
+def _is_read_otherwise(one: Any, other: Any) -> bool:
+    """As when it is imported again with the right zone, and the first import stays."""
+    readings = {one.reading, other.reading}
+    return one.sha256 == other.sha256 and None not in readings and len(readings) == 2
+
+
+def _doubts(one: Any, made: Sequence[Any]) -> list[str]:
+    """Each completes "in reading it"."""
+    if one.guesses is None:
+        return ["no record was kept of what was guessed"]
+    own = systems_in(one.reading)
+    rivals = (
+        f"rows of {title} {own[title]!r} were added to a series that has those of {value!r}"
+        for other in made
+        for title, value in systems_in(other.reading).items()
+        if own.get(title, value) != value
+    )
+    return [*one.guesses, *islice(rivals, 1)]
 
 
 def foreseen_guesses(contract: BoundContract) -> Iterator[Gap]:
@@ -30,13 +63,12 @@ def foreseen_guesses(contract: BoundContract) -> Iterator[Gap]:
 def _gaps(
     contract: BoundContract, name: str, used: Sequence[Any], made: Sequence[Any]
 ) -> Iterator[Gap]:
-    # An import from before readings were recorded has None, and may have guessed anything.
-    doubtful = [each for each in used if each.guesses != []]
+    doubtful = [each for each in used if _doubts(each, made)]
     if not doubtful or name in contract.settings.trust:
         return
     accepted = _filed_on(contract, name, made)
     for each in (each for each in doubtful if not _is_like_one_of(each, accepted)):
-        how = " and ".join(each.guesses or ["no record was kept of what was guessed"])
+        how = " and ".join(_doubts(each, made))
         yield Gap(
             f"{name} comes from {each.file_name}, and in reading it, {how}",
             f"If that is right, approve one claim or set `trust: [{name}]` on the contract. If "

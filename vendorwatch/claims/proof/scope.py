@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from probes.observation import Layer
 from vendorwatch.claims.proof.case import Case, Gap, Obligation
 from vendorwatch.claims.proof.failures import failures_behind
+from vendorwatch.claims.proof.readings import imports_behind
 from vendorwatch.config.contract import Priced
 from vendorwatch.config.names import STATUS_PAGE
 from vendorwatch.deployment import BoundContract
+from vendorwatch.importers.shapes.provenance import systems_in
 from vendorwatch.ledger.known_contracts import readdressed_at
 from vendorwatch.util.formatting import one_line
 
@@ -20,6 +22,7 @@ def _gaps(case: Case) -> Iterator[Gap]:
         usual = probe.main_layer if probe else None
         layers = {each.layer or usual for each in failures_behind(case, source)}
         yield from _of_layers(terms, name, layers if terms.layers else ())
+        yield from _of_imports(case, name)
     if STATUS_PAGE in case.blaming:
         yield from _of_status_page(contract, terms)
         yield from _of_unplaced_incidents(case)
@@ -50,6 +53,19 @@ def _of_layers(terms: Priced, name: str, layers: Iterable[Layer | str | None]) -
             f"Take {name} out of `evidence`, or add the layer to `layers` if the terms cover it.",
             name,
         )
+
+
+def _of_imports(case: Case, name: str) -> Iterator[Gap]:
+    settings = case.contract.settings
+    covered = {"region": settings.regions, "component": settings.components}
+    for made in imports_behind(case, name):
+        for title, value in systems_in(made.reading).items():
+            unit = next((each for each in covered if each in title), None)
+            if unit and covered[unit] and value not in map(str.casefold, covered[unit]):
+                yield Gap(
+                    f"{made.file_name} is of the {unit} {value!r}, which is not in `{unit}s`",
+                    f"Run `vendorwatch imports withdraw {made.id}`, or correct `{unit}s`.",
+                )
 
 
 def _of_status_page(contract: BoundContract, terms: Priced) -> Iterator[Gap]:

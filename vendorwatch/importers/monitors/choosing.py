@@ -18,7 +18,7 @@ def chosen(
     wanted = (job.options.monitor or "").casefold()
     found = [m for m in monitors if not wanted or wanted in map(str.casefold, names_of(m))]
     if len(found) == 1:
-        job.provenance.note("monitor", names_of(found[0])[0])
+        job.provenance.note("where monitor", names_of(found[0])[0])
         return found[0]
     if not monitors:
         raise InputError(f"{place}: lists no monitor")

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from probes.observation import Outcome
 from vendorwatch.evidence.observations import mark_changed
 from vendorwatch.importers.shapes.context import ImportContext, Importing
+from vendorwatch.importers.shapes.labels import doubt_cause
 from vendorwatch.importers.shapes.timed_rows import ErrorAt, batches, in_order, usual_gaps
 from vendorwatch.importers.tables.cells import is_blank
 from vendorwatch.ledger.bulk import insert_columns
@@ -179,7 +180,9 @@ def read_checks(reading: ImportContext) -> Checks:
             outcome = reading.outcome(status)
         except ValueError as error:
             raise reading.table.error(line, error) from None
-        checks.add(line, at, outcome, took, reading.text(cause) if cause else None)
+        if (cause := cause and reading.text(cause)) and outcome is Outcome.FAILED:
+            doubt_cause(reading, cause)
+        checks.add(line, at, outcome, took, cause or None)
     if unread:
         reading.job.warnings += map(reading.text, unread)
         said = f"some of the column {reading.title('latency')!r} was left unread"

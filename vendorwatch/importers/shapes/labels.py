@@ -14,6 +14,11 @@ _NO_OUTAGE = re.compile(
     r"^(planned|scheduled|cancel)|maintenance|degrad|^false.?(positive|alarm)|^uptime$",
     re.I,
 )
+_OUR_FAULT = re.compile(
+    r"(?<![\w.:-])(40[1237]|429)(?![\w.:-]|\s*m?s\b)|unauthori[sz]ed|forbidden|too many requests"
+    r"|rate.?limit|quota",
+    re.I,
+)
 _KINDS_OF_UP = ("up", "ok", "operational", "online", "available", "healthy")
 _PLAIN_KINDS = dict.fromkeys(_KINDS_OF_UP, Outcome.OK) | {"paused": Outcome.UNKNOWN}
 _AN_OUTAGE = re.compile(
@@ -35,6 +40,9 @@ def doubt_cause(reading: ImportContext, cause: str) -> None:
     if _NO_OUTAGE.search(cause):
         said = f"a row whose cause is {cause[:40]!r} was taken for an outage"
         reading.job.provenance.guess("any cause is an outage", said)
+    elif _OUR_FAULT.search(cause):
+        said = f"a failure whose cause is {cause[:40]!r} was taken for the vendor's"
+        reading.job.provenance.guess("a refusal is an outage", said)
 
 
 def refuse_overlooked_labels(reading: ImportContext) -> None:

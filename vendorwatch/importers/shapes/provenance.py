@@ -41,5 +41,12 @@ class Provenance:
         return text if len(text) <= _LONGEST else f"{text[: _LONGEST - 20]}… {_mark(text)}"
 
 
+def systems_in(reading: str | None) -> dict[str, str]:
+    """Whose rows a reading took: the value of each column that was chosen by, or had only one."""
+    settings = (part.partition("=") for part in (reading or "").split("; "))
+    chosen = ((name, value) for name, _, value in settings if name.startswith("where "))
+    return {name.removeprefix("where "): value for name, value in chosen}
+
+
 def _mark(text: str) -> str:
     return "#" + digest(ascii(text))[:12]
