@@ -61,5 +61,7 @@ def _silence(deployment: Deployment, claim: Claim) -> tuple[int, int]:
         return 0, 0
     filing = filing_policy.filing_settings(deployment, claim)
     patience = millis(filing.chase_after) if filing else 14 * DAY
-    since = max(event.at for event in history_of(deployment.ledger, claim.id))
+    # An archive can hold a claim whose history was not yet sealed, and a restore then has none.
+    history = history_of(deployment.ledger, claim.id)
+    since = max((event.at for event in history), default=claim.window_end)
     return since, max(0, deployment.now() - since) // patience

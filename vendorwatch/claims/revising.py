@@ -27,7 +27,7 @@ def follows_statement(deployment: Deployment, claim: Claim) -> bool:
     if claim.state is State.WITHDRAWN:
         # A person's withdrawal stands.
         history = history_of(deployment.ledger, claim.id)
-        return [event.author for event in history if event.action == "withdrawn"][-1] == SYSTEM
+        return [event.author for event in history if event.action == "withdrawn"][-1:] == [SYSTEM]
     return claim.state in UNFILED_OR_EXPIRED
 
 

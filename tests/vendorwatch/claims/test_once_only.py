@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+from sqlalchemy import delete
 
 from testbed.programs import require
 from vendorwatch.alerts.delivery import deliver_alerts
@@ -12,6 +13,7 @@ from vendorwatch.claims import sending
 from vendorwatch.claims.filing import file_due_claims
 from vendorwatch.claims.store import get_claim
 from vendorwatch.evidence.archive_stores import FolderStore, store_of
+from vendorwatch.ledger.schema import claim_events
 from vendorwatch.outbox import NotSent
 from vendorwatch.util.errors import Unavailable
 
@@ -140,6 +142,14 @@ def test_deleting_the_state_and_importing_again_sends_nothing_again(project, mai
     project.import_outages(JUNE)
     assert "before vendorwatch first saw" in run(project, DUE)[ID]["waits_because"][0]
     assert len(mail.messages) == 1
+
+
+@pytest.mark.parametrize(("verb", "state"), [("file", "filed"), ("withdraw", "withdrawn")])
+def test_a_claim_that_was_restored_without_its_history_stays_as_it_is(project, verb, state):
+    project.json("claims", "prepare")
+    project.json("claims", verb, ID)
+    project.open().ledger.execute(delete(claim_events))
+    assert run(project, DUE)[ID]["state"] == state
 
 
 def test_an_attempt_that_failed_is_no_repeat(project, mail):
