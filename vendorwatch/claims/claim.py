@@ -8,6 +8,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from vendorwatch.sla.money import Money
+from vendorwatch.sla.spans import Spans
 from vendorwatch.sla.wording import asking
 from vendorwatch.util.formatting import plural
 from vendorwatch.util.instants import Instant, date_of, iso
@@ -41,6 +42,7 @@ UNSETTLED = UNFILED + WITH_VENDOR
 UNFILED_OR_EXPIRED = (*UNFILED, State.EXPIRED)
 MAY_BE_UNSENT = (*UNFILED, State.UNCERTAIN)
 ASKED_FOR = (*WITH_VENDOR, State.PAID)
+ASKED_OR_DENIED = (*ASKED_FOR, State.DENIED)
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,11 @@ class Claim:
     def root_id(self) -> str:
         """Its own id, less what marks a supplement or a notice."""
         return self.id if self.kind is Purpose.CLAIM else self.id.rpartition(f"-{self.kind}-")[0]
+
+    @property
+    def minutes(self) -> Spans:
+        """The time that it asks about: its whole window, if it lists no outages."""
+        return Spans(self.covers or [(self.window_start, self.window_end)])
 
     @property
     def money(self) -> Money | None:

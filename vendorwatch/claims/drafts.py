@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from vendorwatch.claims.claim import ASKED_FOR, Claim, Purpose, State, claim_id
+from vendorwatch.claims.claim import ASKED_OR_DENIED, Claim, Purpose, claim_id
 from vendorwatch.claims.proof import with_proof
 from vendorwatch.claims.rivals import preferred_rival
 from vendorwatch.claims.store import free_id, of_the_same_window, root_of
@@ -55,11 +55,10 @@ def id_of(deployment: Deployment, whole: Claim) -> str:
 def asked_before(deployment: Deployment, claim: Claim) -> list[Claim]:
     """The filings of the window that a supplement adds to. A refused one was asked for too."""
     root = root_of(deployment.ledger, claim)
-    asked = (*ASKED_FOR, State.DENIED)
-    if root is None or root.state not in asked:
+    if root is None or root.state not in ASKED_OR_DENIED:
         return []
     others = of_the_same_window(deployment.ledger, claim, Purpose.SUPPLEMENT)
-    return [root, *(each for each in others if each.state in asked)]
+    return [root, *(each for each in others if each.state in ASKED_OR_DENIED)]
 
 
 def remainder(whole: Claim, earlier: list[Claim], fee: Money | None) -> Claim | None:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 from sqlalchemy import delete, select
 
-from vendorwatch.claims.claim import ASKED_FOR, Claim, Purpose, State
+from vendorwatch.claims.claim import ASKED_OR_DENIED, Claim, Purpose
 from vendorwatch.claims.store import find_claim
 from vendorwatch.deployment import BoundContract
 from vendorwatch.evidence.archive_stores import Store
@@ -98,13 +98,13 @@ def _is_another_agreement(contract: BoundContract, asking: Asking, shared: Spans
 
 def _is_known(ledger: Ledger, asking: Asking) -> bool:
     claim = find_claim(ledger, asking.id)
-    if claim is None or claim.state not in (*ASKED_FOR, State.DENIED):
+    if claim is None or claim.state not in ASKED_OR_DENIED:
         return False
-    return not Spans(asking.covers) - Spans(Asking.of(claim, {}).covers)
+    return not Spans(asking.covers) - claim.minutes
 
 
 def _months(claim: Claim) -> Iterator[str]:
-    minutes = Spans(Asking.of(claim, {}).covers)
+    minutes = claim.minutes
     month = month_start(date_of(minutes[0].start))
     while midnight(month) < minutes[-1].end:
         following = month_start(month, 1)

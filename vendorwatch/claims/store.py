@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, insert, select
 
 from probes.settings import unknown_name
-from vendorwatch.claims.claim import ASKED_FOR, Claim, Event, Purpose, State
+from vendorwatch.claims.claim import ASKED_OR_DENIED, Claim, Event, Purpose, State
 from vendorwatch.ledger.database import Ledger, upsert
 from vendorwatch.ledger.schema import claim_events, claims
 from vendorwatch.util.errors import InputError
@@ -52,7 +52,7 @@ def claim_of_window(ledger: Ledger, vendor: str, contract: str, label: str) -> C
 
     def rank(claim: Claim) -> tuple[bool, int]:
         drafted = (event.at for event in history_of(ledger, claim.id))
-        return claim.state not in (*ASKED_FOR, State.DENIED), min(drafted, default=0)
+        return claim.state not in ASKED_OR_DENIED, min(drafted, default=0)
 
     window = {"contract": contract, "window_label": label}
     found = claims_and_notices(ledger, vendor=vendor, **window, kind=Purpose.CLAIM)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from vendorwatch.archive import branches, sealing
 from vendorwatch.archive.branches import Branch, Row
 from vendorwatch.archive.chain import read_chain, standing
-from vendorwatch.claims.claim import ASKED_FOR, WITH_VENDOR, Claim, Event, Purpose, State
+from vendorwatch.claims.claim import ASKED_OR_DENIED, WITH_VENDOR, Claim, Event, Purpose, State
 from vendorwatch.claims.sending import keep_bundle, stop_looking
 from vendorwatch.claims.store import claims_lock, find_claim, history_of, save
 from vendorwatch.deployment import Deployment
@@ -16,9 +16,8 @@ from vendorwatch.ledger.schema import claim_events, claims
 from vendorwatch.ledger.state_stamp import note_lost_archive
 from vendorwatch.util.errors import InputError
 
-_WAS_ASKED = (*ASKED_FOR, State.DENIED)
 _SENDS = {State.FILED, State.UNCERTAIN}  # an event is named after the state that it led to
-_ANSWERS = {*_WAS_ASKED, State.WITHDRAWN, "part paid"}
+_ANSWERS = {*ASKED_OR_DENIED, State.WITHDRAWN, "part paid"}
 
 
 @dataclass
@@ -104,13 +103,13 @@ def _is_further(theirs: Claim, news: list[Event], ours: Claim | None, known: lis
         is_with_vendor = ours is not None and ours.state in WITH_VENDOR
         if not ("retracted" in done if is_with_vendor else was_sent):
             return False
-    elif theirs.state not in _WAS_ASKED:
+    elif theirs.state not in ASKED_OR_DENIED:
         return False
     if ours is None:
         return True
     if ours.state in WITH_VENDOR:
         return 0 < _last_answer(news) >= _last_answer(known)
-    return was_sent and ours.state not in _WAS_ASKED
+    return was_sent and ours.state not in ASKED_OR_DENIED
 
 
 def _last_answer(events: list[Event]) -> int:

@@ -10,6 +10,7 @@ from vendorwatch.claims.proof.case import Case
 from vendorwatch.compliance.sources import Source
 from vendorwatch.evidence.observations import IMPORT_VANTAGE, Record, Stream, select_records
 from vendorwatch.evidence.pruned_days import pruned_days
+from vendorwatch.evidence.utc_days import span_of_day
 from vendorwatch.ledger.schema import observations, quarantine
 from vendorwatch.sla.checks import INFLUENCE
 from vendorwatch.sla.spans import Span
@@ -30,7 +31,7 @@ def failures_behind(case: Case, source: Source) -> list[Record]:
             record = Record._make(row)
             day = record.at // DAY
             speaks = Span(record.at, record.at + max(1, record.every))
-            if down.touches(Span(day * DAY, (day + 1) * DAY) if day in pruned else speaks):
+            if down.touches(span_of_day(day) if day in pruned else speaks):
                 found.append(record)
     measure = terms.measured_as
     counted = (

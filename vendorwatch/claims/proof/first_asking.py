@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from vendorwatch.archive.sealing import is_behind, is_lost
-from vendorwatch.claims.claim import ASKED_FOR, SYSTEM, State
+from vendorwatch.claims.claim import ASKED_OR_DENIED, SYSTEM
 from vendorwatch.claims.proof.case import Case, Gap, Obligation
 from vendorwatch.claims.register import Asking, repeats_among, unknown_repeats
 from vendorwatch.claims.store import claims_and_notices, history_of
@@ -81,7 +81,7 @@ def _in_the_ledger(case: Case) -> Iterator[Gap]:
     asked = [
         Asking.of(each, addressees.get((each.vendor, each.contract), {}))
         for each in claims_and_notices(case.ledger)
-        if each.state in (*ASKED_FOR, State.DENIED) and each.id not in accounted_for
+        if each.state in ASKED_OR_DENIED and each.id not in accounted_for
     ]
     if ids := " and ".join(each.id for each in repeats_among(case.contract, asked, case.claim)):
         remedy = "If that is the same contract under another name, give it `was`."

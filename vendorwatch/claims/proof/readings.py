@@ -17,7 +17,7 @@ from vendorwatch.sla.spans import Span, Spans
 
 def guesses_behind(case: Case, name: str) -> Iterator[Gap]:
     made = _imports_of(case.contract, name)
-    used = imports_behind(case, name)
+    used = _behind(case, made)
     yield from _gaps(case.contract, name, used, made)
     for each in used:
         if other := next((o for o in made if _is_read_otherwise(each, o)), None):
@@ -29,8 +29,12 @@ def guesses_behind(case: Case, name: str) -> Iterator[Gap]:
 
 
 def imports_behind(case: Case, name: str) -> list[Any]:
+    return _behind(case, _imports_of(case.contract, name))
+
+
+def _behind(case: Case, made: Sequence[Any]) -> list[Any]:
     used = case.down if case.statement.terms.counts_time else Spans([case.statement.window.span])
-    return [each for each in _imports_of(case.contract, name) if _bears_on(each, used)]
+    return [each for each in made if _bears_on(each, used)]
 
 
 def _is_read_otherwise(one: Any, other: Any) -> bool:
@@ -91,7 +95,7 @@ def _filed_on(contract: BoundContract, name: str, made: Sequence[Any]) -> list[A
     for claim in claims_and_notices(ledger, vendor=contract.vendor):
         is_filed = claim.state in ASKED_FOR and claim.kind is not Purpose.NOTICE
         if is_filed and _rested_on(contract, claim, name):
-            covers, when = Spans(claim.covers or [_window(claim)]), filed_at(ledger, claim) or 0
+            covers, when = claim.minutes, filed_at(ledger, claim) or 0
             found += (each for each in made if each.recorded_at <= when and _bears_on(each, covers))
     return found
 
@@ -125,7 +129,3 @@ def _imports_of(contract: BoundContract, name: str) -> Sequence[Any]:
 def _bears_on(made: Any, spans: Spans) -> bool:
     """The oldest ledgers did not note the time that an import covers."""
     return not made.ends or spans.touches(Span(made.starts, made.ends + 1))
-
-
-def _window(claim: Claim) -> Span:
-    return Span(claim.window_start, claim.window_end)

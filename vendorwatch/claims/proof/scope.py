@@ -18,10 +18,11 @@ def _gaps(case: Case) -> Iterator[Gap]:
     contract = case.contract
     terms = contract.settings.version_in(case.statement.window)
     for name, source in case.blaming.items():
-        probe = contract.probe_for(name)
-        usual = probe.main_layer if probe else None
-        layers = {each.layer or usual for each in failures_behind(case, source)}
-        yield from _of_layers(terms, name, layers if terms.layers else ())
+        if terms.layers:
+            probe = contract.probe_for(name)
+            usual = probe.main_layer if probe else None
+            layers = {each.layer or usual for each in failures_behind(case, source)}
+            yield from _of_layers(terms, name, layers)
         yield from _of_imports(case, name)
     if STATUS_PAGE in case.blaming:
         yield from _of_status_page(contract, terms)
