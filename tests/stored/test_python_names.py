@@ -22,21 +22,16 @@ RELEASED = {
         str.split, Path(__file__).with_name("python_names.txt").read_text().splitlines()
     )
 }
-# The parts of `up` that wrapped `dagster dev` were removed, and not moved.
-REMOVED = {
-    "dagster_project.dev": ["forget_the_future"],
-    "vendorwatch.cli.dagster_session": None,
-}
+# It wrapped `dagster dev`, and was removed, not moved.
+REMOVED = "vendorwatch.cli.dagster_session"
 
 
-@pytest.mark.parametrize("module", [name for name in RELEASED if REMOVED.get(name, ()) is not None])
+@pytest.mark.parametrize("module", [name for name in RELEASED if name != REMOVED])
 def test_what_was_released_can_be_imported_and_called_as_before(module, project):
     project.save()  # for the definitions
     imported = import_module(module)
     for entry in RELEASED[module]:
         name, is_function, parameters = entry.removesuffix(")").partition("(")
-        if name in REMOVED.get(module, ()):
-            continue
         found = getattr(imported, name)
         if is_function:
             then = [each for each in parameters.split(",") if each]

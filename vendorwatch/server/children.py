@@ -47,13 +47,16 @@ class Child:
         return time.monotonic() - self._last_busy > _AT_REST_SECONDS
 
     def start(self, *more_arguments: str) -> None:
-        """Kills the last one, but not its children: a watch goes on until its successor ticks."""
+        self.kill()
+        self.start_another(*more_arguments)
+
+    def kill(self) -> None:
+        """But not its children: a watch goes on until its successor ticks."""
         if self._process and not self._stopping:
             with suppress(psutil.NoSuchProcess):
                 self._process.kill()
             while self.is_running and not self._stopping:  # it may hold a port or a lock
                 time.sleep(0.01)
-        self.start_another(*more_arguments)
 
     def start_another(self, *more_arguments: str) -> psutil.Process | None:
         """Returns the last one, which goes on. If none can start, this is then not running."""

@@ -55,6 +55,7 @@ class Services:
         self._code = child(
             "dagster-code", dagster.value, "api", "grpc", "--lazy-load-user-code", *code, *quiet
         )
+        self._rewinder = child("dagster-rewinder", "dagster_project.future_ticks:main")
         self._daemon = child("dagster-daemon", daemon.value, "run", "-w", workspace, *quiet)
         web = ("-h", address[0], "-p", address[1], "--dagster-log-level", "warning")
         self._web = child("dagster-web", commands["dagster-webserver"].value, "-w", workspace, *web)
@@ -70,7 +71,7 @@ class Services:
         """Returns once the UI answers; False if it is stopped first, or a service cannot start."""
         if not self._start_code_server():
             return False
-        self._daemon.start()
+        self._start_daemon()
         self._web.start()
         while self._web.is_running and not self._stopping.wait(0.2):
             with suppress(OSError), socket.create_connection(self._address, 1):
@@ -85,13 +86,16 @@ class Services:
                     self._start_code_server()
             finally:
                 self._changing_code_server.release()
-        if self._clock.stepped() < -MINUTE:  # and the daemon may sleep for as long
+        if self._clock.stepped() < -MINUTE:  # and the daemon would wait for as long
             _log.warning("The clock was set back, so Dagster's daemon is started again.")
-            self._daemon.start()
-        for name, child in (("daemon", self._daemon), ("web server", self._web)):
+            self._start_daemon()
+        for name, child, start in (
+            ("daemon", self._daemon, self._start_daemon),
+            ("web server", self._web, self._web.start),
+        ):
             if not child.is_running or child.is_at_rest():
                 _log.warning("Dagster's %s has died or hangs, so it is started again.", name)
-                child.start()
+                start()
 
     def keep_listening(self, config: Config) -> None:
         """The listener ends by itself when the config no longer wants it."""
@@ -105,7 +109,7 @@ class Services:
             self._listener.start()
 
     def stop(self) -> None:
-        others = [self._tidier, self.standby, self._listener]
+        others = [self._tidier, self._rewinder, self.standby, self._listener]
         stop_all([self._daemon, self._web, self._code, *others])
         self._forks.close()
 
@@ -123,11 +127,19 @@ class Services:
                 with suppress(psutil.NoSuchProcess):
                     last.send_signal(signal.SIGINT)
 
+    def _start_daemon(self) -> None:
+        self._daemon.kill()
+        self._run_to_its_end(self._rewinder)
+        self._daemon.start()
+
+    def _run_to_its_end(self, child: Child) -> None:
+        child.start()
+        while child.is_running and not self._stopping.wait(0.1):
+            pass
+
     def _start_code_server(self) -> bool:
         # Alone, which also keeps three processes from creating Dagster's tables at once.
-        self._tidier.start()
-        while self._tidier.is_running and not self._stopping.wait(0.1):
-            pass
+        self._run_to_its_end(self._tidier)
         fresh = self._unused_socket()
         self._code.start("--socket", str(fresh))
         return self._take_calls_at(fresh)

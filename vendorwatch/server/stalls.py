@@ -4,13 +4,11 @@ import time
 from contextlib import suppress
 
 from vendorwatch.alerts.alert import Alert, raise_alert
-from vendorwatch.clock import SteadyClock
 from vendorwatch.config.alerts import AlertKind
 from vendorwatch.deployment import Deployment
 from vendorwatch.server.children import Child
 from vendorwatch.server.graphql import ask
-from vendorwatch.util.formatting import length
-from vendorwatch.util.instants import CLOCK_SKEW, HOUR
+from vendorwatch.util.instants import HOUR
 from vendorwatch.watch.handover import unwatched
 from vendorwatch.watch.traffic.state import unfollowed_vendors
 
@@ -23,8 +21,8 @@ _SENSOR_STATUS = """{ sensorOrError(sensorSelector: {
 
 
 class StallGuard:
-    def __init__(self, clock: SteadyClock, standby: Child, ui_url: str) -> None:
-        self._clock, self._standby, self._ui_url = clock, standby, ui_url
+    def __init__(self, standby: Child, ui_url: str) -> None:
+        self._standby, self._ui_url = standby, ui_url
         self._watched_at = self._followed_at = time.monotonic()
 
     def check(self, deployment: Deployment) -> None:
@@ -42,8 +40,6 @@ class StallGuard:
             self._followed_at = time.monotonic()
             if unfollowed_vendors(deployment) and not self._is_turned_off("vendorwatch_traffic"):
                 _alert(deployment, "Dagster has stopped looking at real traffic", "unfollowed")
-        if (step := self._clock.stepped()) < -CLOCK_SKEW:
-            _alert(deployment, f"Dagster may start no runs for {length(-step)}")
 
     def _is_turned_off(self, sensor: str) -> bool:
         with suppress(OSError):
@@ -56,10 +52,9 @@ def _alert(deployment: Deployment, title: str, what: str = "stalled") -> None:
         f"run_failed/{what}/{deployment.now() // HOUR}",
         AlertKind.RUN_FAILED,
         title,
-        "When the system clock is set back, Dagster's schedules and sensors wait until it reaches "
-        "the time at which they last ran. Meanwhile any probes keep running, but real traffic is "
-        "not monitored and no claim is prepared or filed.",
-        f"Look at the sensors in the UI. If they wait, stop `up`, delete "
-        f"{deployment.folders.state / 'dagster/schedules'}, and start it again.",
+        "Any probes keep running. But until Dagster's sensors run again, real traffic is not "
+        "monitored and no claim is prepared or filed.",
+        "Look for errors in the output of `up`, and on the sensors' pages in the UI. Meanwhile, "
+        "`vendorwatch run` does whatever is due.",
     )
     raise_alert(deployment, alert)

@@ -11,7 +11,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from vendorwatch.clock import SteadyClock
 from vendorwatch.config.loading import LAST_GOOD_VARIABLE
 from vendorwatch.deployment import UI_VARIABLE, UP_VARIABLE, Deployment
 from vendorwatch.report.publishing import REPORT_VARIABLE, latest_report
@@ -61,7 +60,7 @@ def serve(deployment: Deployment, host: str, port: int, open_browser: bool = Fal
             if open_browser and sys.stdout.isatty():
                 _wait_for_the_overview(url, stopping)
                 webbrowser.open(overview)
-            guard = StallGuard(SteadyClock(deployment.now), services.standby, url)
+            guard = StallGuard(services.standby, url)
             for name, work in (
                 ("reload the config", lambda: reloader.catch_up(services.replace_code_server)),
                 ("see who is watching", lambda: guard.check(reloader.deployment)),

@@ -2,7 +2,6 @@ import pytest
 
 from testbed.programs import wait_for
 from testbed.web import WebServer
-from vendorwatch.clock import SteadyClock
 from vendorwatch.server import stalls
 from vendorwatch.server.children import Child, stop_all
 
@@ -18,7 +17,7 @@ def test_a_standby_watches_unless_a_person_turned_the_sensor_off(
         Child(forks, "standby", "vendorwatch.cli.main:main", str, "watch"),
     )
     with WebServer(lambda handler: handler.reply(200, sensor.encode())) as ui:
-        guard = stalls.StallGuard(SteadyClock(deployment.now), standby, ui.url)
+        guard = stalls.StallGuard(standby, ui.url)
         try:
             guard.check(deployment)
             assert not standby.is_running
@@ -40,7 +39,7 @@ def test_people_are_told_when_nothing_looks_at_the_sources(project, monkeypatch,
         source = {"kind": "prometheus", "url": ui.url, "query": "calls", "errors": "bad"}
         project.vendor["sources"] = {"calls": source}
         deployment = project.open()
-        guard = stalls.StallGuard(SteadyClock(deployment.now), None, ui.url)
+        guard = stalls.StallGuard(None, ui.url)
         guard.check(deployment)
         assert not project.alerts()
         monkeypatch.setattr(stalls, "_UNFOLLOWED_FOR_SECONDS", 0)

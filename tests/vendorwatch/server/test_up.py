@@ -1,7 +1,7 @@
 """`vendorwatch up` with the real Dagster, whose processes are killed and whose clock is set."""
 
+import json
 import os
-import shutil
 import signal
 import time
 from contextlib import contextmanager
@@ -15,6 +15,7 @@ from testbed.programs import free_port, is_listening, wait_for
 from testbed.slack_workspace import Workspace, breach_last_month
 from testbed.stepped_clock import SteppedClock
 from vendorwatch.ledger.schema import observations
+from vendorwatch.server.graphql import ask
 
 pytestmark = [pytest.mark.alone, pytest.mark.timeout(400)]
 
@@ -66,21 +67,24 @@ def test_each_service_that_dies_is_started_again_and_no_tick_is_missed(project, 
     assert [each for each in before if each.is_running() and each.status() != "zombie"] == []
 
 
-def test_a_clock_set_back_is_told_and_the_watch_goes_on(project, api):
+def test_after_the_clock_is_set_back_the_watch_and_the_sensors_go_on(project, api):
     clock = SteppedClock(project.folder)
     clock.set(86400)
-    with running(project, **clock.environment):
+    with running(project, **clock.environment) as (_, port):
         wait_for(lambda: times_probed(project), "the watch", 90)
         clock.set(0)
         probed = len(times_probed(project))
         wait_for(lambda: len(times_probed(project)) > probed + 5, "more ticks")
-    [alert] = [each for each in project.alerts() if "Dagster may start no runs" in each["title"]]
-    assert "dagster/schedules" in alert["action"]
+        wait_for(lambda: has_just_ticked(port, "vendorwatch_keep_watch"), "the sensor", 90)
 
-    shutil.rmtree(project.folder / ".vendorwatch/dagster/schedules")
-    with running(project):
-        probed = len(times_probed(project))
-        wait_for(lambda: len(times_probed(project)) > probed, "Dagster to start a watch", 80)
+
+def has_just_ticked(port, sensor):
+    time.sleep(1)
+    query = "{ repositoriesOrError { ... on RepositoryConnection { nodes { sensors { %s } } } } }"
+    answer = ask(f"http://127.0.0.1:{port}", query % "name sensorState { ticks { timestamp } }")
+    [node] = json.loads(answer)["data"]["repositoriesOrError"]["nodes"]
+    [ticks] = [each["sensorState"]["ticks"] for each in node["sensors"] if each["name"] == sensor]
+    return ticks and all(0 <= time.time() - tick["timestamp"] < 120 for tick in ticks)
 
 
 def test_a_claim_is_approved_in_slack_and_filed_once(project, mail):
