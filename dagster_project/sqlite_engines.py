@@ -29,4 +29,6 @@ def _engine(url: str, poolclass: object, connect_args: dict[str, Any] | None = N
 
 @lru_cache(_MOST_KEPT)
 def _kept_engine(url: str, **connect_args: Any) -> Engine:
-    return create_engine(url, pool_size=1, max_overflow=-1, connect_args=connect_args)
+    engine = create_engine(url, pool_size=1, max_overflow=-1, connect_args=connect_args)
+    vars(engine)["dispose"] = lambda: None  # which the event log calls after each query
+    return engine

@@ -4,11 +4,11 @@ from sqlalchemy import Engine, event
 import dagster_project.build  # noqa: F401
 
 
-def test_dagsters_storages_use_one_engine_each(tmp_path):
+def test_dagsters_storages_use_one_connection_each(tmp_path):
     used = set()
 
     def note(connection):
-        used.add(connection.engine)
+        used.add(connection.connection.dbapi_connection)
 
     with dg.DagsterInstance.local_temp(str(tmp_path)) as instance:
         event.listen(Engine, "engine_connect", note)
