@@ -1,4 +1,4 @@
-"""What `vendorwatch up` runs before it starts Dagster's daemon."""
+"""Run before Dagster's daemon starts: by `up`, or by hand after the clock was set back."""
 
 import time
 from typing import Any
@@ -25,3 +25,7 @@ def forget_the_future(instance: dg.DagsterInstance, now: float) -> None:
 def main() -> None:
     with dg.DagsterInstance.get() as instance:
         forget_the_future(instance, time.time())
+
+
+if __name__ == "__main__":
+    main()

@@ -19,7 +19,7 @@ from vendorwatch.evidence.rollups import rollups_over
 from vendorwatch.evidence.validation import validate_new_evidence, validator
 from vendorwatch.sla.spans import Span
 
-GOAL, ROWS, ROUNDS = 4, 240_000, 3
+GOAL, ROWS, ROUNDS = 4, 240_000, 7
 WORK = f"Validating, rolling up and sealing {ROWS:,} imported checks, against importing them"
 
 
