@@ -20,6 +20,7 @@ from vendorwatch.config.contract import Contract
 from vendorwatch.config.names import identifier
 from vendorwatch.deployment import BoundContract
 from vendorwatch.pipeline import passes
+from vendorwatch.pipeline.change_cursor import postpone_claims
 from vendorwatch.pipeline.standing import Standing, standing_of
 from vendorwatch.sla.wording import period_name, promise
 from vendorwatch.util import asset_keys
@@ -112,7 +113,8 @@ def claim_asset(
         with vendorwatch.opened() as deployment:
             bound, asked = deployment.contract(vendor, name), month_asked_for(context, deployment)
             if asked is None and is_busy(deployment.ledger, vendor, _BUSY_SECONDS):
-                context.log.info("A claim of this vendor is being filed. The next run follows it.")
+                context.log.info("A claim of this vendor is being filed, so another run follows.")
+                postpone_claims(bound)
             else:
                 if asked is None and _was_measured_in_this_run(context, vendor, name):
                     passes.prepare_changed(bound)

@@ -162,6 +162,32 @@ def test_a_vendor_that_is_being_filed_keeps_no_other_from_a_draft_or_a_run(
     assert [("acme-uptime" in each["Subject"]) for each in mail.messages] == [True]
 
 
+def test_a_draft_that_had_to_wait_for_a_filing_gets_another_run(project, instance, troubled):
+    troubled()
+    project.set_clock(DUE)
+    deployment = project.open()
+    definitions = build_definitions(deployment)
+    sensor, cursor = definitions.resolve_sensor_def("vendorwatch_new_evidence"), None
+
+    def runs_again():
+        nonlocal cursor
+        context = dg.build_sensor_context(
+            instance, cursor, definitions=definitions, resources=definitions.resources
+        )
+        tick = sensor.evaluate_tick(context)
+        cursor = tick.cursor
+        for request in tick.run_requests:
+            execute(deployment, instance, names.STATEMENTS, partition_key=request.partition_key)
+        return bool(tick.run_requests)
+
+    with claims_lock(deployment.ledger, "acme"):
+        assert runs_again()
+    assert [each.vendor for each in all_claims(deployment.ledger)] == ["a-troubled"]
+    assert runs_again()
+    assert len(all_claims(deployment.ledger)) == 2
+    assert not runs_again()
+
+
 @pytest.mark.parametrize("step", ["files_at", "assess_validated", "build_bundle"])
 def test_an_exception_in_one_contract(project, mail, instance, troubled, monkeypatch, step):
     troubled({}, {"filing": project.contract["filing"]})

@@ -224,6 +224,7 @@ rollup_blocks = _table(
 )
 
 # A digest of all that a closed window rested on when a step of the statements run last saw it.
+# Other steps keep their progress here too, under their own names.
 visits = _table("vw_visits", *_key("vendor", "contract", "step", "window_label"), *_texts("inputs"))
 
 # A day's checks as one contract's measure counts them, valid while `changes` is the day's.
