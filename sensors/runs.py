@@ -2,8 +2,10 @@
 
 import os
 import time
+from contextlib import suppress
 
 import dagster as dg
+import psutil
 
 from assets import names
 from assets.canaries import OP_NAME
@@ -30,8 +32,28 @@ def is_under_way(
 ) -> bool:
     """A run that has been at it for longer may have died unnoticed, and holds nothing up."""
     wanted = dg.RunsFilter(job_name=job, statuses=_UNFINISHED, tags=tags)
-    records = instance.get_run_records(wanted, limit=1)
-    return any(time.time() - each.create_timestamp.timestamp() < for_at_most for each in records)
+    return any(
+        time.time() - each.create_timestamp.timestamp() < for_at_most
+        and not _has_died(instance, each.dagster_run)
+        for each in instance.get_run_records(wanted, limit=1)
+    )
+
+
+def _has_died(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
+    """On a full disk, for example, Dagster cannot record that a run has ended."""
+    is_started = run.status == dg.DagsterRunStatus.STARTED
+    return is_started and UP_VARIABLE in os.environ and not is_alive(instance, run)
+
+
+def is_alive(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
+    """Only for `up`, whose runs are all processes on this machine."""
+    starts = instance.get_records_for_run(run.run_id, of_type=dg.DagsterEventType.RUN_START)
+    for record in starts.records:
+        if (event := record.event_log_entry.dagster_event) and (pid := event.pid):
+            with suppress(psutil.Error):  # a process that got the same id has another home
+                home = psutil.Process(pid).environ().get("DAGSTER_HOME")
+                return home == os.environ["DAGSTER_HOME"]
+    return False
 
 
 def is_queued(instance: dg.DagsterInstance, shard: int) -> bool:

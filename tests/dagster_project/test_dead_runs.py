@@ -12,7 +12,7 @@ from assets import names
 from assets.resources import DeploymentResource
 from dagster_project.dead_runs import close_dead_runs
 from sensors.alerts import vendorwatch_alerts
-from sensors.runs import watch_request
+from sensors.runs import is_under_way, watch_request
 from vendorwatch.deployment import UP_VARIABLE
 
 
@@ -27,6 +27,20 @@ def test_only_our_own_dead_runs_are_closed():
             close_dead_runs(instance)
         statuses = [instance.get_run_by_id(run).status.value for run in runs]
     assert statuses == ["STARTED", "CANCELED", "STARTED"]
+
+
+def test_under_up_a_run_that_died_unrecorded_holds_up_no_other(monkeypatch):
+    with dg.instance_for_test() as instance:
+        monkeypatch.setenv(UP_VARIABLE, "1")
+        run = create_run_for_test(instance, job_name="job")
+        assert is_under_way(instance, "job", 600)  # though it has no process yet
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as worker:
+            started = dg.DagsterEvent(dg.DagsterEventType.RUN_START.value, "job", pid=worker.pid)
+            instance.report_dagster_event(started, run.run_id)
+            assert is_under_way(instance, "job", 600)
+        assert not is_under_way(instance, "job", 600)
+        monkeypatch.delenv(UP_VARIABLE)  # elsewhere, it may be on another machine
+        assert is_under_way(instance, "job", 600)
 
 
 def test_under_up_no_time_limit_lets_a_jump_of_the_clock_end_the_watch(project, api, monkeypatch):
