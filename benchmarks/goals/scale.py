@@ -114,7 +114,8 @@ def _pages(vendor):
         "the overview": (asset_keys.overview_page(), "failing now"),
         "a canary": (canary, "s1_ms"),
         "a canary's checks": (f"{canary}?view=checks", "Red if the last http probe failed"),
-        "a day's health": (asset_keys.day_page(vendor, wall_clock()), "down_minutes"),
+        # Its newest event may be a run's or the sensor's, which have different entries.
+        "a day's health": (asset_keys.day_page(vendor, wall_clock()), "Metadata"),
         "the asset catalogue": ("/assets", "Live observations of"),
         "the runs": ("/runs", names.HEALTH),
     }
