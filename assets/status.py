@@ -55,7 +55,7 @@ def due_status_assets(deployment: Deployment, instance: dg.DagsterInstance) -> l
         if _is_audited(vendor):
             audit = dg.AssetKey(asset_keys.audit(name))
             last = instance.get_latest_materialization_event(audit)
-            if last is None or abs(deployment.now() - last.timestamp * SECOND) > DAY:
+            if last is None or last.timestamp * SECOND < deployment.now() - DAY:
                 due.append(audit)
     return due
 

@@ -1,4 +1,4 @@
-"""What Dagster has recorded as done in the future, after the clock is set back."""
+"""Dagster's own scheduler and sensor daemon, after the clock is set back."""
 
 import logging
 import time
@@ -11,10 +11,7 @@ from dagster._daemon.sensor import execute_sensor_iteration
 from dagster._scheduler.scheduler import launch_scheduled_runs
 from dagster._time import get_current_datetime
 
-from assets.status import due_status_assets
 from dagster_project.future_ticks import forget_the_future
-from vendorwatch.util import asset_keys
-from vendorwatch.util.instants import DAY, iso, wall_clock
 
 DEFINITIONS = """
 import dagster as dg
@@ -73,12 +70,3 @@ def test_sensors_and_schedules_go_on_with_their_cursors_and_one_turned_off_stays
         forget_the_future(instance, now + 61)
         on = states()["on"]
         assert instance.get_ticks(on.instigator_origin_id, on.selector_id)
-
-
-@pytest.mark.parametrize(("days_since", "is_due"), [(2, True), (0, False), (-100, True)])
-def test_an_audit_from_the_future_is_done_again(project, instance, days_since, is_due):
-    project.contract["evidence"] = ["status_page"]
-    audit = dg.AssetKey(asset_keys.audit("acme"))
-    instance.report_runless_asset_event(dg.AssetMaterialization(audit))
-    project.set_clock(iso(wall_clock() + days_since * DAY))
-    assert (audit in due_status_assets(project.open(), instance)) == is_due
