@@ -29,6 +29,8 @@ def draft(project, slack, mail):
 def listening(project, slack, monkeypatch):
     """The listener, in this process, so that it goes by the project's clock."""
     monkeypatch.setattr(listener, "_EVERY_SECONDS", 0.1)
+    # What it prints would land in the output of any command that a test runs meanwhile.
+    monkeypatch.setattr(listener, "print", lambda *_, **__: None, raising=False)
 
     @contextmanager
     def listen():
