@@ -152,13 +152,16 @@ def the_watch_is_unbroken(facts):
     """Only killing or stopping the watcher may leave a gap, and it must come back by itself."""
     ticks = facts.ticks_at(HEALTHY)
     for last, tick in pairwise(ticks):
-        gap, place = tick.at - last.at, "a handover" if tick.client != last.client else "one watch"
-        ends = [at for at in facts.kills + facts.stops if last.at - _DYING_SECONDS < at < tick.at]
+        gap, is_handover = tick.at - last.at, tick.client != last.client
+        # When a successor dies, the watcher that it relieved still uses up its reservation.
+        since = last.at - (_RESERVED_SECONDS if is_handover else _DYING_SECONDS)
+        ends = [at for at in facts.kills + facts.stops if since < at < tick.at]
         if ends and _longest_calm(facts, last.at, tick.at) > RECOVERY_SECONDS:
             yield f"no watcher for {gap:.0f} s after {last.at:.1f}"
         elif not ends and gap > 1.9 * EVERY:
+            place = "a handover" if is_handover else "one watch"
             yield f"a gap of {gap:.1f} s in {place} after {last.at:.1f}"
-        elif tick.client != last.client and gap < EVERY / 10 and not _may_double(facts, tick.at):
+        elif is_handover and gap < EVERY / 10 and not _may_double(facts, tick.at):
             yield f"a double tick in a handover at {tick.at:.1f}"
     if not ticks or facts.ended - ticks[-1].at > 3 * EVERY:
         yield "no watcher at the end"

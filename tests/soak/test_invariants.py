@@ -146,6 +146,18 @@ def test_a_kill_excuses_the_last_seconds_and_a_short_gap(facts):
     assert broken(facts) == []
 
 
+@pytest.mark.parametrize(
+    ("killed", "gap_begins", "is_excused"),
+    [(96.9, 100, True), (91, 100, True), (89, 100, False), (196.9, 200, False)],
+)
+def test_a_killed_successor_excuses_the_gap_after_its_predecessors_reservation(
+    facts, killed, gap_begins, is_excused
+):
+    facts.kills.append(killed)
+    silence(facts, gap_begins, gap_begins + 4)
+    assert broken(facts) == ([] if is_excused else ["the watch is unbroken"])
+
+
 def test_an_uncertain_claim_passes_once_a_person_is_told(facts):
     facts.claims["june"] = "uncertain"
     facts.posts.append(Post("x", "Claim june may or may not have been sent"))
