@@ -1,5 +1,7 @@
 """A vendor's status page as it is polled, and the audit of it."""
 
+import time
+
 import dagster as dg
 from sqlalchemy import func, select
 
@@ -55,7 +57,8 @@ def due_status_assets(deployment: Deployment, instance: dg.DagsterInstance) -> l
         if _is_audited(vendor):
             audit = dg.AssetKey(asset_keys.audit(name))
             last = instance.get_latest_materialization_event(audit)
-            if last is None or last.timestamp * SECOND < deployment.now() - DAY:
+            # By the clock that Dagster stamped it with, which may have been set back since.
+            if last is None or abs(time.time() - last.timestamp) * SECOND > DAY:
                 due.append(audit)
     return due
 

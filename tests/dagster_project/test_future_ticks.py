@@ -1,4 +1,4 @@
-"""Dagster's own scheduler and sensor daemon, after the clock is set back."""
+"""What Dagster has recorded as done in the future, after the clock is set back."""
 
 import logging
 import time
@@ -11,7 +11,9 @@ from dagster._daemon.sensor import execute_sensor_iteration
 from dagster._scheduler.scheduler import launch_scheduled_runs
 from dagster._time import get_current_datetime
 
+from assets.status import due_status_assets
 from dagster_project.future_ticks import forget_the_future
+from vendorwatch.util import asset_keys
 
 DEFINITIONS = """
 import dagster as dg
@@ -70,3 +72,13 @@ def test_sensors_and_schedules_go_on_with_their_cursors_and_one_turned_off_stays
         forget_the_future(instance, now + 61)
         on = states()["on"]
         assert instance.get_ticks(on.instigator_origin_id, on.selector_id)
+
+
+@pytest.mark.parametrize(("days_ago", "is_due"), [(2, True), (0.5, False), (-100, True)])
+def test_an_audit_from_the_future_is_done_again(project, instance, monkeypatch, days_ago, is_due):
+    project.contract["evidence"] = ["status_page"]
+    audit, then = dg.AssetKey(asset_keys.audit("acme")), time.time() - days_ago * 86400
+    with monkeypatch.context() as wrong_clock:
+        wrong_clock.setattr(time, "time", lambda: then)
+        instance.report_runless_asset_event(dg.AssetMaterialization(audit))
+    assert (audit in due_status_assets(project.open(), instance)) == is_due
