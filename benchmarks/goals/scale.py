@@ -5,6 +5,7 @@ the UI's pages. The schedules have their default pace, so half an hour holds two
 """
 
 import json
+import re
 import statistics
 import time
 from collections import Counter
@@ -35,6 +36,7 @@ ROUNDING_MILLISECONDS = 2  # the watch ticks by two clocks, each cut to whole mi
 UI_SECONDS = 2
 JOBS = (names.WATCH, names.HEALTH, names.STATEMENTS, names.REPORT)
 
+_IN_A_DAYS_NEWEST_EVENT = re.compile("down_minutes|so far")  # a run's, or the sensor's
 _RUNS = "{ runsOrError { ... on Runs { results { jobName status endTime } } } }"
 _START_A_REPORT = """mutation { launchRun(executionParams: {selector: {
     repositoryLocationName: "vendorwatch", repositoryName: "__repository__", jobName: "%s"
@@ -114,8 +116,7 @@ def _pages(vendor):
         "the overview": (asset_keys.overview_page(), "failing now"),
         "a canary": (canary, "s1_ms"),
         "a canary's checks": (f"{canary}?view=checks", "Red if the last http probe failed"),
-        # Its newest event may be a run's or the sensor's, which have different entries.
-        "a day's health": (asset_keys.day_page(vendor, wall_clock()), "Metadata"),
+        "a day's health": (asset_keys.day_page(vendor, wall_clock()), _IN_A_DAYS_NEWEST_EVENT),
         "the asset catalogue": ("/assets", "Live observations of"),
         "the runs": ("/runs", names.HEALTH),
     }
