@@ -15,6 +15,7 @@ _STORAGES = (
     "dagster._core.storage.runs.sqlite.sqlite_run_storage",
     "dagster._core.storage.schedules.sqlite.sqlite_schedule_storage",
 )
+_ALL_RUNS_EVENTS = "/index.db"
 _MOST_KEPT = 8  # each run has a database of its own
 
 
@@ -30,5 +31,8 @@ def _engine(url: str, poolclass: object, connect_args: dict[str, Any] | None = N
 @lru_cache(_MOST_KEPT)
 def _kept_engine(url: str, **connect_args: Any) -> Engine:
     engine = create_engine(url, pool_size=1, max_overflow=-1, connect_args=connect_args)
-    vars(engine)["dispose"] = lambda: None  # which the event log calls after each query
+    # The event log disposes of its engine after each query. For a run's own database it must:
+    # closing it moves the new events into the file that an open run page is watching.
+    if url.endswith(_ALL_RUNS_EVENTS):
+        vars(engine)["dispose"] = lambda: None
     return engine
