@@ -30,10 +30,10 @@ _A_YEAR_IN_MINUTES = 365 * 24 * 60
 def is_under_way(
     instance: dg.DagsterInstance, job: str, for_at_most: float, tags: dict[str, str] | None = None
 ) -> bool:
-    """A run that has been at it for longer may have died unnoticed, and holds nothing up."""
+    """An older run may have died unnoticed, and holds nothing up. Nor does one from the future."""
     wanted = dg.RunsFilter(job_name=job, statuses=_UNFINISHED, tags=tags)
     return any(
-        time.time() - each.create_timestamp.timestamp() < for_at_most
+        abs(time.time() - each.create_timestamp.timestamp()) < for_at_most
         and not _has_died(instance, each.dagster_run)
         for each in instance.get_run_records(wanted, limit=1)
     )
@@ -50,7 +50,7 @@ def is_alive(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
     starts = instance.get_records_for_run(run.run_id, of_type=dg.DagsterEventType.RUN_START)
     for record in starts.records:
         if (event := record.event_log_entry.dagster_event) and (pid := event.pid):
-            with suppress(psutil.Error):  # a process that got the same id has another home
+            with suppress(psutil.Error):  # another program may have got the same id
                 home = psutil.Process(pid).environ().get("DAGSTER_HOME")
                 return home == os.environ["DAGSTER_HOME"]
     return False

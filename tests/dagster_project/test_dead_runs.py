@@ -5,6 +5,7 @@ import subprocess
 import time
 
 import dagster as dg
+import pytest
 from dagster._core.test_utils import create_run_for_test, freeze_time
 from dagster._daemon.monitoring.run_monitoring import check_run_timeout
 
@@ -62,3 +63,14 @@ def test_without_up_the_alerts_sensor_notices_a_set_clock(project):
         project.set_clock(now)
         vendorwatch_alerts(dg.build_sensor_context(), vendorwatch=resource)
     assert [alert["title"][:25] for alert in project.alerts()] == ["The clock was set forward"]
+
+
+@pytest.mark.parametrize(("seconds_later", "holds_up"), [(0, True), (700, False), (-86400, False)])
+def test_a_run_holds_up_others_no_longer_if_the_clock_is_set_back(
+    monkeypatch, seconds_later, holds_up
+):
+    with dg.instance_for_test() as instance:
+        create_run_for_test(instance, job_name="job")
+        now = time.time() + seconds_later
+        monkeypatch.setattr(time, "time", lambda: now)
+        assert is_under_way(instance, "job", 600) == holds_up
