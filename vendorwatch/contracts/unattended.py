@@ -23,7 +23,7 @@ def outlook_of(contract: BoundContract) -> Outlook | None:
     elif elsewhere := contract.deployment.why_not_from_here:
         gaps.insert(0, Gap(elsewhere, "That is expected on a copy, such as staging."))
     if not gaps:
-        return Outlook("always", "a fully proven claim is filed automatically")
+        return Outlook("always", "a fully proven claim is filed unattended")
     held = {gap.series for gap in gaps}
     why = " Also, ".join(f"{gap.reason}. {gap.remedy}" for gap in gaps)
     if None in held or held >= set(settings.evidence):

@@ -433,7 +433,7 @@ def test_a_persons_word_proves_no_minute(project, minutes, is_held):
 @pytest.mark.parametrize(
     ("terms", "said"),
     [
-        ({}, "a fully proven claim is filed automatically"),
+        ({}, "a fully proven claim is filed unattended"),
         ({"conditions": "Paid."}, "could never file unattended as it stands: nobody has confirmed"),
         ({"requires_ticket": True}, "could never file unattended as it stands: a person must"),
         ({"per": "resource", "evidence": "status_page"}, "could never file unattended"),
