@@ -3,7 +3,6 @@
 import itertools
 import json
 import logging
-import signal
 import socket
 import threading
 import time
@@ -11,13 +10,12 @@ from contextlib import suppress
 from importlib.metadata import entry_points
 from pathlib import Path
 
-import psutil
-
 from probes.fork_server import ForkServer
 from vendorwatch.clock import SteadyClock
 from vendorwatch.config.model import Config
 from vendorwatch.deployment import Deployment
 from vendorwatch.server.children import Child, stop_all
+from vendorwatch.server.replaced_servers import end_when_unused
 from vendorwatch.util.instants import MINUTE
 
 _RESTART_SECONDS = 10
@@ -124,8 +122,7 @@ class Services:
             last = self._code.start_another("--socket", str(fresh))
             self._take_calls_at(fresh)
             if last:
-                with suppress(psutil.NoSuchProcess):
-                    last.send_signal(signal.SIGINT)
+                end_when_unused(last)
 
     def _start_daemon(self) -> None:
         self._daemon.kill()
