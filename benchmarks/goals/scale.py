@@ -55,7 +55,7 @@ def measure(minutes=MINUTES, **pace):
                 time.sleep(3 * EVERY)
                 starts, cpu_before = time.time(), product.cpu_seconds()
                 ends = starts + 60 * minutes
-                with visiting(ui, queries) as visits:
+                with visiting(ui, queries) as (visits, errors):
                     memory = _memory_until((starts + ends) / 2, product, peer)
                     ask(ui, _START_A_REPORT % names.REPORT)  # whose schedule is hourly
                     memory += _memory_until(ends + 2 * TIMEOUT, product, peer)
@@ -91,6 +91,12 @@ def measure(minutes=MINUTES, **pace):
             _p99(delays) <= 250,
         ),
         _memory_result(work, memory),
+        Result(
+            f"{work}: errors in the UI, such as a sensor's",
+            "none",
+            f"{len(errors)} answers had one" + "".join(f", first {each}" for each in errors[:1]),
+            not errors,
+        ),
         *(_page_result(work, page, seconds) for page, seconds in visits.items()),
     ]
 

@@ -53,14 +53,14 @@ def queries_of(url, pages):
 
 @contextmanager
 def visiting(url, queries):
-    """Opens the pages in turn. Gives the seconds that each visit took, by page."""
-    seconds, leaving = defaultdict(list), Event()
+    """Opens the pages in turn. Gives the seconds that each visit took, by page, and the errors."""
+    seconds, errors, leaving = defaultdict(list), [], Event()
 
     def visit():
         for name in cycle(queries):
             began = time.monotonic()
             with ThreadPoolExecutor(_CONNECTIONS) as connections:
-                list(connections.map(partial(_ask, url), queries[name]))
+                errors.extend(filter(None, connections.map(partial(_error_in, url), queries[name])))
             seconds[name].append(time.monotonic() - began)
             if leaving.wait(_SECONDS_ON_A_PAGE):
                 return
@@ -68,14 +68,13 @@ def visiting(url, queries):
     with ThreadPoolExecutor(1) as person:
         visits = person.submit(visit)
         try:
-            yield seconds
+            yield seconds, errors
         finally:
             leaving.set()
         visits.result()
 
 
-def _ask(url, query):
+def _error_in(url, query):
     headers = {"Content-Type": "application/json"}
     reply = requests.post(f"{url}/graphql", query.encode(), headers=headers, timeout=300)
-    if not reply.ok or b'"PythonError"' in reply.content:
-        raise RuntimeError(f"the UI answered with an error: {reply.text[:500]}")
+    return reply.text[:500] if not reply.ok or b'"PythonError"' in reply.content else None
