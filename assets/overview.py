@@ -28,7 +28,7 @@ from assets.statement_page import breach_line
 from probes.observation import Outcome
 from vendorwatch.claims.attention import is_open, why_it_needs_a_person
 from vendorwatch.claims.store import claims_and_notices
-from vendorwatch.compliance.health import vendor_day
+from vendorwatch.compliance.health import VendorDay, vendor_day
 from vendorwatch.config.loading import config_problem
 from vendorwatch.deployment import Deployment
 from vendorwatch.pipeline.standing import Standing, standing_of
@@ -106,6 +106,11 @@ class Overview:
         self.breaches = sorted(breaches, key=lambda each: each.window.first_day, reverse=True)
         self.states = {name: states_of(deployment, name) for name in deployment.config.vendors}
         self.traffic = {name: traffic_of(deployment, name) for name in deployment.config.vendors}
+        self.days: dict[str, VendorDay] = {}  # by vendor, if they were read beforehand
+
+    def read_day(self, vendor: str) -> VendorDay:
+        """The slow part, since it rolls up each series' new observations."""
+        return vendor_day(self._deployment, vendor, self.now // DAY)
 
     @property
     def money_gist(self) -> str:
@@ -227,7 +232,7 @@ class Overview:
 
     def _today_of(self, vendor: str) -> tuple[str, str]:
         """A dot and words. The words do not change while all is well."""
-        day, states = vendor_day(self._deployment, vendor, self.now // DAY), self._telling(vendor)
+        day, states = self.days.get(vendor) or self.read_day(vendor), self._telling(vendor)
         failing = [each.name for each in states if each.outcome == Outcome.FAILED]
         failed = dict.fromkeys([*failing, *(each.series for each in day.failed)])
         unseen = [each for each in states if each.outcome == Outcome.UNKNOWN]

@@ -73,7 +73,8 @@ class _Memory:
             self._overview.show(instance, view, millis(deployment.config.dagster.measure_every))
         finally:
             pages.show(standings)
-        self._mark, self._looked_at = None if pages.is_behind else mark, now
+        is_behind = pages.is_behind or self._overview.is_behind
+        self._mark, self._looked_at = None if is_behind else mark, now
 
     def wants_a_report(self, context: dg.SensorEvaluationContext, now: Instant) -> bool:
         """At the start, and when a breach or a claim has changed. The schedule does the rest."""

@@ -314,3 +314,17 @@ def test_a_long_section_is_split_so_that_none_of_it_needs_a_click():
     parts = [each.value for each in section("failing", lines).values()]
     assert max(len(each.encode("utf-16-le")) // 2 for each in parts) < 1000
     assert "\\\n".join(parts).split("\\\n") == lines
+
+
+def test_an_overview_that_is_slow_to_read_is_spread_over_ticks(project, ui, monkeypatch):
+    monkeypatch.setattr("sensors.overview._READING_SECONDS", 0)
+    project.config["vendors"] |= {"bolt": {}, "cirrus": {}}
+    ui.reload()
+    for _ in range(2):
+        ui.tick()
+        assert ui.overview == {}
+    ui.tick()
+    assert re.findall(r"(\w+): no probes", ui.overview["today"]) == ["acme", "bolt", "cirrus"]
+    events = ui.events
+    ui.tick()
+    assert ui.events == events
