@@ -32,7 +32,7 @@ class Unruly(Client):
         elif name == "bug":
             raise KeyError("oops")
         elif name in signal.Signals.__members__:
-            os.kill(os.getpid(), signal.Signals[name])
+            signal.raise_signal(signal.Signals[name])  # in this thread, or it could reply first
         return [os.getpid()]
 
 
