@@ -20,6 +20,7 @@ from assets.report import report_asset
 from assets.resources import DeploymentResource
 from assets.sources import source_asset
 from assets.status import status_assets
+from dagster_project.executors import low_priority_executor
 from dagster_project.jobs import (
     approve_job,
     digest_job,
@@ -48,6 +49,8 @@ _SENSORS = {
     names.STATEMENTS: vendorwatch_new_evidence,
     names.FILING: vendorwatch_due_claims,
 }
+# Their work grows with the number of series, and they time nothing.
+_EXECUTORS = dict.fromkeys((names.HEALTH, names.STATEMENTS, names.REPORT), low_priority_executor)
 
 
 def build_definitions(deployment: Deployment) -> dg.Definitions:
@@ -58,7 +61,13 @@ def build_definitions(deployment: Deployment) -> dg.Definitions:
     with_runs = [asset for _, selection in assets.values() for asset in selection]
     keys = {key for asset in with_runs for key in asset.keys}
     asset_jobs = [
-        dg.define_asset_job(name, selection, description=description, tags=names.RUN_TAGS)
+        dg.define_asset_job(
+            name,
+            selection,
+            description=description,
+            tags=names.RUN_TAGS,
+            executor_def=_EXECUTORS.get(name),
+        )
         for name, (description, selection) in assets.items()
         if selection
     ]
