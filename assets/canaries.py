@@ -94,7 +94,9 @@ def _keep_watch(deployment: Deployment, vendors: list[str], length: timedelta) -
         in_background(lambda: _exit_if_the_database_hangs(deployment, watch))
 
     with on_stop_signal(stop), closing(watch.run(length)) as batches:
-        yield from _reports(deployment, vendors, batches)
+        for event in _reports(deployment, vendors, batches):
+            yield event
+            watch.give_way()  # an event costs Dagster as much CPU as several probes
 
 
 def _exit_if_the_database_hangs(deployment: Deployment, watch: Watch) -> None:

@@ -36,6 +36,8 @@ _FOREVER = 2**62
 _STOP_SECONDS = 5
 # A series that missed its last tick starts at once, unless its next one is as near as this.
 _SOON = 15 * SECOND
+_LATE = SECOND // 20
+_GIVE_WAY_SECONDS = 0.1
 
 
 class Watch:
@@ -54,7 +56,7 @@ class Watch:
         self._reserved_until: dict[str, Instant] = {}
         self._clock = SteadyClock(deployment.now)  # so that a step loses and repeats no tick
         self._backlog = Backlog(deployment)
-        self._storage_failed_at = float("-inf")
+        self._storage_failed_at = self._late_at = float("-inf")
         self._stored: deque[Record] = deque()
         self.finished = threading.Event()  # a `join` that a signal interrupts cannot be repeated
 
@@ -63,6 +65,11 @@ class Watch:
         self._ends = 0
         self._stopped_at = self._stopped_at or time.monotonic()
         self._deployment.ledger.patience.shorten()
+
+    def give_way(self) -> None:
+        """Pauses a consumer that has much to do, if ticks have just been starting late."""
+        if time.monotonic() - self._late_at < 1:
+            time.sleep(_GIVE_WAY_SECONDS)
 
     def run(self, length: timedelta | None = None) -> Generator[list[Record], None, None]:
         """Yields what was stored, about once a second. A slow consumer delays no tick.
@@ -173,6 +180,8 @@ class Watch:
     def _start_due(self, queue: list[tuple[Instant, int]], now: Instant) -> None:
         while queue and queue[0][0] <= now:
             tick, number = heapq.heappop(queue)
+            if now - tick > _LATE:
+                self._late_at = time.monotonic()
             series = self._series[number]
             relieved_at = self._relieved_at.get(series.vendor, _FOREVER)
             # Every watcher needs to know of its own network, whichever records the controls.

@@ -1,5 +1,6 @@
 """Settings of the process that thousands of attempts at once depend on."""
 
+import gc
 import sys
 
 from probes.open_files import allow_open_files
@@ -8,8 +9,12 @@ from probes.open_files import allow_open_files
 _OPEN_FILES = 65_536
 # An attempt waits this long, at each step, for a thread that is computing; and that is measured.
 _SWITCH_SECONDS = 0.001
+# A full search for garbage halts every attempt, and Python's default of 700 would bring one about
+# every few seconds.
+_NEW_OBJECTS_BEFORE_COLLECTING = 10_000
 
 
 def make_headroom() -> None:
     allow_open_files(_OPEN_FILES)
     sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_SECONDS))
+    gc.set_threshold(max(gc.get_threshold()[0], _NEW_OBJECTS_BEFORE_COLLECTING))

@@ -13,6 +13,7 @@ from testbed.programs import free_port, wait_for
 from testbed.web import WebServer
 from vendorwatch.util.instants import from_iso
 from vendorwatch.watch.loop import Watch
+from vendorwatch.watch.runner import Runner
 
 pytestmark = pytest.mark.slow
 
@@ -68,6 +69,28 @@ def test_a_known_outage_is_measured_to_within_one_interval_at_each_end(project, 
     assert -0.1 <= from_iso(outage["start"]) / 1000 - stopped <= 1.1
     assert -0.1 <= from_iso(outage["end"]) / 1000 - started <= 1.1
     assert statement["uncorroborated_seconds"] == 0
+
+
+def test_a_consumer_is_paused_only_while_ticks_start_late(project, api, monkeypatch):
+    sleep, collect, pauses, consumer = time.sleep, Runner.collect, [], threading.current_thread()
+
+    def note_or_sleep(seconds):
+        (pauses.append if threading.current_thread() is consumer else sleep)(seconds)
+
+    def is_paused():
+        pauses.clear()
+        with monkeypatch.context() as patch:
+            patch.setattr(time, "sleep", note_or_sleep)
+            watch._watch.give_way()
+        return bool(pauses)
+
+    with Watching(project) as watch:
+        with monkeypatch.context() as starved:
+            starved.setattr(
+                Runner, "collect", lambda self, wait: collect(self, 0) or sleep(1.3) or []
+            )
+            wait_for(is_paused, "a pause")
+        wait_for(lambda: not is_paused(), "the pauses to end")
 
 
 def test_with_the_controls_down_too_the_time_is_unknown_and_nothing_is_claimed(
