@@ -63,8 +63,8 @@ def _run(environment, now, places, arguments):
             os.kill(os.getpid(), signal.SIGKILL)
 
     @contextmanager
-    def dying(ledger):
-        with transaction(ledger) as connection:
+    def dying(ledger, *options):
+        with transaction(ledger, *options) as connection:
             yield connection
             die_once("before")
         die_once("after")

@@ -117,11 +117,14 @@ class Ledger:
             return connection.execute(statement).rowcount
 
     @contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
+    def transaction(
+        self, while_waiting: Callable[[], object] = lambda: None
+    ) -> Iterator[sa.Connection]:
+        """`while_waiting` is called twice a second for as long as SQLite has another writer."""
         assert not self.read_only, "this ledger is open only for reading"
         with self.engine.begin() as connection:
             if self._sqlite:
-                self._take_the_write_lock(connection)
+                self._take_the_write_lock(connection, while_waiting)
             yield connection
             # If the server has restarted, a lock's work may be in other hands by now.
             for holder in self._lock_holders.connections:
@@ -152,7 +155,9 @@ class Ledger:
         """Of a lock for one vendor. Processes from before and after a rename agree on it."""
         return f"{purpose}-{self.names_of(vendor)[0]}"
 
-    def _take_the_write_lock(self, connection: sa.Connection) -> None:
+    def _take_the_write_lock(
+        self, connection: sa.Connection, while_waiting: Callable[[], object]
+    ) -> None:
         """Taking it later, after a read, would fail at once and not wait.
 
         Nothing can interrupt SQLite's own wait, so that is done half a second at a time.
@@ -169,6 +174,7 @@ class Ledger:
                     is_late = time.monotonic() - began > _SQLITE_BUSY_SECONDS
                     if not is_busy or is_late or self.patience.is_over_for(began):
                         raise
+                while_waiting()
         finally:
             sqlite.execute(f"PRAGMA busy_timeout = {_SQLITE_BUSY_SECONDS * 1000}")
             sqlite.close()

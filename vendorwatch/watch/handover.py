@@ -6,7 +6,8 @@ can reserve no more, so it finishes what it had and stops.
 """
 
 import secrets
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 
 from sqlalchemy import bindparam, select, update
 
@@ -29,10 +30,13 @@ class Shift:
 
     def take_over(self, vendors: Iterable[str], now: Instant) -> dict[str, Instant]:
         """When this watcher's ticks begin, by vendor."""
-        begins = dict.fromkeys(vendors, now)
+        asked, vendors = time.monotonic(), list(vendors)
         # The watcher on duty may know a vendor by a former name.
-        names = [(name, vendor) for vendor in begins for name in self._ledger.names_of(vendor)]
+        names = [(name, vendor) for vendor in vendors for name in self._ledger.names_of(vendor)]
         with self._ledger.transaction() as connection:
+            # The old watcher has ticked on while neither could write.
+            now += int((time.monotonic() - asked) * SECOND)
+            begins = dict.fromkeys(vendors, now)
             for name, vendor in sorted(names):
                 key = {"vantage": self._vantage, "vendor": name}
                 insert_new(connection, shifts, [key | {"watcher": "", "reserved_until": 0}])
@@ -45,10 +49,17 @@ class Shift:
                 connection.execute(update(shifts).filter_by(**key).values(ours))
         return begins
 
-    def reserve(self, until: Instant) -> set[str]:
+    def reserve(
+        self, until: Instant, while_waiting: Callable[[], object] = lambda: None
+    ) -> set[str]:
         """Reserves ticks before `until` for the vendors that are still ours, and names them."""
-        with self._ledger.transaction() as connection:
+        with self._ledger.transaction(while_waiting) as connection:
             return set(connection.scalars(self._reserving, {"until": until}))
+
+    def still_ours(self) -> set[str]:
+        """Unlike `reserve`, it waits for no writer."""
+        own = select(shifts.c.vendor).filter_by(vantage=self._vantage, watcher=self._name)
+        return {row.vendor for row in self._ledger.rows(own)}
 
 
 def unwatched(ledger: Ledger, vantage: str, vendors: Iterable[str], now: Instant) -> set[str]:

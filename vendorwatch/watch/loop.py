@@ -36,6 +36,7 @@ _FOREVER = 2**62
 _STOP_SECONDS = 5
 # A series that missed its last tick starts at once, unless its next one is as near as this.
 _SOON = 15 * SECOND
+_RESERVE_EVERY = RESERVE_AHEAD // 3
 _LATE = SECOND // 20
 _GIVE_WAY_SECONDS = 0.1
 
@@ -137,7 +138,7 @@ class Watch:
                 ("check the config", lambda: alert_on_broken_config(deployment), 60),
                 ("follow up outages", lambda: poll_during_outages(deployment, self._vendors), 10),
                 ("store observations", self._store, 1),
-                ("reserve ticks", self._reserve, RESERVE_AHEAD / SECOND / 3),
+                ("reserve ticks", self._reserve, _RESERVE_EVERY / SECOND),
             ):
                 periodic = Periodic(name, work, every, deployment.scrubber)
                 stack.callback(periodic.stop, CLEANUP_SECONDS)
@@ -206,17 +207,27 @@ class Watch:
 
     def _reserve(self) -> None:
         """While the ledger is out of reach the ticks go on: a double does less harm than a gap."""
-        now = self._clock.now()
-        until = min(now + RESERVE_AHEAD, max(now, self._ends))
-        try:
-            still_ours = self._shift.reserve(until + self._clock.steps)
-        except DBAPIError:
-            self._storage_failed_at = time.monotonic()
-            raise
-        for vendor, reserved in self._reserved_until.items():
-            if vendor in still_ours:
+        while True:
+            now = self._clock.now()
+            until = min(now + RESERVE_AHEAD, max(now, self._ends))
+            try:
+                still_ours = self._shift.reserve(
+                    until + self._clock.steps, lambda: self._keep_only(self._shift.still_ours())
+                )
+            except DBAPIError:
+                self._storage_failed_at = time.monotonic()
+                raise
+            self._keep_only(still_ours)
+            for vendor in still_ours.intersection(self._reserved_until):
                 self._reserved_until[vendor] = until
-            else:
+            # After a long wait, the reservation would run out before its next renewal.
+            if self._clock.now() - now < _RESERVE_EVERY or not self._is_on_duty(self._clock.now()):
+                return
+
+    def _keep_only(self, vendors: set[str]) -> None:
+        """A successor ticks for the others from the end of our reservation."""
+        for vendor, reserved in self._reserved_until.items():
+            if vendor not in vendors:
                 self._relieved_at.setdefault(vendor, reserved)
 
     def _store(self) -> None:
