@@ -63,11 +63,13 @@ def measure(minutes=MINUTES, **pace):
             runs = [each for each in _runs(ui) if (each["endTime"] or 0) > starts]
         arrivals = target.arrivals()
         ticks = _ticks(folder, starts, ends)
-        delays = [
-            delay
+        requests = [
+            each
             for path, due in zip(ours, ticks, strict=True)
-            for delay in _delays(due, arrivals.get(path, []))
+            for each in _requests(due, arrivals.get(path, []))
         ]
+        delays = [each[0] for each in requests if each]
+        doubled = sum(len(each) > 1 for each in requests)
         recorded, wrong = _recorded(ticks, stored(folder, starts - 1, ends + EVERY))
     peer_delays = [
         delay for path in theirs for delay in _jitter(arrivals.get(path, []), starts, ends)
@@ -76,11 +78,12 @@ def measure(minutes=MINUTES, **pace):
     return [
         Result(
             f"{work}: ticks",
-            "none missed",
-            f"of {due:,} in {minutes} min, {len(delays):,} reached the server and "
+            "none missed or doubled",
+            f"of {due:,} in {minutes} min, {len(delays):,} reached the server, "
+            f"{doubled:,} of them more than once, and "
             f"{recorded:,} were stored with the right outcome; {share:.0%} of a core in all"
             + "".join(f"; {count} had {cause!r}" for cause, count in wrong.most_common(3)),
-            due == len(delays) == recorded,
+            due == len(delays) == recorded and not doubled,
         ),
         _runs_result(work, runs),
         Result(
@@ -213,13 +216,13 @@ def _ticks(folder, starts, ends):
     return [range(each.tick_from(first), last, each.every) for each in series_of(config)]
 
 
-def _delays(ticks, arrivals):
-    """Seconds from each tick to its request. A tick with none, or with two, is left out."""
+def _requests(ticks, arrivals):
+    """For each tick, the seconds from it to each of its requests."""
     found = {}
     for at in arrivals:
         number, delay = divmod(at - ticks.start / 1000, EVERY)
         found.setdefault(number, []).append(delay)
-    return [each[0] for number in range(len(ticks)) if len(each := found.get(number, ())) == 1]
+    return [found.get(number, []) for number in range(len(ticks))]
 
 
 def _recorded(ticks, rows):
