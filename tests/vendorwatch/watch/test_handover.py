@@ -2,11 +2,10 @@
 
 import threading
 import time
-from datetime import timedelta
 
 import pytest
 
-from testbed.programs import wait_for
+from testbed.watching import Watching
 from vendorwatch.ledger.schema import shifts
 from vendorwatch.util.instants import SECOND
 from vendorwatch.watch.handover import RESERVE_AHEAD, Shift
@@ -15,32 +14,16 @@ from vendorwatch.watch.loop import Watch
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def records(project, api):
-    """Of a watch that is on duty, once it has ended."""
-    watch, stored = Watch(project.open()), []
-    thread = threading.Thread(
-        target=lambda: stored.extend(r for batch in watch.run(timedelta(minutes=1)) for r in batch)
-    )
-
-    def ended():
-        thread.join(30)
-        assert not thread.is_alive()
-        return stored
-
-    thread.start()
-    wait_for(lambda: stored, "an observation")
-    yield ended
-    watch.stop()
-    thread.join()
-
-
-def test_a_watch_that_cannot_write_still_stops_where_its_successor_begins(project, records):
+def test_a_watch_that_cannot_write_still_stops_where_its_successor_begins(project, api):
     deployment = project.open()
-    begins = Shift(deployment.ledger, "main").take_over(["acme"], deployment.now())["acme"]
-    with deployment.ledger.transaction():
-        time.sleep(RESERVE_AHEAD / SECOND + 3)
-    assert begins - 2 * SECOND < max(each.at for each in records()) < begins + SECOND
+    with Watching(project) as watch:
+        watch.wait_for("ok")
+        begins = Shift(deployment.ledger, "main").take_over(["acme"], deployment.now())["acme"]
+        with deployment.ledger.transaction():
+            time.sleep(RESERVE_AHEAD / SECOND + 3)
+        watch.thread.join(30)
+        assert not watch.thread.is_alive()
+    assert begins - 2 * SECOND < max(each.at for each in watch.records) < begins + SECOND
 
 
 def test_a_reservation_that_waited_for_the_lock_is_not_left_in_the_past(project, api, monkeypatch):
