@@ -53,6 +53,7 @@ MAY_BE_UNSENT = (*UNFILED, State.UNCERTAIN)
 ASKED_FOR = (*WITH_VENDOR, State.PAID)
 ASKED_OR_DENIED = (*ASKED_FOR, State.DENIED)
 ANSWERS = (State.PAID, State.DENIED, "part paid")  # the events that say what was granted
+_ANSWER_WORDS: dict[str, str] = {State.PAID: "granted", "part paid": "partly granted"}
 
 
 @dataclass(frozen=True)
@@ -251,6 +252,13 @@ class Event:
     @property
     def is_reply(self) -> bool:
         return self.action in list(ReplyKind)
+
+    @property
+    def what_and_who(self) -> str:
+        """An answer's author only recorded what the vendor said, and no money need have come."""
+        if self.action in ANSWERS:
+            return f"recorded as {_ANSWER_WORDS.get(self.action, self.action)} by {self.author}"
+        return f"{self.action} by {self.author}"
 
     @property
     def summary(self) -> str:

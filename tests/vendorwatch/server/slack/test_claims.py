@@ -39,6 +39,7 @@ def test_from_draft_to_paid_with_no_terminal(project, draft, slack, mail, listen
         slack.submit(form, BOB, answer="less", amount="900", note="<!channel> said so")
         paid = slack.message_with("Correct the vendor's answer")
     assert "Granted: 900.00 USD" in paid["text"] and "<!channel>" not in text_of(paid)
+    assert "recorded as granted by bob" in text_of(paid)
     assert (project.claim()["state"], len(slack.files)) == ("paid", 1)
     assert "Shown:" not in project.alerts("filed")[0]["detail"]
     assert decisions(project) == [
@@ -267,5 +268,6 @@ def test_the_vendors_answer_is_replied_to_and_settled_with_one_click(
         slack.until(lambda: "They granted" not in str(slack.posts), "the buttons to go")
         card = vendor_writes("Granted.")
         assert "You recorded" in slack.answer_to(card, "They granted")
-        assert "Nothing was done" in slack.answer_to(card, "They denied")
+        refusal = slack.answer_to(card, "They denied")
+        assert "Nothing was done" in refusal and "already recorded as granted by alice" in refusal
     assert (project.claim()["paid"], len(mail.messages)) == ("1200.00", 2)

@@ -9,7 +9,8 @@ pytestmark = pytest.mark.slow
 def test_money_is_recorded_undone_and_matched_with_no_terminal(project, slack, listening):
     granted(project, JUNE, "--amount", "900", "--part")
     with listening():
-        slack.message_with("Record money received")
+        card = slack.message_with("Record money received")
+        assert "recorded as partly granted by" in text_of(card)
         project.json("claims", "settle", JUNE)
         card = slack.message_with("Correct the vendor's answer")
         form = slack.open_form(card, "Record money received")
