@@ -4,7 +4,7 @@ import os
 
 import dagster as dg
 
-# Such a run still gets a tenth of a normal process' share, so a busy machine costs no deadline.
+# Such a run still gets a tenth as much CPU as each normal thread that it competes with.
 _NICENESS = 10
 
 

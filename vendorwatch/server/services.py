@@ -50,9 +50,8 @@ class Services:
         quiet = ("--log-level", "warning")
         code = ("-m", "dagster_project.definitions", "-d", variables["DAGSTER_HOME"])
         self._tidier = child("dagster-tidier", "dagster_project.dead_runs:main")
-        self._code = child(
-            "dagster-code", dagster.value, "api", "grpc", "--lazy-load-user-code", *code, *quiet
-        )
+        grpc = ("api", "grpc", "--lazy-load-user-code", *code, *quiet)
+        self._code = child("dagster-code", "dagster_project.code_server:main", *grpc)
         self._rewinder = child("dagster-rewinder", "dagster_project.future_ticks:main")
         self._daemon = child("dagster-daemon", daemon.value, "run", "-w", workspace, *quiet)
         web = ("-h", address[0], "-p", address[1], "--dagster-log-level", "warning")

@@ -9,8 +9,8 @@ from probes.open_files import allow_open_files
 _OPEN_FILES = 65_536
 # An attempt waits this long, at each step, for a thread that is computing; and that is measured.
 _SWITCH_SECONDS = 0.001
-# A full search for garbage halts every attempt, and Python's default of 700 would bring one about
-# every few seconds.
+# A full search for garbage halts every attempt, and with thousands of series Python's default
+# makes such searches frequent.
 _NEW_OBJECTS_BEFORE_COLLECTING = 10_000
 
 
