@@ -53,7 +53,13 @@ MAY_BE_UNSENT = (*UNFILED, State.UNCERTAIN)
 ASKED_FOR = (*WITH_VENDOR, State.PAID)
 ASKED_OR_DENIED = (*ASKED_FOR, State.DENIED)
 ANSWERS = (State.PAID, State.DENIED, "part paid")  # the events that say what was granted
-_ANSWER_WORDS: dict[str, str] = {State.PAID: "granted", "part paid": "partly granted"}
+# Their authors only recorded what the vendor did, and a grant is not yet a payment.
+_RECORDED_AS: dict[str, str] = {
+    State.PAID: "granted",
+    State.DENIED: "denied",
+    "part paid": "partly granted",
+    "received": "received",
+}
 
 
 @dataclass(frozen=True)
@@ -254,11 +260,10 @@ class Event:
         return self.action in list(ReplyKind)
 
     @property
-    def what_and_who(self) -> str:
-        """An answer's author only recorded what the vendor said, and no money need have come."""
-        if self.action in ANSWERS:
-            return f"recorded as {_ANSWER_WORDS.get(self.action, self.action)} by {self.author}"
-        return f"{self.action} by {self.author}"
+    def wording(self) -> str:
+        """The action, as a person reads it beside its author."""
+        done = _RECORDED_AS.get(self.action)
+        return f"recorded as {done}" if done else self.action
 
     @property
     def summary(self) -> str:

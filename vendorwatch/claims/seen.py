@@ -22,7 +22,7 @@ class Seen(NamedTuple):
         """This is what makes a second click, or one that is delivered again, do nothing."""
         since = history_of(ledger, claim.id)[self.events :]
         if decision := next((each for each in reversed(since) if each.is_decision), None):
-            raise InputError(f"{claim.name} was already {decision.what_and_who}")
+            raise InputError(f"{claim.name} was already {decision.wording} by {decision.author}")
 
     def require_unchanged(self, claim: Claim) -> None:
         if claim.asks != self.asks:

@@ -166,7 +166,7 @@ def show(id: ClaimId, json: Json = False) -> None:
     ]
     print_table(["Proof", "State", "Why", "What would show it"], proof)
     print()
-    rows = [(moment(event.at), event.action, event.author, event.summary) for event in history]
+    rows = [(moment(event.at), event.wording, event.author, event.summary) for event in history]
     print_table(["When", "What", "Who", "Note"], rows)
     print()
     for line in (f"{claim.name} is {claim.standing}. {step or ''}", *arrival.lines):

@@ -150,7 +150,7 @@ def record_answer(form: Interaction) -> None:
     slip = (
         f" {claim.paid} is more than it asked for; correct it if that is a slip." if is_more else ""
     )
-    standing = "stays open for the rest" if answer == "part" else f"is now {claim.state}"
+    standing = "stays open for the rest" if answer == "part" else f"is now {claim.standing}"
     form.tell(f"{claim.name} {standing}.{slip}")
 
 

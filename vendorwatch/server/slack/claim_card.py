@@ -60,7 +60,8 @@ def claim_card(
     facts += f" {_what_next(deployment, claim)}".rstrip()
     opening = link(deployment.ui_url + page_of(claim), "Open in Dagster")
     events = [
-        f"{moment(each.at)}: {each.what_and_who}" + (each.note and f" ({one_line(each.note, 200)})")
+        f"{moment(each.at)}: {each.wording} by {each.author}"
+        + (each.note and f" ({one_line(each.note, 200)})")
         for each in history_of(deployment.ledger, claim.id)[-_LISTED_EVENTS:]
     ]
     return {

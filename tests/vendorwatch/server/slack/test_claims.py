@@ -36,10 +36,12 @@ def test_from_draft_to_paid_with_no_terminal(project, draft, slack, mail, listen
         assert "approved by alice (Slack U0ALICE)" in text_of(filed)
 
         form = slack.open_form(filed, "Record the vendor's answer", who=BOB)
-        slack.submit(form, BOB, answer="less", amount="900", note="<!channel> said so")
+        entries = {"answer": "less", "amount": "900", "note": "<!channel> said so"}
+        told = slack.whisper_after(lambda: slack.submit(form, BOB, **entries))
         paid = slack.message_with("Correct the vendor's answer")
     assert "Granted: 900.00 USD" in paid["text"] and "<!channel>" not in text_of(paid)
-    assert "recorded as granted by bob" in text_of(paid)
+    assert "is now granted" in told["text"] and "recorded as granted by bob" in text_of(paid)
+    assert "recorded as granted" in project.call("claims", "show", ID).out
     assert (project.claim()["state"], len(slack.files)) == ("paid", 1)
     assert "Shown:" not in project.alerts("filed")[0]["detail"]
     assert decisions(project) == [

@@ -18,6 +18,7 @@ def test_money_is_recorded_undone_and_matched_with_no_terminal(project, slack, l
         slack.submit(form, amount="300")
         card = slack.message_with("Undo the receipt of 300.00 USD")
         assert "Received: 300.00 USD. Still to come: 900.00 USD" in card["text"]
+        assert "recorded as received by alice" in text_of(card)
         answers = [slack.answer_to(card, "Undo the receipt") for _ in range(2)]
         assert "Received: 0.00 USD" in answers[0] and "already undone by alice" in answers[1]
 
