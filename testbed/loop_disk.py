@@ -43,3 +43,5 @@ class LoopDisk:
 
     def free(self):
         (self.path / "filler").unlink(missing_ok=True)
+        # Or a power cut soon afterwards would bring the filler back.
+        subprocess.run(["sync", "--file-system", self.path], check=True)
